@@ -1,0 +1,79 @@
+"""Single machine instructions that Python cannot spell. Only kernels can call them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_BYTE_POINTER = ir.IntType(8).as_pointer()
+
+
+def _instruction(result: types.Type) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Make an intrinsic of `emit(builder, *arguments)`. An array and the index after it arrive as one address."""
+
+    def decorate(emit: Callable[..., Any]) -> Callable[..., Any]:
+        def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
+            kinds, values = signature.args[0], cgutils.unpack_tuple(builder, packed[0])
+            arguments = [
+                value if isinstance(kind, types.Array) else context.cast(builder, value, kind, types.int64)
+                for kind, value in zip(kinds, values, strict=True)
+            ]
+            if isinstance(kinds[0], types.Array):
+                array = context.make_array(kinds[0])(context, builder, arguments[0])
+                if context.enable_boundscheck and result != types.none:
+                    cgutils.do_boundscheck(context, builder, arguments[1], array.nitems)
+                arguments[:2] = [builder.gep(array.data, [arguments[1]])]
+            return emit(builder, *arguments) or context.get_dummy_value()
+
+        def typed(_: Any, *arguments: Any) -> Any:
+            return result(types.StarArgTuple.from_types(arguments)), generate
+
+        return intrinsic(typed)
+
+    return decorate
+
+
+@_instruction(types.int64)
+def load64(builder: Any, address: Any) -> Any:
+    """load64(array, i): the eight bytes from array[i] on, lowest first."""
+    return builder.load(builder.bitcast(address, _I64.as_pointer()), align=1)
+
+
+@_instruction(types.void)
+def store64(builder: Any, address: Any, value: Any) -> None:
+    """store64(array, i, value): the reverse of load64."""
+    builder.store(value, builder.bitcast(address, _I64.as_pointer()), align=1)
+
+
+@_instruction(types.void)
+def prefetch(builder: Any, address: Any) -> None:
+    """prefetch(array, i): start bringing array[i] into the cache. Any index is harmless."""
+    kind = ir.FunctionType(ir.VoidType(), [_BYTE_POINTER, _I32, _I32, _I32])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    read, keep, data = _I32(0), _I32(3), _I32(1)
+    builder.call(function, [builder.bitcast(address, _BYTE_POINTER), read, keep, data])
+
+
+@_instruction(types.int64)
+def trailing_zeros(builder: Any, value: Any) -> Any:
+    """trailing_zeros(0b1000) is 3, and of zero is 64."""
+    return builder.cttz(value, ir.IntType(1)(0))
+
+
+@_instruction(types.int64)
+def select(builder: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
+    """`chosen if condition else otherwise` without a branch, for conditions that the processor cannot predict."""
+    choice = builder.select(builder.icmp_unsigned("!=", condition, _I64(0)), chosen, otherwise)
+    choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return choice
+
+
+@_instruction(types.int64)
+def mix(builder: Any, left: Any, right: Any) -> Any:
+    """The two halves of a 128-bit product, xored: a hash whose bits are all good."""
+    wide = ir.IntType(128)
+    product = builder.mul(builder.zext(left, wide), builder.zext(right, wide))
+    return builder.xor(builder.trunc(product, _I64), builder.trunc(builder.lshr(product, wide(64)), _I64))

@@ -1,0 +1,74 @@
+"""The two decorators that compile Python to machine code.
+
+Compiled code never allocates, checks no bounds and has no negative indices: Python validates and allocates.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import compiler, compiler_machinery, ir, typed_passes, types
+
+from bpe_toolkit._runtime.kernel_cache import KernelCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call and cache on disk. Python can call the result, which releases the GIL."""
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)
+
+
+def inline(function: Function) -> Function:
+    """Compile a step that is folded into the kernels that call it. Python cannot call it."""
+    return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def specialized(function: Function, *examples: Any) -> Function:
+    """A kernel for arguments of exactly these types, unchecked: it saves microseconds of dispatch per call."""
+    return cast(Any, function).compile(tuple(map(numba.typeof, examples)))
+
+
+@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
+class _UnsignedIndices(compiler_machinery.FunctionPass):
+    """Retype array indices as unsigned, which drops the test for a negative index from every access."""
+
+    _name = "bpe_toolkit_unsigned_indices"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for node, signature in list(state.calltypes.items()):
+            is_access = isinstance(node, ir.SetItem) or getattr(node, "op", None) == "getitem"
+            if is_access and isinstance(signature.args[0], types.Array):
+                array, index, *value = signature.args
+                del state.calltypes[node]
+                state.calltypes[node] = signature.replace(args=(array, _unsigned(index), *value))
+        return True
+
+
+def _unsigned(index: types.Type) -> types.Type:
+    if isinstance(index, types.BaseTuple):
+        return types.BaseTuple.from_types([_unsigned(part) for part in index])
+    return types.uintp if isinstance(index, types.Integer) else index
+
+
+class _Compiler(compiler.CompilerBase):
+    def define_pipelines(self) -> list[compiler_machinery.PassManager]:
+        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(_UnsignedIndices, typed_passes.NopythonTypeInference)
+        passes.finalize()
+        return [passes]
+
+
+# Without Numba's runtime (_nrt), passing an array to a step costs no atomic reference count.
+_OPTIONS = {
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    "no_rewrites": True,
+    "pipeline_class": _Compiler,
+}

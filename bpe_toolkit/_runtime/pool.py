@@ -1,0 +1,63 @@
+"""Work spread over threads, or over any executor."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+from bpe_toolkit.errors import OptionError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MAX_THREADS = 1024
+
+
+def thread_count(threads: int | None) -> int:
+    """The number asked for, or else one per core that this process may use."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not 1 <= threads <= MAX_THREADS:
+        raise OptionError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
+    return threads
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int, executor: Executor | None = None
+) -> Iterator[Result]:
+    """Like map(), in parallel, with only a few items per worker in flight.
+
+    Threads live for one call, so none is left to be broken by a fork. A lone item runs on the calling thread.
+    """
+    items = iter(items)
+    if executor is not None:
+        yield from _bounded_map(function, items, workers, executor)
+    elif len(head := list(islice(items, 2))) < 2 or workers == 1:
+        yield from map(function, chain(_drain(head), items))
+    else:
+        with ThreadPoolExecutor(workers) as threads:
+            yield from _bounded_map(function, chain(_drain(head), items), workers, threads)
+
+
+def _drain(items: list[Item]) -> Iterator[Item]:
+    """Iterate without keeping the items alive: one may be a chromosome."""
+    while items:
+        yield items.pop(0)
+
+
+def _bounded_map(
+    function: Callable[[Item], Result], items: Iterator[Item], workers: int, executor: Executor
+) -> Iterator[Result]:
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(executor.submit(function, item))
+            if len(pending) > 2 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()

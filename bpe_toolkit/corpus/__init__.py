@@ -1,0 +1,1 @@
+"""Paths, streams and iterables, read as blocks of documents."""

@@ -1,0 +1,1 @@
+"""Added tokens, normalization and splitting: from documents to words, for training and encoding alike."""
