@@ -53,6 +53,8 @@ class Model:
     fuse_unk: bool = False
     byte_fallback: bool = False
     ignore_merges: bool = False
+    # The source's tokenizer_config.json: roles and a chat template, carried along to be saved again.
+    config: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def ids(self) -> dict[str, int]:

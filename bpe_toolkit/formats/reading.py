@@ -1,0 +1,46 @@
+"""Reading a file of bounded size, with errors that name it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from bpe_toolkit.errors import FormatError
+
+MAX_FILE_SIZE = 1 << 30
+BOM = b"\xef\xbb\xbf"
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Put a file's name, or a place in it, before the message of any FormatError."""
+    try:
+        yield
+    except FormatError as error:
+        raise FormatError(f"{place}: {error}") from error.__cause__
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content, without a byte order mark."""
+    try:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+            data = file.read(size or MAX_FILE_SIZE + 1) if size <= MAX_FILE_SIZE else b""
+    except OSError as error:
+        raise FormatError(f"{path}: cannot read: {error.strerror}; check the path") from error
+    if max(size, len(data)) > MAX_FILE_SIZE:
+        raise FormatError(f"{path}: larger than the limit of {MAX_FILE_SIZE >> 20} MiB; is it really a tokenizer?")
+    return data.removeprefix(BOM)
+
+
+def parse_json(data: bytes) -> Any:
+    try:
+        return orjson.loads(data.removeprefix(BOM))
+    except orjson.JSONDecodeError as error:
+        raise FormatError(
+            f"line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}); "
+            "check that it is the right file, whole and in UTF-8"
+        ) from error

@@ -1,0 +1,105 @@
+"""Hugging Face's tokenizer.json: formats 1.0 and 2.0 are read, and 1.0 is written as `tokenizers` 0.23 writes it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import orjson
+
+from bpe_toolkit.formats.components import ADDED_TOKEN, BPE, PIPELINE
+from bpe_toolkit.formats.reading import naming, parse_json
+from bpe_toolkit.formats.schema import Default, any_object, brief, list_of, one_of, record, refuse
+from bpe_toolkit.formats.version2 import NEW_KEYS, as_version_1
+from bpe_toolkit.formats.vocabulary import (
+    check_added_tokens,
+    covers_all_text,
+    number_added_tokens,
+    read_merges,
+    read_vocab,
+)
+from bpe_toolkit.model import AddedToken, Model, steps
+
+STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
+_KEYS = ("version", "truncation", "padding", "added_tokens", *STAGES, "model")
+_HEADER = record(version=Default(one_of("1.0", "2.0"), "1.0"), added_tokens=Default(list_of(ADDED_TOKEN), []))
+
+
+def parse(data: bytes, name: str) -> Model:
+    """The model in a tokenizer.json, checked so that later stages can trust it. Errors call the file `name`."""
+    with naming(name):
+        document = any_object(parse_json(data), "")
+        if type(document.get("model")) is not dict:
+            refuse("", "there is no 'model' object, so this is not a tokenizer.json; `bpe convert` reads other formats")
+        header = _HEADER(document, "")
+        is_version_2 = header["version"] == "2.0"
+        for key in sorted(document.keys() - {*_KEYS, *(NEW_KEYS if is_version_2 else ())}):
+            refuse("", f"the key {brief(key)} is unknown, and `tokenizers` refuses it too; remove it")
+        model = _read_bpe(document["model"])
+        added = (AddedToken(**token) for token in header["added_tokens"])
+        model = replace(model, added_tokens=number_added_tokens(added, model.vocab))
+        check_added_tokens(model, "added_tokens")
+        if is_version_2:
+            document, roles = as_version_1(document, model)
+            model = replace(model, config=roles)
+        model = replace(model, **PIPELINE(document, ""))
+        _check_references(model)
+        return model
+
+
+def _read_bpe(settings: dict[str, Any]) -> Model:
+    kind = settings.get("type") or _infer_type(settings)
+    if kind != "BPE":
+        refuse("model.type", f"{brief(kind)} is not supported; give a BPE tokenizer")
+    fields = BPE(settings, "model")
+    vocab, merges = read_vocab(fields["vocab"], "model.vocab"), fields["merges"]
+    header = int(bool(merges) and type(merges[0]) is str and merges[0].startswith("#version"))  # from a merges.txt
+    prefix = fields["continuing_subword_prefix"]
+    table = read_merges(merges[header:], vocab, prefix, lambda rank: f"model.merges[{rank + header}]")
+    return Model(**fields | {"vocab": vocab, "merges": table})
+
+
+def _infer_type(settings: dict[str, Any]) -> str:
+    """Old files do not state it."""
+    if "max_input_chars_per_word" in settings:
+        return "WordPiece"
+    return "Unigram" if "unk_id" in settings else "BPE"
+
+
+def _check_references(model: Model) -> None:
+    if model.unk_token is not None and model.unk_token not in model.vocab and not covers_all_text(model):
+        refuse("model.unk_token", f"{brief(model.unk_token)} is not in model.vocab; add it, or set unk_token to null")
+    for step in steps(model.post_processor):
+        named = [(name, number) for name, entry in step.get("special_tokens", {}).items() for number in entry["ids"]]
+        for name, number in named + [step[role] for role in ("cls", "sep") if role in step]:
+            if number not in model.tokens:
+                refuse("post_processor", f"{brief(name)} has id {number}, which no token has; correct the id")
+
+
+def dump(model: Model) -> bytes:
+    """The bytes of the model's tokenizer.json."""
+    added_tokens = tuple(sorted(model.added_tokens, key=lambda token: token.id))
+    vocab = model.vocab
+    if number_added_tokens(added_tokens, vocab) != added_tokens:  # only the vocabulary can hold them at their ids
+        vocab = {token: number for number, token in sorted(model.tokens.items())}
+    tokens = dict(zip(vocab.values(), vocab, strict=True))
+    lefts, rights = (map(tokens.__getitem__, model.merges[:, side].tolist()) for side in (0, 1))
+    document = {
+        "version": "1.0",
+        "truncation": model.truncation,
+        "padding": model.padding,
+        "added_tokens": added_tokens,
+        **{name: getattr(model, name) for name in STAGES},
+        "model": {
+            "type": "BPE",
+            "dropout": None if model.dropout is None else np.float32(model.dropout),
+            "unk_token": model.unk_token,
+            "continuing_subword_prefix": model.continuing_subword_prefix,
+            "end_of_word_suffix": model.end_of_word_suffix,
+            "fuse_unk": model.fuse_unk,
+            "byte_fallback": model.byte_fallback,
+            "ignore_merges": model.ignore_merges,
+            "vocab": vocab,
+            "merges": list(zip(lefts, rights, strict=True)),
+        },
+    }
+    return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY)

@@ -1,0 +1,125 @@
+"""Checking a vocabulary, its merges and its added tokens. Checks run in bulk; only a failure looks for the culprit."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import chain, repeat
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Int32s
+from bpe_toolkit.formats.schema import MAX_IDS, brief, refuse, token_id
+from bpe_toolkit.model import BYTE_CHARACTERS, FALLBACK_TOKENS, AddedToken, Model
+
+UTF8_BYTES = frozenset([*range(0xC0), *range(0xC2, 0xF5)])  # the other 13 occur in no text
+
+
+def read_vocab(vocab: dict[str, Any], path: str) -> dict[str, int]:
+    """The same tokens in id order, once every id is known to be in range and used once."""
+    values = list(vocab.values())
+    ids = np.array(values if set(map(type, values)) <= {int} else [-1])
+    if ((ids < 0) | (ids >= MAX_IDS)).any():
+        for token, value in vocab.items():
+            token_id(value, f"{path}[{brief(token)}]")
+    if (ids[1:] > ids[:-1]).all():
+        return vocab
+    order = ids.argsort()
+    tokens = np.array(list(vocab), object)[order]
+    for index in np.flatnonzero(np.diff(ids[order]) == 0)[:1]:
+        _refuse_shared_id(path, tokens[index], tokens[index + 1], vocab[tokens[index]])
+    return dict(zip(tokens.tolist(), ids[order].tolist(), strict=True))
+
+
+def read_merges(merges: list[Any], vocab: dict[str, int], prefix: str | None, place: Callable[[int], str]) -> Int32s:
+    """Rows of ids for merges written as "a b" or as ["a", "b"]. `place` says where the merge with an index is."""
+    parts = _parts(merges, place)
+    lefts, rights = parts[::2], parts[1::2]
+    results = list(map(add, lefts, map(str.removeprefix, rights, repeat(prefix)) if prefix else rights))
+    columns = (lefts, rights, results)
+    table = np.stack([np.fromiter(map(vocab.get, tokens, repeat(-1)), np.int32, len(lefts)) for tokens in columns], 1)
+
+    def refuse_merge(rank: int, problem: str) -> None:
+        refuse(place(rank), f"the merge of {brief(lefts[rank])} and {brief(rights[rank])} {problem}")
+
+    if prefix:
+        for rank, right in enumerate(rights):
+            if not right.startswith(prefix):
+                refuse_merge(rank, f"lacks the prefix {brief(prefix)} on its right part; remove the merge")
+    for rank, column in np.argwhere(table < 0)[:1]:
+        refuse_merge(rank, f"needs {brief(columns[column][rank])}, which is not in the vocabulary; add it")
+    for rank in np.flatnonzero((table[:, 0] == table[:, 2]) | (table[:, 1] == table[:, 2]))[:1]:
+        refuse_merge(rank, "has an empty part; remove the merge")
+    return _without_repeats(table)
+
+
+def _parts(merges: list[Any], place: Callable[[int], str]) -> list[str]:
+    """Left, right, left, right and so on."""
+    kinds = set(map(type, merges))
+    if kinds == {str} and set(map(str.count, merges, repeat(" "))) == {1}:
+        return " ".join(merges).split(" ")
+    if kinds <= {list} and set(map(len, merges)) <= {2}:
+        parts = list(chain.from_iterable(merges))
+        if set(map(type, parts)) <= {str}:
+            return parts
+    if len(merges) > 1 and type(merges[0]) is str:
+        rank = next(rank for rank, merge in enumerate(merges) if type(merge) is not str or merge.count(" ") != 1)
+        refuse(place(rank), f"expected two tokens with one space between them, found {brief(merges[rank])}")
+    rank = next(rank for rank, m in enumerate(merges) if type(m) is not list or list(map(type, m)) != [str, str])
+    refuse(place(rank), f"expected a pair of tokens, found {brief(merges[rank])}")
+
+
+def _without_repeats(table: Int32s) -> Int32s:
+    """A pair that is listed twice has its last rank, as in Hugging Face."""
+    pairs = table[:, 0].astype(np.int64) * MAX_IDS + table[:, 1]
+    if np.diff(np.sort(pairs)).all():
+        return table
+    _, from_end = np.unique(pairs[::-1], return_index=True)
+    return table[np.sort(len(table) - 1 - from_end)]
+
+
+def number_added_tokens(tokens: Iterable[AddedToken], vocab: dict[str, int]) -> tuple[AddedToken, ...]:
+    """The tokens, sorted, with the ids that Hugging Face gives them: it disregards the ids that a file states.
+
+    A token in the vocabulary has its id there, and the others count on from the vocabulary's size.
+    """
+    numbered = []
+    next_id = len(vocab)
+    for content, token in {token.content: token for token in tokens if token.content}.items():
+        number = vocab.get(content, next_id)
+        next_id += content not in vocab
+        numbered.append(token if token.id == number else replace(token, id=number))
+    return tuple(sorted(numbered, key=lambda token: token.id))
+
+
+def check_added_tokens(model: Model, path: str) -> None:
+    """Where the vocabulary's ids have gaps, counting on from its size can reach an id that is taken."""
+    outside = {token.id: token.content for token in model.added_tokens if token.content not in model.vocab}
+    if outside and min(outside) <= max(model.vocab.values(), default=-1):
+        for token, number in model.vocab.items():
+            if number in outside:
+                _refuse_shared_id(path, token, outside[number], number)
+    token_id(max(outside, default=0), path)
+
+
+def _refuse_shared_id(path: str, first: str, second: str, number: int) -> None:
+    refuse(path, f"{brief(first)} and {brief(second)} both get id {number}; give each its own id in the vocabulary")
+
+
+def missing_bytes(model: Model) -> list[int] | None:
+    """The bytes that have no token, in some place of a word. None if the model does not work with bytes."""
+    vocab = model.vocab
+    if model.byte_level:
+        prefixes, suffixes = {"", model.continuing_subword_prefix or ""}, {"", model.end_of_word_suffix or ""}
+        return [
+            byte
+            for byte, character in enumerate(BYTE_CHARACTERS)
+            if any(prefix + character + suffix not in vocab for prefix in prefixes for suffix in suffixes)
+        ]
+    return [byte for byte, token in enumerate(FALLBACK_TOKENS) if token not in vocab] if model.byte_fallback else None
+
+
+def covers_all_text(model: Model) -> bool:
+    """Whether no character can be unknown."""
+    missing = missing_bytes(model)
+    return missing is not None and UTF8_BYTES.isdisjoint(missing)
