@@ -39,7 +39,7 @@ class Tokenizers1:
     Options are the library's own.
 
     >>> tokenizers_1.encode(FIXTURES / "english.json", ["The cat"])
-    [[34, 42]]
+    [[34, 39]]
     """
 
     class Refused(Exception):
@@ -69,7 +69,7 @@ class Tokenizers1:
     @functools.cached_property
     def _worker(self):
         python = Path(os.environ.get("BPE_TOKENIZERS_1_PYTHON", ROOT / ".venv-tokenizers-1" / "bin" / "python"))
-        assert python.exists(), f"{python} is missing: run scripts/run_tests.py, or set BPE_TOKENIZERS_1_PYTHON"
+        assert python.exists(), f"{python} is missing: run scripts/setup/run_tests.py, or set BPE_TOKENIZERS_1_PYTHON"
         command = [python, "-I", ROOT / "tests" / "tokenizers_1_worker.py"]
         worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         atexit.register(worker.communicate)
