@@ -77,3 +77,20 @@ def mix(builder: Any, left: Any, right: Any) -> Any:
     wide = ir.IntType(128)
     product = builder.mul(builder.zext(left, wide), builder.zext(right, wide))
     return builder.xor(builder.trunc(product, _I64), builder.trunc(builder.lshr(product, wide(64)), _I64))
+
+
+@_instruction(types.int64)
+def count_ones(builder: Any, value: Any) -> Any:
+    """count_ones(0b1011) is 3."""
+    return builder.ctpop(value)
+
+
+@_instruction(types.int64)
+def having_bits(builder: Any, address: Any, bits: Any) -> Any:
+    """having_bits(array, i, bits): a mask whose bit k says that array[i + k] has all of these bits, for k below 64."""
+    item = address.type.pointee
+    vector = ir.VectorType(item, 64)
+    wanted = builder.insert_element(vector(None), builder.trunc(bits, item), _I32(0))
+    wanted = builder.shuffle_vector(wanted, wanted, ir.VectorType(_I32, 64)(None))
+    items = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+    return builder.bitcast(builder.icmp_unsigned("==", builder.and_(items, wanted), wanted), _I64)

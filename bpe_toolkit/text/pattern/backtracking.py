@@ -1,0 +1,92 @@
+"""Patterns that the automaton declines are run by `regex`, on the same frozen classes and against the clock."""
+
+import time
+from collections.abc import Iterator
+
+import numpy as np
+import regex
+
+from bpe_toolkit._runtime.arrays import Bytes, Uint16s, Uint32s, offsets
+from bpe_toolkit.errors import EncodingError
+from bpe_toolkit.text import unicode
+from bpe_toolkit.text.pattern.alphabet import Alphabet
+from bpe_toolkit.text.pattern.behaviors import ENDS, GAP, MATCH, OUTSIDE, STARTS
+from bpe_toolkit.text.pattern.tree import Atomic, Backreference, Capture, Choice, Look, Node, OneOf, Repeat, Series
+
+SECONDS = 2.0  # of processor time for any text, and then
+SECONDS_PER_CHARACTER = 2e-5
+
+
+class Backtracker:
+    r"""Characters are renumbered class by class, which makes \p{L} a range or two: `regex` tries ranges one by one."""
+
+    def __init__(self, tree: Node, alphabet: Alphabet) -> None:
+        classes = alphabet.class_table()
+        self._renumbered = np.empty(len(classes), "<u4")
+        self._renumbered[np.argsort(classes, kind="stable")] = np.arange(len(classes))
+        self._class_starts = offsets(np.bincount(classes)).tolist()
+        self._members = alphabet.members
+        self._regex = regex.compile(self._written(tree), regex.V0, cache_pattern=False)
+
+    def _written(self, node: Node) -> str:
+        match node:
+            case OneOf(ranges):
+                firsts = self._class_starts
+                spans = unicode.union(
+                    tuple((firsts[number], firsts[number + 1] - 1) for number in self._members[ranges])
+                )
+                return "[" + "".join(rf"\U{first:08X}-\U{last:08X}" for first, last in spans) + "]" if spans else "(?!)"
+            case Series(items):
+                return "".join(map(self._written, items))
+            case Choice(items):
+                return f"(?:{'|'.join(map(self._written, items))})"
+            case Repeat(item, least, most, lazy):
+                return f"(?:{self._written(item)}){{{least},{'' if most is None else most}}}{'?' * lazy}"
+            case Atomic(item):
+                return f"(?>{self._written(item)})"
+            case Look(item, behind, negated):
+                return f"(?{'<' * behind}{'!' if negated else '='}{self._written(item)})"
+            case Capture(item):
+                return f"({self._written(item)})"
+            case Backreference(number):
+                return rf"\g<{number}>"
+
+    def split(self, data: Bytes, starts: Uint32s, ends: Uint32s, marks: Uint16s) -> tuple[Uint32s, Uint32s]:
+        view = data.data
+        pieces = [str(view[start:end], "utf-8", "surrogateescape") for start, end in zip(starts, ends, strict=True)]
+        points = np.frombuffer("".join(pieces).encode("utf-32-le", "surrogatepass"), "<u4")
+        text = self._renumbered[points].tobytes().decode("utf-32-le", "surrogatepass")
+        bounds = offsets(np.array(list(map(len, pieces))))
+        deadline = time.thread_time() + SECONDS + SECONDS_PER_CHARACTER * len(text)
+        try:
+            found = [
+                (piece, first + at, kind)
+                for piece, (first, last) in enumerate(zip(bounds.tolist(), bounds[1:].tolist(), strict=False))
+                for at, kind in self._parts(text[first:last], deadline)
+            ]
+        except (TimeoutError, MemoryError):
+            remedy = "avoid repeats within repeats, backreferences, and looking around by more than one character"
+            raise EncodingError(f"the split pattern backtracks too much on this text: {remedy}") from None
+        owners, places, kinds = np.array(found).T
+        is_byte = points >> 11 == 0xD800 >> 11
+        sizes = offsets(np.where(is_byte, 1, np.searchsorted([0, 0x80, 0x800, 0x10000], points, "right")))
+        positions = (starts[owners] + sizes[places] - sizes[bounds[owners]]).astype(np.uint32)
+        marked = marks[np.roll(kinds, 1), kinds, 0]
+        return positions[marked & STARTS > 0], positions[marked & ENDS > 0]
+
+    def _parts(self, text: str, deadline: float) -> Iterator[tuple[int, int]]:
+        """Where each match and gap starts. As in Oniguruma, a search goes on one character after an empty match."""
+        done = at = 0
+        while at < len(text):
+            found = self._regex.search(text, at, concurrent=False, timeout=max(deadline - time.thread_time(), 0))
+            if not found:
+                break
+            start, end = found.span()
+            if start > done:
+                yield done, GAP
+            if end > start:
+                yield start, MATCH
+            done, at = end, max(end, start + 1)
+        if done < len(text):
+            yield done, GAP
+        yield len(text), OUTSIDE

@@ -1,0 +1,188 @@
+"""The kernel that splits text: bytes to symbols, a table backwards, a table forwards, marks to positions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Bytes, Uint16s, Uint32s
+from bpe_toolkit._runtime.intrinsics import count_ones, having_bits, load64, store64, trailing_zeros
+from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit.text.pattern.behaviors import ENDS, STARTS
+
+# Each byte becomes a symbol. ASCII and bytes that are not UTF-8 stand for themselves; the others are:
+BETWEEN = 256  # outside every piece
+CONTINUATION = 257  # a later byte of a character
+CLASSES = 258  # plus its class: the first byte of a character
+FIRST = 512  # a flag on the first symbol of a piece
+
+MARK_BITS = 2  # the lowest of a forward state: STARTS and ENDS
+LANES = 8
+STRIDE = 520  # symbols per lane; a power of two would crowd the lanes into the same cache sets
+SLACK = 128  # room for whole groups of 64 at the end of a buffer
+
+# For each byte, the places of its set bits: 0b101 gives 0, 2, then filler.
+_SET_BITS = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable").astype(np.uint32).ravel()
+
+
+class Tables(NamedTuple):
+    symbols: Uint16s  # of each code point
+    backward: Uint16s  # [symbol, state]: the next state
+    forward: Uint16s  # [backward state, state]: the next state
+
+
+class Scratch(NamedTuple):
+    """One entry per byte of a window. Once the forward pass has run, its states take the place of the symbols."""
+
+    symbols: Uint16s
+    outlooks: Uint16s
+    starts: Uint32s
+    ends: Uint32s
+
+
+def new_scratch(window: int) -> Scratch:
+    size = window + SLACK
+    return Scratch(
+        np.empty(size, np.uint16), np.empty(size, np.uint16), np.empty(size, np.uint32), np.empty(size, np.uint32)
+    )
+
+
+@kernel
+def scan(
+    tables: Tables,
+    scratch: Scratch,
+    data: Bytes,
+    starts: Uint32s,
+    ends: Uint32s,
+    low: int,
+    high: int,
+    before: int,
+    after: int,
+    find_ends: bool,
+) -> tuple[int, int]:
+    """Fill scratch.starts and scratch.ends with the boundaries from `low` up to `high`, and say how many there are.
+
+    The pieces are those that touch this window, which cuts no character. `before` and `after` are the forward and
+    backward states just outside it. For a whole text, both are 0, low is starts[0] and high is ends[-1] + 1.
+    """
+    symbols, outlooks, length = scratch.symbols, scratch.outlooks, high - low
+    _read_symbols(tables.symbols, data, low, length, symbols)
+    _mark_pieces(data, starts, ends, low, length, symbols)
+    _run(tables.backward, symbols, outlooks, length - 1, length, -1, after)
+    _run(tables.forward, outlooks, symbols, 0, length, 1, before)
+    started = _positions(symbols, length, STARTS, low, scratch.starts)
+    return started, _positions(symbols, length if find_ends else 0, ENDS, low, scratch.ends)
+
+
+@inline
+def _read_symbols(symbol_of: Uint16s, data: Bytes, low: int, length: int, symbols: Uint16s) -> None:
+    for i in range(length + 4):  # the last character may run on
+        symbols[i] = data[low + i]
+    group = 0
+    while group < length:
+        leads = _below(having_bits(symbols, group, 0xC0), length - group)
+        while leads:
+            i = group + trailing_zeros(leads)
+            leads &= leads - 1
+            word = load64(data, low + i)
+            if word & 0xC0E0 == 0x80C0:
+                point = (word & 0x1F) << 6 | word >> 8 & 0x3F
+                if point >= 0x80:
+                    symbols[i] = symbol_of[point]
+                    symbols[i + 1] = CONTINUATION
+            elif word & 0xC0C0F0 == 0x8080E0:
+                point = (word & 0xF) << 12 | word >> 2 & 0xFC0 | word >> 16 & 0x3F
+                if point >= 0x800 and point >> 11 != 0xD800 >> 11:
+                    symbols[i] = symbol_of[point]
+                    symbols[i + 1] = symbols[i + 2] = CONTINUATION
+            elif word & 0xC0C0C0F8 == 0x808080F0:
+                point = (word & 7) << 18 | word << 4 & 0x3F000 | word >> 10 & 0xFC0 | word >> 24 & 0x3F
+                if 0x10000 <= point <= 0x10FFFF:
+                    symbols[i] = symbol_of[point]
+                    symbols[i + 1] = symbols[i + 2] = symbols[i + 3] = CONTINUATION
+        group += 64
+
+
+@inline
+def _mark_pieces(data: Bytes, starts: Uint32s, ends: Uint32s, low: int, length: int, symbols: Uint16s) -> None:
+    """Flag the first symbol of each piece, and blank what lies between the pieces."""
+    i = 0
+    for piece in range(len(starts) + 1):
+        start = starts[piece] - low if piece < len(starts) else length
+        while i < start and i < length:
+            _break_character(data, low, i, symbols)
+            symbols[i] = BETWEEN
+            i += 1
+        if 0 <= start < length:
+            _break_character(data, low, start, symbols)
+            symbols[start] |= FIRST
+        if piece < len(starts):
+            i = ends[piece] - low
+
+
+@inline
+def _break_character(data: Bytes, low: int, i: int, symbols: Uint16s) -> None:
+    """If a piece starts or ends within a character, its bytes are not UTF-8 to either side."""
+    if symbols[i] == CONTINUATION:
+        while symbols[i] == CONTINUATION:
+            i -= 1
+        symbols[i] = symbols[i] if symbols[i] == BETWEEN else symbols[i] & FIRST | data[low + i]
+        while symbols[i + 1] == CONTINUATION:
+            i += 1
+            symbols[i] = data[low + i]
+
+
+@inline
+def _run(table: Uint16s, inputs: Uint16s, states: Uint16s, i: int, left: int, step: int, state: int) -> None:
+    """Run a table over `left` inputs from i on, and store the state after each.
+
+    One chain of look-ups would mostly wait for its loads. So eight lanes run at once, each from a guessed state;
+    then each is run again from its true state until the two agree, as a rule within a character or two.
+    """
+    stride = STRIDE * step
+    while left >= LANES * STRIDE:
+        a = b = c = d = e = f = g = h = state
+        for offset in range(STRIDE):
+            at = i + offset * step
+            a = states[at] = table[inputs[at], a]
+            b = states[at + stride] = table[inputs[at + stride], b]
+            c = states[at + 2 * stride] = table[inputs[at + 2 * stride], c]
+            d = states[at + 3 * stride] = table[inputs[at + 3 * stride], d]
+            e = states[at + 4 * stride] = table[inputs[at + 4 * stride], e]
+            f = states[at + 5 * stride] = table[inputs[at + 5 * stride], f]
+            g = states[at + 6 * stride] = table[inputs[at + 6 * stride], g]
+            h = states[at + 7 * stride] = table[inputs[at + 7 * stride], h]
+        for _ in range(LANES):
+            at = i
+            i += stride
+            while at != i:
+                state = table[inputs[at], state]
+                if state == states[at]:
+                    break
+                states[at] = state
+                at += step
+            state = states[i - step]
+        left -= LANES * STRIDE
+    for _ in range(left):
+        state = states[i] = table[inputs[i], state]
+        i += step
+
+
+@inline
+def _positions(states: Uint16s, length: int, mark: int, low: int, positions: Uint32s) -> int:
+    """List where the states have a mark. Eight positions are always stored, and the next eight overwrite the excess."""
+    count = group = 0
+    while group < length:
+        marked = _below(having_bits(states, group, mark), length - group)
+        for eighth in range(8 if marked else 0):
+            bits = marked >> 8 * eighth & 0xFF
+            twice = (low + group + 8 * eighth) * 0x1_0000_0001
+            for pair in range(4):
+                store64(positions, count + 2 * pair, load64(_SET_BITS, 8 * bits + 2 * pair) + twice)
+            count += count_ones(bits)
+        group += 64
+    return count
+
+
+@inline
+def _below(bits: int, count: int) -> int:
+    return bits if count >= 64 else bits & ~(-1 << count)
