@@ -10,6 +10,7 @@ Uint32s = NDArray[np.uint32]
 Int64s = NDArray[np.int64]
 Uint64s = NDArray[np.uint64]
 Unsigned = NDArray[np.unsignedinteger]  # as narrow as its values allow
+Integers = NDArray[np.integer]
 Records = NDArray[np.void]
 
 PADDING = 64  # spare bytes, of any value, after the text in a buffer: wide loads stay inside it
@@ -29,7 +30,7 @@ def aligned_zeros(length: int, dtype: np.dtype) -> Records:
     return raw[start : start + size].view(dtype)
 
 
-def offsets(lengths: NDArray[np.integer]) -> Int64s:
+def offsets(lengths: Integers) -> Int64s:
     """Where pieces of these lengths start when laid end to end, then the total: [2, 3] gives [0, 2, 5]."""
     result = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=result[1:])

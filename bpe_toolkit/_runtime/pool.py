@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
@@ -61,3 +61,22 @@ def _bounded_map(
     finally:
         for future in pending:
             future.cancel()
+
+
+class Team:
+    """Threads for many short steps in a row. The calling thread is one of them."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._others = ThreadPoolExecutor(max(size - 1, 1))
+
+    def __enter__(self) -> "Team":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._others.shutdown(cancel_futures=True)
+
+    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """Run the function on at most `size` items at once."""
+        futures = [self._others.submit(function, item) for item in items[1:]]
+        return [function(items[0]), *(future.result() for future in futures)]

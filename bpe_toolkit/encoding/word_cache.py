@@ -1,0 +1,199 @@
+"""Encoding a run of words. Most have been seen before, and cost one lookup.
+
+A short word's slot holds its ids, with their number in the last byte. Otherwise that byte is zero, and the slot's value
+says where in the arena the ids are. A new word is cut at its seams, since the pieces may be known though the whole is
+not: that is what makes Chinese, or a document that no pattern splits, fast.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Bytes, Uint32s, Unsigned
+from bpe_toolkit._runtime.intrinsics import load64, store64
+from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit.encoding.rules import Rules
+from bpe_toolkit.encoding.search import Search, search_word
+from bpe_toolkit.encoding.spellings import Spellings
+from bpe_toolkit.encoding.tournament import Scratch, merge_word
+from bpe_toolkit.text.word_table import (
+    LONG,
+    LOOKAHEAD,
+    WordTable,
+    claim,
+    find,
+    has_room,
+    home,
+    key,
+    new_table,
+    prefetch_word,
+    reserve,
+    short_key,
+)
+
+CACHE_FULL = -3
+# Set in the key of text that was merged, where a whole word would be looked up in the vocabulary (ignore_merges).
+MERGED = 1 << 61
+SPARE_IDS = 16  # after the last id, for wide stores
+
+_LONGEST_CACHED = 128
+_ENTRY_ROOM = 8 * _LONGEST_CACHED
+_MAX_WORDS, _MAX_ARENA = 1 << 20, 1 << 25  # about 100 MB a thread
+_COUNT_SHIFT = 56
+
+
+def new_cache(whole_words: Spellings | None, dtype: np.dtype) -> WordTable:
+    """An empty cache, or one in which each of these spellings is its own token."""
+    cache = new_table(1 << 13, 1 << 16)
+    if whole_words is not None:
+        cache = reserve(cache, len(whole_words.ids) + 1024, len(whole_words.data) + 16 * len(whole_words.ids))
+        _seed(cache, whole_words, np.append(whole_words.ids, [0] * SPARE_IDS).astype(dtype))
+    return cache
+
+
+def grown(cache: WordTable) -> WordTable | None:
+    """A full cache with more room, or None if it has reached its limit."""
+    words, size = cache.used.item()
+    if words >= _MAX_WORDS or size >= _MAX_ARENA:
+        return None
+    return reserve(cache, min(3 * words, _MAX_WORDS - words), _ENTRY_ROOM)
+
+
+@kernel
+def _seed(cache: WordTable, words: Spellings, ids: Unsigned) -> None:
+    for word in range(len(words.ids)):
+        start, end = words.starts[word], words.ends[word]
+        low, high = key(words.data, start, end)
+        _remember(cache, low, high, words.data, start, end, ids, word, word + 1)
+
+
+@kernel
+def encode_run(
+    rules: Rules,
+    search: Search,
+    cache: WordTable,
+    scratch: Scratch,
+    word_mark: int,
+    piece_mark: int,
+    data: Bytes,
+    starts: Uint32s,
+    ends: Uint32s,
+    ids: Unsigned,
+    first_ids: Uint32s,
+    first: int,
+) -> tuple[int, int]:
+    """Encode the words from `first` on, so that word i is ids[first_ids[i] : first_ids[i + 1]].
+
+    Returns the word at which it stopped, and the failure that stopped it or else the number of ids.
+    """
+    slots, last, cursor = cache.slots, len(starts) - 1, np.int64(first_ids[first])
+    for word in range(first, last + 1):
+        ahead = min(word + LOOKAHEAD, last)
+        prefetch_word(slots, data, np.int64(starts[ahead]), np.int64(ends[ahead]))
+        first_ids[word] = cursor
+        start, end = np.int64(starts[word]), np.int64(ends[word])
+        low, high = short_key(data, start, end)
+        high |= word_mark
+        slot = slots[home(slots, low, high)]
+        if (slot.low ^ low) | (slot.high ^ high) == 0 and slot.extra >> _COUNT_SHIFT:
+            cursor = _recall_inline(slot, ids, cursor)
+        else:
+            cursor = _encode_word(rules, search, cache, scratch, word_mark, piece_mark, data, start, end, ids, cursor)
+            if cursor < 0:
+                return word, cursor
+    first_ids[last + 1] = cursor
+    return last + 1, cursor
+
+
+@inline
+def _encode_word(
+    rules: Rules,
+    search: Search,
+    cache: WordTable,
+    scratch: Scratch,
+    word_mark: int,
+    piece_mark: int,
+    data: Bytes,
+    start: int,
+    end: int,
+    ids: Unsigned,
+    first: int,
+) -> int:
+    """Write a word's ids from ids[first] on; return where they end, or a failure."""
+    low, high = key(data, start, end)
+    slot = find(cache, low, high | word_mark, data, start, end)
+    if slot.high != 0:
+        return _recall(cache, slot, ids, first)
+    if not has_room(cache, _ENTRY_ROOM):
+        return CACHE_FULL
+
+    cursor, piece_start = first, start
+    while piece_start < end:
+        piece_end = piece_start + 1
+        while piece_end < end and rules.joinable[np.int64(data[piece_end - 1]) << 8 | np.int64(data[piece_end])]:
+            piece_end += 1
+        piece_low, piece_high = key(data, piece_start, piece_end)
+        slot = find(cache, piece_low, piece_high | piece_mark, data, piece_start, piece_end)
+        if slot.high != 0:
+            cursor = _recall(cache, slot, ids, cursor)
+        else:
+            after = _merge(rules, search, scratch, data, piece_start, piece_end, ids, cursor)
+            if after < 0:
+                return after
+            if piece_end - piece_start < min(end - start, _LONGEST_CACHED):
+                _remember(cache, piece_low, piece_high | piece_mark, data, piece_start, piece_end, ids, cursor, after)
+            cursor = after
+        piece_start = piece_end
+    if end - start < _LONGEST_CACHED:
+        _remember(cache, low, high | word_mark, data, start, end, ids, first, cursor)
+    return cursor
+
+
+@inline
+def _merge(
+    rules: Rules, search: Search, scratch: Scratch, data: Bytes, start: int, end: int, ids: Unsigned, first: int
+) -> int:
+    if len(search.tokens) and (after := search_word(search, rules.merges, data, start, end, ids, first)) >= 0:
+        return after
+    count = merge_word(rules, scratch, data, start, end, np.int64(0), np.int64(0))
+    for token in range(count):
+        ids[first + token] = scratch.symbols[token].id
+    return count if count < 0 else first + count
+
+
+@inline
+def _recall_inline(slot: Any, ids: Unsigned, cursor: int) -> int:
+    store64(ids, cursor, slot.value)
+    store64(ids, cursor + 8 // ids.itemsize, slot.extra)
+    return cursor + (slot.extra >> _COUNT_SHIFT)
+
+
+@inline
+def _recall(cache: WordTable, slot: Any, ids: Unsigned, cursor: int) -> int:
+    if slot.extra >> _COUNT_SHIFT:
+        return _recall_inline(slot, ids, cursor)
+    place, count = slot.value >> 32, slot.value & 0xFFFFFFFF
+    for token in range(0, count, 8 // ids.itemsize):
+        store64(ids, cursor + token, load64(cache.arena, place + token * ids.itemsize))
+    return cursor + count
+
+
+@kernel
+def _remember(
+    cache: WordTable, low: int, high: int, data: Bytes, start: int, end: int, ids: Unsigned, first: int, last: int
+) -> None:
+    """Cache data[start:end] as ids[first:last], if there is room."""
+    count, size = last - first, (last - first) * ids.itemsize
+    if not has_room(cache, end - start + size):
+        return
+    slot = find(cache, low, high, data, start, end)
+    claim(cache, slot, low, high, data, start, end)
+    if high < LONG and 0 < size < 16:
+        slot.value = load64(ids, first)
+        slot.extra = load64(ids, first + 8 // ids.itemsize) & ((1 << _COUNT_SHIFT) - 1) | count << _COUNT_SHIFT
+    else:
+        used = cache.used[0]
+        slot.value = used.arena << 32 | count
+        for token in range(0, count, 8 // ids.itemsize):
+            store64(cache.arena, used.arena + token * ids.itemsize, load64(ids, first + token))
+        used.arena += size

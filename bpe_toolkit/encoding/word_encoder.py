@@ -1,0 +1,193 @@
+"""BPE on words that are already split: the tables of one model, and a workspace for each thread that is using them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, Unsigned, offsets
+from bpe_toolkit._runtime.intrinsics import mix
+from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit.encoding.long_words import PIECE, encode_long_word
+from bpe_toolkit.encoding.rules import Rules, rules_of
+from bpe_toolkit.encoding.search import search_for
+from bpe_toolkit.encoding.spellings import spellings_of, token_lengths
+from bpe_toolkit.encoding.tournament import DROPOUT_SCALE, NO_SCRATCH, Scratch, growth, merge_word, new_scratch
+from bpe_toolkit.encoding.word_cache import CACHE_FULL, MERGED, SPARE_IDS, encode_run, grown, new_cache
+from bpe_toolkit.model import Model
+from bpe_toolkit.text.word_table import WordTable
+
+_SCRATCH = 1 << 12
+
+
+class UnknownCharacter(Exception):
+    """Its one argument is the character's position in the data."""
+
+
+@dataclass(slots=True)
+class Workspace:
+    cache: WordTable
+    scratch: Scratch
+
+
+class WordEncoder:
+    """Each method takes words as data[starts[i] : ends[i]], and gives word i as ids[first_ids[i] : first_ids[i + 1]]."""
+
+    def __init__(self, model: Model, raw_bytes: bool, drop_unknown: bool) -> None:
+        self._model = model
+        self._spellings = spellings_of(model, raw_bytes)
+        self.rules = rules_of(model, self._spellings, raw_bytes, drop_unknown)
+        self.search = search_for(model, self.rules, self._spellings)
+        self.dtype = np.dtype(np.uint16 if model.id_limit <= 1 << 16 else np.uint32)
+        self.piece_mark = MERGED if model.ignore_merges else 0
+        self.growth = growth(self.rules) if model.byte_fallback else 1
+        self._idle: list[Workspace] = []  # no lock, which a fork could leave held: pop and append are atomic
+
+    @cached_property
+    def lengths(self) -> Int64s:
+        return token_lengths(self._model, self._spellings)
+
+    def encode(
+        self, data: Bytes, starts: Uint32s, ends: Uint32s, whole_words: bool = True, threads: int = 1
+    ) -> tuple[Unsigned, Uint32s]:
+        """Without `whole_words`, a word is merged even if the model would look it up whole."""
+        if len(data) < 8 * PIECE or self.rules.alphabet.form_mask:
+            return self._encode_run(data, starts, ends, whole_words)
+
+        def encode_range(start: int, end: int) -> Unsigned:
+            return self._encode_run(data, np.array([start], np.uint32), np.array([end], np.uint32), False)[0]
+
+        def can_cut(at: int) -> bool:
+            return not self.rules.alphabet.utf8 or data[at] & 0xC0 != 0x80
+
+        parts, counts, done = [], [], 0
+        for long in [*np.flatnonzero(ends - starts > 4 * PIECE).tolist(), len(starts)]:
+            ids, first_ids = self._encode_run(data, starts[done:long], ends[done:long], whole_words)
+            parts.append(ids)
+            counts.append(np.diff(first_ids))
+            if long < len(starts):
+                word = encode_long_word(
+                    encode_range, can_cut, self.lengths, int(starts[long]), int(ends[long]), threads
+                )
+                parts += word
+                counts.append(np.array([sum(map(len, word))], np.uint32))
+            done = long + 1
+        return np.concatenate(parts), offsets(np.concatenate(counts)).astype(np.uint32)
+
+    def trace(
+        self, data: Bytes, starts: Uint32s, ends: Uint32s, dropout: float = 0.0, seed: int = 0
+    ) -> tuple[Unsigned, Uint32s, Int64s]:
+        """Merge every word afresh, with dropout if asked. Also gives each token's start and end in the data."""
+        ids, first_ids = self._new_output(starts, ends)
+        spans = np.empty((len(ids), 2), np.int64)
+        rate, word = round(dropout * DROPOUT_SCALE), 0
+        with self._workspace() as space:
+            while True:
+                word, count = _trace(
+                    self.rules, space.scratch, rate, seed % 2**63, data, starts, ends, ids, first_ids, spans, word
+                )
+                if count >= 0:
+                    return ids[:count], first_ids, spans[:count]
+                self.recover(space, count)
+
+    def spans(self, data: Bytes, starts: Uint32s, ends: Uint32s, ids: Unsigned, first_ids: Uint32s) -> Int64s:
+        """Each token's start and end in the data, given what `encode` returned."""
+        lengths, counts = self.lengths[ids], np.diff(first_ids)
+        if self._model.ignore_merges:
+            lengths[first_ids[:-1][counts == 1]] = (ends - starts)[counts == 1]
+        bounds = offsets(lengths)
+        word_bounds = bounds[first_ids]
+        token_starts = bounds[:-1] + np.repeat(starts - word_bounds[:-1], counts)
+        spans = np.stack((token_starts, token_starts + lengths), axis=1)
+        if (irregular := np.diff(word_bounds) != ends - starts).any():
+            spans[np.repeat(irregular, counts)] = self.trace(data, starts[irregular], ends[irregular])[2]
+        return spans
+
+    def new_workspace(self) -> Workspace:
+        cache = new_cache(self._spellings if self._model.ignore_merges else None, self.dtype)
+        return Workspace(cache, new_scratch(_SCRATCH))
+
+    def recover(self, space: Workspace, failure: int) -> None:
+        """Give a kernel the room that it stopped for, or raise what it found."""
+        detail = space.scratch.outcome.item()[0]
+        if failure == CACHE_FULL:
+            space.cache = grown(space.cache) or self.new_workspace().cache
+        elif failure == NO_SCRATCH:
+            space.scratch = new_scratch(detail)
+        else:
+            raise UnknownCharacter(detail)
+
+    def _encode_run(self, data: Bytes, starts: Uint32s, ends: Uint32s, whole_words: bool) -> tuple[Unsigned, Uint32s]:
+        ids, first_ids = self._new_output(starts, ends)
+        marks, word = (0 if whole_words else self.piece_mark, self.piece_mark), 0
+        with self._workspace() as space:
+            while True:
+                word, count = encode_run(
+                    self.rules,
+                    self.search,
+                    space.cache,
+                    space.scratch,
+                    *marks,
+                    data,
+                    starts,
+                    ends,
+                    ids,
+                    first_ids,
+                    word,
+                )
+                if count >= 0:
+                    return ids[:count], first_ids
+                self.recover(space, count)
+
+    def _new_output(self, starts: Uint32s, ends: Uint32s) -> tuple[Unsigned, Uint32s]:
+        size = int(ends[-1]) - int(starts[0]) if len(starts) else 0
+        first_ids = np.empty(len(starts) + 1, np.uint32)
+        first_ids[0] = 0
+        return np.empty(size * self.growth + SPARE_IDS, self.dtype), first_ids
+
+    @contextmanager
+    def _workspace(self) -> Iterator[Workspace]:
+        try:
+            space = self._idle.pop()
+        except IndexError:
+            space = self.new_workspace()
+        try:
+            yield space
+        finally:
+            if len(space.scratch.symbols) > 64 * _SCRATCH:
+                space.scratch = new_scratch(_SCRATCH)
+            self._idle.append(space)
+
+
+@kernel
+def _trace(
+    rules: Rules,
+    scratch: Scratch,
+    dropout: int,
+    seed: int,
+    data: Bytes,
+    starts: Uint32s,
+    ends: Uint32s,
+    ids: Unsigned,
+    first_ids: Uint32s,
+    spans: Int64s,
+    first: int,
+) -> tuple[int, int]:
+    """As encode_run, without the cache."""
+    for word in range(first, len(starts)):
+        word_seed = mix(seed ^ 0x4B33A62ED433D4A3, word + 0x2D358DCCAA6C78A5)
+        count = merge_word(rules, scratch, data, np.int64(starts[word]), np.int64(ends[word]), dropout, word_seed)
+        if count < 0:
+            return word, count
+        cursor = np.int64(first_ids[word])
+        for token in range(count):
+            symbol = scratch.symbols[token]
+            ids[cursor + token], spans[cursor + token, 0], spans[cursor + token, 1] = (
+                symbol.id,
+                symbol.start,
+                symbol.end,
+            )
+        first_ids[word + 1] = cursor + count
+    return len(starts), np.int64(first_ids[len(starts)])

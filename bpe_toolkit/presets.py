@@ -1,0 +1,57 @@
+"""The ready-made pipelines, as plain data."""
+
+from dataclasses import dataclass
+
+_CONTRACTIONS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+_SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
+_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+
+# All in Oniguruma's syntax, as tokenizer.json holds them.
+GPT2_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
+_LLAMA3 = _CONTRACTIONS + r"|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|" + _SPACES
+_GPT4 = (
+    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}| ?[^\s\p{L}\p{N}]++[\r\n]*+"
+    r"|\s++\z|\s*[\r\n]|\s+(?!\S)|\s"
+)
+_O200K = (
+    rf"[^\r\n\p{{L}}\p{{N}}]?{_UPPER}*{_LOWER}+{_CONTRACTIONS}?"
+    rf"|[^\r\n\p{{L}}\p{{N}}]?{_UPPER}+{_LOWER}*{_CONTRACTIONS}?"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|" + _SPACES
+)
+_TEXT = _CONTRACTIONS + r"|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}{1,3}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|" + _SPACES
+# An identifier keeps its underscores, and punctuation takes the line break and the indentation after it.
+_CODE = r" ?[^\s\p{L}\p{M}\p{N}]{0,3}[\p{L}\p{M}][\p{L}\p{M}_]*| ?\p{N}{1,3}| ?[^\s\p{L}\p{M}\p{N}]+(?:[\r\n]\s*)?|\s+(?!\S)|\s+"
+# The split under which superwords are learnt and used.
+LINE_PATTERN = r"[^\n]*\n|[^\n]+"
+
+
+@dataclass(frozen=True)
+class Preset:
+    """Byte-level with a pattern; or a sequence alphabet; or, with neither, Hugging Face's Whitespace layout."""
+
+    summary: str
+    pattern: str | None = None
+    special_tokens: tuple[str, ...] = ()
+    unk_token: str | None = None
+    residues: str = ""  # letters that merge
+    loners: str = ""  # letters that have ids and never merge
+
+
+_END_OF_TEXT = ("<|endoftext|>",)
+_BERT = ("[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]")
+
+PRESETS = {
+    "text": Preset("Llama-3's split, with combining marks kept in their word", _TEXT, _END_OF_TEXT),
+    "code": Preset("a split chosen for compressing source code", _CODE, _END_OF_TEXT),
+    "dna": Preset("runs of ACGTU, upper-cased", None, _BERT, "[UNK]", "ACGTU", "NRYSWKMBDHV-."),
+    "protein": Preset("runs of amino acids, upper-cased", None, _BERT, "[UNK]", "ACDEFGHIKLMNPQRSTVWY", "BJOUXZ*-."),
+    "whitespace": Preset("Hugging Face's classic layout, which cannot restore spacing", None, ("<unk>",), "<unk>"),
+    "gpt2": Preset("GPT-2's split", GPT2_PATTERN),
+    "gpt4": Preset("GPT-4's split", _GPT4),
+    "llama3": Preset("Llama-3's split", _LLAMA3),
+    "qwen2": Preset("Qwen2's split", _LLAMA3.replace(r"\p{N}{1,3}", r"\p{N}")),
+    "o200k": Preset("GPT-4o's split", _O200K),
+}
+
+ALPHABETS = ("full", "seen")
+TEMPLATES = ("bos", "eos", "bert")

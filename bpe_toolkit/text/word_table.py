@@ -1,0 +1,132 @@
+"""A hash table from words to two integers: counts in training, ids in encoding.
+
+A word of up to 15 bytes is its own key, so finding it touches one cache line. A longer word's key is its hash and
+length; its bytes lie in the arena, and are always compared.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import PADDING, Bytes, Records, aligned_zeros
+from bpe_toolkit._runtime.intrinsics import load64, mix, prefetch, store64
+from bpe_toolkit._runtime.jit import inline, kernel
+
+SHORT = 15
+LENGTH_SHIFT = 56  # a short key holds its length in its last byte
+LONG = 1 << 62  # marks a long key, whose lower bits are its length
+LOOKAHEAD = 16  # how many words early to prefetch a slot
+
+# `high` is zero in an empty slot. A long word's `extra` is its place in the arena.
+SLOT = np.dtype([("low", "i8"), ("high", "i8"), ("value", "i8"), ("extra", "i8")])
+_USAGE = np.dtype([("slots", "i8"), ("arena", "i8")])
+
+_SALT_A, _SALT_B = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3
+# By length: the bytes of each half of a key that belong to the word.
+_LOW_MASKS = np.array([(1 << 8 * min(n, 8)) - 1 for n in range(SHORT + 2)], np.uint64).view(np.int64)
+_HIGH_MASKS = np.array([(1 << 8 * min(max(n - 8, 0), 7)) - 1 for n in range(SHORT + 2)], np.int64)
+
+
+class WordTable(NamedTuple):
+    slots: Records  # a power of two of them
+    arena: Bytes
+    used: Records  # one row
+
+
+def new_table(slots: int, arena: int) -> WordTable:
+    return WordTable(aligned_zeros(slots, SLOT), np.empty(arena + PADDING, np.uint8), np.zeros(1, _USAGE))
+
+
+def reserve(table: WordTable, words: int, size: int) -> WordTable:
+    """The table, grown if need be, with room for so many more words and so many more bytes in its arena."""
+    used_slots, used_arena = table.used.item()
+    if (needed := used_arena + size + PADDING) > len(table.arena):
+        arena = np.empty(max(needed, 2 * len(table.arena)), np.uint8)
+        arena[:used_arena] = table.arena[:used_arena]
+        table = table._replace(arena=arena)
+    if (needed := 2 * (used_slots + words)) > len(table.slots):
+        slots = aligned_zeros(1 << (needed - 1).bit_length(), SLOT)
+        _rehash(table.slots, slots)
+        table = table._replace(slots=slots)
+    return table
+
+
+@inline
+def has_room(table: WordTable, length: int) -> bool:
+    used = table.used[0]
+    return 2 * used.slots < len(table.slots) and used.arena + length + PADDING <= len(table.arena)
+
+
+@inline
+def short_key(data: Bytes, start: int, end: int) -> tuple[int, int]:
+    """A short word's key, without a branch. For a longer word, a key that no slot has."""
+    length = min(end - start, SHORT + 1)
+    low = load64(data, start) & _LOW_MASKS[length]
+    return low, load64(data, start + 8) & _HIGH_MASKS[length] | length << LENGTH_SHIFT
+
+
+@inline
+def key(data: Bytes, start: int, end: int) -> tuple[int, int]:
+    if end - start <= SHORT:
+        return short_key(data, start, end)
+    digest = _SALT_A
+    for at in range(start, end - 16, 16):
+        digest = mix(load64(data, at) ^ digest, load64(data, at + 8) ^ _SALT_B)
+    return mix(load64(data, end - 16) ^ digest, load64(data, end - 8) ^ _SALT_B), LONG | (end - start)
+
+
+@inline
+def home(slots: Records, low: int, high: int) -> int:
+    return mix(low ^ _SALT_A, high ^ _SALT_B) & (len(slots) - 1)
+
+
+@inline
+def prefetch_word(slots: Records, data: Bytes, start: int, end: int) -> None:
+    low, high = short_key(data, start, end)
+    prefetch(slots, home(slots, low, high))
+
+
+@inline
+def find(table: WordTable, low: int, high: int, data: Bytes, start: int, end: int) -> Any:
+    """The slot of the word with this key, or the empty slot where it belongs."""
+    at = home(table.slots, low, high)
+    while True:
+        slot = table.slots[at]
+        if slot.high == high and slot.low == low:
+            if high < LONG or _same_bytes(table.arena, slot.extra, data, start, end - start):
+                return slot
+        elif slot.high == 0:
+            return slot
+        at = (at + 1) & (len(table.slots) - 1)
+
+
+@inline
+def claim(table: WordTable, slot: Any, low: int, high: int, data: Bytes, start: int, end: int) -> None:
+    """Put a word in the empty slot that `find` gave. The table must have room."""
+    used = table.used[0]
+    used.slots += 1
+    slot.low, slot.high = low, high
+    if high >= LONG:
+        slot.extra = used.arena
+        for at in range(0, end - start, 8):
+            store64(table.arena, slot.extra + at, load64(data, start + at))
+        used.arena += end - start
+
+
+@inline
+def _same_bytes(left: Bytes, left_start: int, right: Bytes, right_start: int, length: int) -> bool:
+    difference = load64(left, left_start + length - 8) ^ load64(right, right_start + length - 8)
+    for at in range(0, length - 8, 8):
+        difference |= load64(left, left_start + at) ^ load64(right, right_start + at)
+    return difference == 0
+
+
+@kernel
+def _rehash(old: Records, new: Records) -> None:
+    for index in range(len(old)):
+        slot = old[index]
+        if slot.high != 0:
+            at = home(new, slot.low, slot.high)
+            while new[at].high != 0:
+                at = (at + 1) & (len(new) - 1)
+            new[at] = slot

@@ -1,0 +1,182 @@
+"""Applying one merge, at a cost that follows its occurrences, however long the words.
+
+Merging a+b in `x a b y` trades the pairs (x, a) and (b, y) for (x, ab) and (ab, y). It takes three steps, of which
+workers can share the first and the last by taking parts of the pair's list:
+
+1. `replace` rewrites the symbols, and tallies the neighbours in dense arrays.
+2. `settle` updates the index once per distinct neighbour, and reserves a list for each new pair.
+3. `record` fills those lists.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Records, Uint32s, Unsigned
+from bpe_toolkit._runtime.intrinsics import prefetch
+from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit.training.pair_index import (
+    BIN_SIZE,
+    NO_PAIR,
+    PairIndex,
+    append,
+    find,
+    is_ahead,
+    pack,
+    pop_best,
+    split_pair,
+    track,
+)
+from bpe_toolkit.training.symbols import SEPARATOR, Symbols, weight_at
+from bpe_toolkit.training.tokens import Tokens, add_merge, fingerprint, fits
+
+_BEFORE, _AFTER = 0, 1
+_BATCH = 256
+_LOOKAHEAD = 32
+_WORK_PER_CALL = 1 << 22  # positions: a fraction of a second
+PAUSED = -1
+
+# `size` counts occurrences until the tally is settled; then it is the cursor in the new pair's list.
+_TALLY = np.dtype([("weight", "i8"), ("size", "i8")])
+# A worker's part of the list, how far the list's own start is from zero, and how many distinct neighbours it met.
+_PART = np.dtype([("start", "i8"), ("end", "i8"), ("base", "i8"), ("distinct", "i8", 2)])
+
+
+class Neighbours(NamedTuple):
+    parts: Records  # by worker
+    tallies: Records  # by worker, side and symbol
+    distinct: Uint32s  # by worker and side: the symbols that have a tally
+    found: Unsigned  # by occurrence and side
+
+
+def new_neighbours(symbols: Symbols, workers: int, longest_list: int) -> Neighbours:
+    shape = (workers, 2, len(symbols.spans) + 1)
+    found = np.empty((longest_list, 2), symbols.text.dtype)
+    return Neighbours(np.zeros(workers, _PART), np.zeros(shape, _TALLY), np.empty(shape, np.uint32), found)
+
+
+@kernel
+def merge_many(
+    symbols: Symbols, index: PairIndex, tokens: Tokens, neighbours: Neighbours, symbol_limit: int, longest_list: int
+) -> tuple[int, int, int]:
+    """Make the best merges one after another, until Python is needed.
+
+    Returns the next pair with the start and size of its list, if that is too long for one thread or its text may be
+    taken; or NO_PAIR if the index is spent; or PAUSED.
+    """
+    work = 0
+    while work < _WORK_PER_CALL and tokens.state[0].next_symbol < symbol_limit:
+        pair = pop_best(index)
+        if pair == NO_PAIR:
+            return NO_PAIR, 0, 0
+        left, right = split_pair(pair)
+        slot = find(index.slots, pair)
+        if slot.size > longest_list or tokens.taken[fingerprint(tokens, left, right)]:
+            return pair, slot.start, slot.size
+        merged, worker = tokens.state[0].next_symbol, np.int64(0)
+        part = neighbours.parts[worker]
+        part.base, part.start, part.end = slot.start, slot.start, slot.start + slot.size
+        add_merge(tokens, left, right, merged)
+        replace(symbols, index.positions, neighbours, worker, left, right, merged)
+        settle(symbols, index, tokens, neighbours, worker + 1, left, right, merged)
+        record(symbols, index.positions, neighbours, worker)
+        work += slot.size + 64
+    return PAUSED, 0, 0
+
+
+@kernel
+def replace(
+    symbols: Symbols, positions: Unsigned, neighbours: Neighbours, worker: int, left: int, right: int, merged: int
+) -> None:
+    """Merge the pair throughout the worker's part of its list, which shrinks to the positions merged."""
+    text, part = symbols.text, neighbours.parts[worker]
+    tallies, distinct, found, base = (
+        neighbours.tallies[worker],
+        neighbours.distinct[worker],
+        neighbours.found,
+        part.base,
+    )
+    left_span = np.int64(symbols.spans[left])
+    span = left_span + symbols.spans[right]
+    kept, met_before, met_after = part.start, 0, 0
+    for batch in range(part.start, part.end, _BATCH):
+        # Many positions are stale. Sifting them out first needs no branch, so the loads overlap.
+        live = kept
+        for entry in range(batch, min(batch + _BATCH, part.end)):
+            prefetch(text, positions[entry + _LOOKAHEAD])
+            position = np.int64(positions[entry])
+            positions[live] = position
+            live += (text[position] == left) & (text[position + left_span] == right)
+        for entry in range(kept, live):
+            position = np.int64(positions[entry])
+            if text[position] != left:  # it overlapped the one before, as in `a a a`
+                continue
+            before, after, weight = text[position - 1], text[position + span], weight_at(symbols, position)
+            text[position] = text[position + left_span] = text[position + span - 1] = merged
+            met_before = _tally(tallies, distinct, _BEFORE, met_before, before, weight)
+            met_after = _tally(tallies, distinct, _AFTER, met_after, after, weight)
+            positions[kept], found[kept - base, _BEFORE], found[kept - base, _AFTER] = position, before, after
+            kept += 1
+    part.end, part.distinct[_BEFORE], part.distinct[_AFTER] = kept, met_before, met_after
+
+
+@inline
+def _tally(tallies: Records, distinct: Uint32s, side: int, met: int, symbol: int, weight: int) -> int:
+    tally = tallies[side, symbol]
+    distinct[side, met] = symbol
+    met += tally.weight == 0
+    tally.weight += weight
+    tally.size += 1
+    return met
+
+
+@kernel
+def settle(
+    symbols: Symbols,
+    index: PairIndex,
+    tokens: Tokens,
+    neighbours: Neighbours,
+    workers: int,
+    left: int,
+    right: int,
+    merged: int,
+) -> None:
+    symbols.spans[merged] = symbols.spans[left] + symbols.spans[right]
+    # In `a b a b`, the first merge makes (ab, a) and the second takes it away, so pairs after come first.
+    for side in range(_AFTER, _BEFORE - 1, -1):
+        for worker in range(workers):
+            for entry in range(neighbours.parts[worker].distinct[side]):
+                symbol = neighbours.distinct[worker, side, entry]
+                weight = size = 0
+                for other in range(worker, workers):
+                    weight += neighbours.tallies[other, side, symbol].weight
+                    size += neighbours.tallies[other, side, symbol].size
+                if weight == 0:  # settled with an earlier worker
+                    continue
+                lost = pack(right, symbol) if side == _AFTER else pack(symbol, left)
+                gained = pack(merged, symbol) if side == _AFTER else pack(symbol, merged)
+                find(index.slots, lost).count -= weight  # an empty slot's count means nothing
+                start = 0
+                if is_ahead(index, weight, gained) and symbol != SEPARATOR and fits(tokens, symbol, merged):
+                    start = track(index, gained, weight, size)
+                for other in range(worker, workers):
+                    tally = neighbours.tallies[other, side, symbol]
+                    if tally.weight != 0:
+                        size = tally.size
+                        tally.weight, tally.size = 0, start if start else other * BIN_SIZE
+                        start += size if start else 0
+
+
+@kernel
+def record(symbols: Symbols, positions: Unsigned, neighbours: Neighbours, worker: int) -> None:
+    part, tallies, found = neighbours.parts[worker], neighbours.tallies[worker], neighbours.found
+    base = part.base
+    for entry in range(part.start, part.end):
+        position, before = np.int64(positions[entry]), found[entry - base, _BEFORE]
+        tally = tallies[_BEFORE, before]
+        tally.size = append(positions, tally.size, position - symbols.spans[before])
+        tally = tallies[_AFTER, found[entry - base, _AFTER]]
+        tally.size = append(positions, tally.size, position)
+    for side in range(2):
+        for entry in range(part.distinct[side]):
+            tallies[side, neighbours.distinct[worker, side, entry]].size = 0

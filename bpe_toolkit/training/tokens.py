@@ -1,0 +1,66 @@
+"""The growing vocabulary, as kernels see it.
+
+Kernels know no strings, yet a merge may spell a token that exists, such as a special one. So each symbol carries a
+fingerprint of its text, and a merge whose fingerprint is taken is left for Python to judge.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bpe_toolkit._runtime.arrays import Int32s, Integers, Records
+from bpe_toolkit._runtime.jit import inline, kernel
+
+# A fingerprint is the text's UTF-8 read as one number, modulo this prime.
+_MODULUS = 4_194_301
+# `length` counts starting symbols. `scale` is 256 to the power of the text's size without its prefix.
+_SYMBOL = np.dtype([("length", "i8"), ("fingerprint", "i8"), ("scale", "i8")])
+_STATE = np.dtype([("next_symbol", "i8"), ("merges", "i8"), ("max_length", "i8"), ("prefix_fingerprint", "i8")])
+
+
+class Tokens(NamedTuple):
+    symbols: Records
+    taken: NDArray[np.bool_]  # by fingerprint
+    merges: Int32s  # rows of left, right and merged symbols
+    state: Records  # one row
+
+
+def new_tokens(
+    vocab: dict[str, int], lengths: Integers, first_id: int, capacity: int, max_length: int, prefix: str
+) -> Tokens:
+    """`vocab` holds the tokens so far, `lengths` is by id, and new tokens get ids from `first_id` on."""
+    texts, prefix_bytes = [token.encode() for token in vocab], prefix.encode()
+    known = np.fromiter(vocab.values(), np.int64, len(vocab)) + 1
+    symbols = np.zeros(capacity, _SYMBOL)
+    symbols["length"][1 : first_id + 1] = lengths
+    symbols["fingerprint"][known] = [int.from_bytes(text) % _MODULUS for text in texts]
+    symbols["scale"][known] = [pow(256, len(text) - len(prefix_bytes), _MODULUS) for text in texts]
+    taken = np.zeros(_MODULUS, np.bool_)
+    taken[symbols["fingerprint"][known]] = True
+    state = np.array([(first_id + 1, 0, max_length, int.from_bytes(prefix_bytes) % _MODULUS)], _STATE)
+    return Tokens(symbols, taken, np.empty((capacity, 3), np.int32), state)
+
+
+@inline
+def fits(tokens: Tokens, left: int, right: int) -> bool:
+    return tokens.symbols[left].length + tokens.symbols[right].length <= tokens.state[0].max_length
+
+
+@inline
+def fingerprint(tokens: Tokens, left: int, right: int) -> int:
+    """That of left's text followed by right's, less right's prefix."""
+    head = tokens.symbols[left].fingerprint - tokens.state[0].prefix_fingerprint + _MODULUS
+    return (head * tokens.symbols[right].scale + tokens.symbols[right].fingerprint) % _MODULUS
+
+
+@kernel
+def add_merge(tokens: Tokens, left: int, right: int, merged: int) -> None:
+    state, symbol = tokens.state[0], tokens.symbols[merged]
+    symbol.length = tokens.symbols[left].length + tokens.symbols[right].length
+    symbol.fingerprint = fingerprint(tokens, left, right)
+    symbol.scale = tokens.symbols[left].scale * tokens.symbols[right].scale % _MODULUS
+    tokens.taken[symbol.fingerprint] = True
+    tokens.merges[state.merges, 0], tokens.merges[state.merges, 1], tokens.merges[state.merges, 2] = left, right, merged
+    state.merges += 1
+    state.next_symbol = max(state.next_symbol, merged + 1)

@@ -1,0 +1,72 @@
+"""From counted words to a model."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from bpe_toolkit._runtime.pool import Team
+from bpe_toolkit._runtime.progress import progress_bar
+from bpe_toolkit.errors import CorpusError, OptionError
+from bpe_toolkit.model import BYTE_CHARACTERS, Model
+from bpe_toolkit.text.alphabet import alphabet_of
+from bpe_toolkit.training.first_tokens import alphabet_tokens, characters_in, with_tokens
+from bpe_toolkit.training.learner import Goal, Learner
+from bpe_toolkit.training.recipes import Recipe
+from bpe_toolkit.training.word_counts import WordCounter, WordCounts
+
+
+@dataclass(frozen=True)
+class Trainer:
+    recipe: Recipe
+    vocab_size: int
+    min_frequency: int
+    max_token_length: int | None
+    alphabet: str | None
+    limit_alphabet: int | None
+
+    def __post_init__(self) -> None:
+        full = self._full_alphabet
+        if self.alphabet == "full" and not full and (size := len(self._known_characters)):
+            raise OptionError(f"the full alphabet has {size} characters, over the limit of {self.limit_alphabet}")
+        self._first_model(self._alphabet_tokens(Counter({(character, 0): 1 for character in full})))
+
+    def learn(self, counter: WordCounter, threads: int, progress: bool) -> Model:
+        """Learn from the counter's words, which it gives up so that their memory can be reused."""
+        with Team(threads) as team:
+            learner, size = self._learner(counter.take(), team)
+            with progress_bar("Learning", self.vocab_size - size, " merges", progress) as advance:
+                return learner.learn(advance)
+
+    def _learner(self, words: WordCounts, team: Team) -> tuple[Learner, int]:
+        if not len(words.counts):
+            raise CorpusError("there is no text to learn from: the inputs are empty, or hold only special tokens")
+        raw_bytes = self.recipe.splitter().raw_bytes
+        seen = Counter({(character, 0): 1 for character in self._full_alphabet})
+        tokens = self._alphabet_tokens(seen or characters_in(words, self.recipe.model, raw_bytes))
+        model = self._first_model(tokens)
+        # As in Hugging Face, a special token of one character is a symbol even if the limit cut it from the alphabet.
+        alphabet = alphabet_of(model, model.vocab, raw_bytes)
+        reserved = {token.content for token in model.added_tokens} | {model.unk_token or ""}
+        goal = Goal(self.vocab_size - model.id_limit, self.min_frequency, self.max_token_length, reserved - set(tokens))
+        return Learner(model, words, alphabet, goal, team), model.id_limit
+
+    @property
+    def _known_characters(self) -> str:
+        return BYTE_CHARACTERS if self.recipe.model.byte_level else self.recipe.letters
+
+    @property
+    def _full_alphabet(self) -> str:
+        """The characters to start from whatever the text, or none if the text decides."""
+        known = self._known_characters
+        return "" if self.alphabet == "seen" or (self.limit_alphabet or len(known)) < len(known) else known
+
+    def _alphabet_tokens(self, seen: Counter[tuple[str, int]]) -> list[str]:
+        return alphabet_tokens(self.recipe.model, seen, self.limit_alphabet, every_form=self.alphabet != "seen")
+
+    def _first_model(self, tokens: list[str]) -> Model:
+        model = with_tokens(self.recipe.model, tokens)
+        if model.id_limit > self.vocab_size:
+            least = f"{model.id_limit}" if tokens else f"more than {model.id_limit}"
+            raise OptionError(
+                f"a vocabulary of {self.vocab_size} is too small: the alphabet and the special tokens need {least}"
+            )
+        return model
