@@ -88,9 +88,60 @@ def count_ones(builder: Any, value: Any) -> Any:
 @_instruction(types.int64)
 def having_bits(builder: Any, address: Any, bits: Any) -> Any:
     """having_bits(array, i, bits): a mask whose bit k says that array[i + k] has all of these bits, for k below 64."""
-    item = address.type.pointee
-    vector = ir.VectorType(item, 64)
-    wanted = builder.insert_element(vector(None), builder.trunc(bits, item), _I32(0))
-    wanted = builder.shuffle_vector(wanted, wanted, ir.VectorType(_I32, 64)(None))
+    vector = ir.VectorType(address.type.pointee, 64)
+    wanted = _repeated(builder, bits, vector)
     items = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
     return builder.bitcast(builder.icmp_unsigned("==", builder.and_(items, wanted), wanted), _I64)
+
+
+@_instruction(types.int64)
+def bytes_within(builder: Any, address: Any, first: Any, last: Any) -> Any:
+    """bytes_within(array, i, first, last): bit k says whether first <= array[i + k] <= last, for 64 bytes at once."""
+    vector = ir.VectorType(ir.IntType(8), 64)
+
+    def spread(value: Any) -> Any:
+        lane = builder.insert_element(vector(None), builder.trunc(value, vector.element), _I32(0))
+        return builder.shuffle_vector(lane, lane, ir.VectorType(_I32, 64)(None))
+
+    excess = builder.sub(builder.load(builder.bitcast(address, vector.as_pointer()), align=1), spread(first))
+    return builder.bitcast(builder.icmp_unsigned("<=", excess, spread(builder.sub(last, first))), _I64)
+
+
+@_instruction(types.void)
+def store_spread(builder: Any, address: Any, value: Any, base: Any) -> None:
+    """store_spread(array, i, value, base): array[i + k] = base + byte k of value, for k below 8."""
+    vector = ir.VectorType(address.type.pointee, 8)
+    spread = builder.zext(builder.bitcast(value, ir.VectorType(ir.IntType(8), 8)), vector)
+    total = builder.add(spread, _repeated(builder, base, vector))
+    builder.store(total, builder.bitcast(address, vector.as_pointer()), align=1)
+
+
+def _repeated(builder: Any, value: Any, vector: Any) -> Any:
+    first = builder.insert_element(vector(None), builder.trunc(value, vector.element), _I32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, vector.count)(None))
+
+
+def _compare_bytes(builder: Any, operator: str, address: Any, value: Any) -> Any:
+    vector = ir.VectorType(ir.IntType(8), 64)
+    first = builder.insert_element(vector(None), builder.trunc(value, vector.element), _I32(0))
+    repeated = builder.shuffle_vector(first, first, ir.VectorType(_I32, 64)(None))
+    loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+    return builder.bitcast(builder.icmp_unsigned(operator, loaded, repeated), _I64)
+
+
+@_instruction(types.int64)
+def bytes_equal(builder: Any, address: Any, value: Any) -> Any:
+    """bytes_equal(data, i, value): 64 bits, of which bit k says whether data[i + k] == value."""
+    return _compare_bytes(builder, "==", address, value)
+
+
+@_instruction(types.int64)
+def bytes_at_least(builder: Any, address: Any, value: Any) -> Any:
+    """bytes_at_least(data, i, value): 64 bits, of which bit k says whether data[i + k] >= value."""
+    return _compare_bytes(builder, ">=", address, value)
+
+
+@_instruction(types.int64)
+def count_ones(builder: Any, value: Any) -> Any:
+    """count_ones(0b1011) is 3."""
+    return builder.ctpop(value)

@@ -1,0 +1,97 @@
+"""Steps that act on the edges of each piece: adding a prefix, and stripping whitespace."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Bytes, Uint32s
+from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit.text.draft import Draft, Sides, Strings
+from bpe_toolkit.text.scanning import character_at, character_before
+from bpe_toolkit.text.unicode import ranges
+
+WHITESPACE = frozenset(chr(point) for first, last in ranges("White_Space") for point in range(first, last + 1))
+_LAST_SPACE = ord(max(WHITESPACE))
+_IS_SPACE = np.zeros(_LAST_SPACE + 1, np.bool_)
+_IS_SPACE[list(map(ord, WHITESPACE))] = True
+
+
+class Prefix:
+    """Put text before each piece that does not begin with one of the characters `unless`."""
+
+    def __init__(self, text: str, unless: str = "", first_only: bool = False, after_split: bool = False) -> None:
+        self.first_only = first_only
+        self._strings, self._unless = Strings.of([text.encode()], anchors=0), unless
+        self._after_split = after_split  # then a cut document's second part starts a piece like any other
+
+    def apply(self, draft: Draft) -> None:
+        starts = draft.starts
+        if self.first_only:
+            starts = starts[draft.opens_document(starts)]
+        elif draft.block.continues and not self._after_split:
+            starts = starts[~draft.continues_at(starts)]
+        for character in self._unless:
+            present = np.ones(len(starts), np.bool_)
+            for offset, byte in enumerate(character.encode()):
+                present &= draft.data[offset:].take(starts) == byte
+            if not character.isascii():  # its other bytes could lie past the end of a piece that is not UTF-8
+                present &= draft.ends[np.searchsorted(draft.starts, starts)] - starts >= len(character.encode())
+            starts = starts[~present]
+        draft.replace(starts, starts, self._strings)
+
+    def cut(self, before: str, after: str) -> list[Sides] | None:
+        return [(before, after)] if self.first_only or not self._after_split or after in self._unless else None
+
+
+@dataclass(frozen=True)
+class Strip:
+    left: bool
+    right: bool
+
+    def apply(self, draft: Draft) -> None:
+        starts, ends = np.empty_like(draft.starts), np.empty_like(draft.ends)
+        left, right = np.full(len(starts), self.left), np.full(len(starts), self.right)
+        left &= ~draft.continues_at(draft.starts)
+        if draft.block.unfinished and draft.document_starts[-2] < draft.size:
+            right &= draft.ends < draft.size
+        _strip(draft.data, draft.starts, draft.ends, left, right, starts, ends)
+        draft.set_pieces(starts, ends)
+
+    def cut(self, before: str, after: str) -> list[Sides] | None:
+        return None if before in WHITESPACE else [(before, after)]
+
+
+@inline
+def skip_spaces(data: Bytes, at: int, end: int) -> int:
+    while at < end:
+        point, following = character_at(data, at, end)
+        if point > _LAST_SPACE or not _IS_SPACE[point]:
+            break
+        at = following
+    return at
+
+
+@inline
+def skip_spaces_back(data: Bytes, start: int, at: int) -> int:
+    while at > start:
+        point, begin = character_before(data, start, at)
+        if point > _LAST_SPACE or not _IS_SPACE[point]:
+            break
+        at = begin
+    return at
+
+
+@kernel
+def _strip(
+    data: Bytes,
+    starts: Uint32s,
+    ends: Uint32s,
+    left: np.ndarray,
+    right: np.ndarray,
+    new_starts: Uint32s,
+    new_ends: Uint32s,
+) -> None:
+    for i in range(len(starts)):
+        start, end = np.int64(starts[i]), np.int64(ends[i])
+        new_starts[i] = start = skip_spaces(data, start, end) if left[i] else start
+        new_ends[i] = skip_spaces_back(data, start, end) if right[i] else end

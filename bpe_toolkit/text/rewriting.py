@@ -1,0 +1,203 @@
+"""Normalizing text beyond ASCII with Python's own Unicode functions.
+
+A kernel finds the few stretches that may change, and Python converts each distinct one. What the kernel needs to know
+of a character is worked out when it first turns up, so start-up pays for no table.
+"""
+
+import functools
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Bytes, Uint16s, Uint32s
+from bpe_toolkit._runtime.intrinsics import bytes_within, load64, trailing_zeros
+from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit.text.draft import Draft, Sides, Strings
+from bpe_toolkit.text.scanning import INVALID, character_at, collect
+
+Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
+
+# A character's kind. The low byte is its combining class: zero begins a stretch, and any other continues one.
+_CLASS, _STABLE, _KNOWN = 0xFF, 0x100, 0x200
+_PLAIN = _KNOWN | _STABLE
+_SHORT = 32  # stretches of up to this many bytes are remembered
+
+
+class Rewriter(ABC):
+    """A step that converts stretches: a character and the marks after it."""
+
+    def __init__(self) -> None:
+        self._kinds = np.zeros(0x110000, np.uint16)
+        self._kinds[:128] = self._kinds[INVALID] = _PLAIN
+        self._remembered = functools.lru_cache(1 << 15)(self._convert_bytes)
+
+    @abstractmethod
+    def _kind(self, character: str) -> int: ...
+
+    @abstractmethod
+    def _convert(self, stretch: str) -> list[tuple[str, int]]:
+        """Each new character, with the index of the one whose span it takes."""
+
+    def apply(self, draft: Draft) -> None:
+        data = draft.data
+        while True:
+            found = collect(_find_stretches, 5, draft.size, data, draft.starts, draft.ends, self._kinds)
+            if not found.size:
+                return
+            starts, ends, low, high, kinds = found
+            if kinds.all():
+                break
+            for group in np.unique(low[kinds == 0] >> 4).tolist():  # neighbours are likely to follow
+                self._kinds[16 * group : 16 * group + 16] = [self._kind(chr(16 * group + i)) for i in range(16)]
+        keys, choices = np.unique(high.astype(np.int64) << 32 | low, return_inverse=True)
+        examples = np.empty(len(keys), np.int64)
+        examples[choices] = np.arange(len(choices))
+        spans = zip(starts[examples].tolist(), ends[examples].tolist(), strict=True)
+        stretches = [data[start:end].tobytes() for start, end in spans]
+        results = [(self._remembered if len(old) <= _SHORT else self._convert_bytes)(old) for old in stretches]
+        strings = Strings.of([new for new, _ in results], [anchor for _, anchors in results for anchor in anchors])
+        draft.replace(starts, ends, strings, choices.astype(np.uint32))
+
+    def _convert_bytes(self, stretch: bytes) -> tuple[bytes, list[int]]:
+        """The new bytes and their anchors."""
+        converted = self._convert(stretch.decode())
+        distances = [len(stretch) - at for at, byte in enumerate(stretch) if byte & 0xC0 != 0x80]
+        anchors = [distances[source] for character, source in converted for _ in character.encode()]
+        return "".join(character for character, _ in converted).encode(), anchors
+
+
+class CharacterMap(Rewriter):
+    """Replace each character beyond ASCII by a function of it."""
+
+    def __init__(self, function: Callable[[str], str]) -> None:
+        super().__init__()
+        self._function = function
+
+    def cut(self, before: str, after: str) -> list[Sides] | None:
+        before, after = (side if side.isascii() else self._function(side) for side in (before, after))
+        return [(before[-1], after[0])] if before and after else None
+
+    def _kind(self, character: str) -> int:
+        return _PLAIN if self._function(character) == character else _KNOWN
+
+    def _convert(self, stretch: str) -> list[tuple[str, int]]:
+        return [(character, 0) for character in self._function(stretch)]
+
+
+class UnicodeForm(Rewriter):
+    def __init__(self, form: Form) -> None:
+        super().__init__()
+        self._form, self._composes = form, form.endswith("C")
+        self._decomposed: Form = "NFKD" if "K" in form else "NFD"
+
+    def cut(self, before: str, after: str) -> list[Sides] | None:
+        if (self._kind(before) | self._kind(after)) & _CLASS:
+            return None
+        before, after = unicodedata.normalize(self._form, before)[-1], unicodedata.normalize(self._form, after)[0]
+        return None if self._composes and may_take_mark(after) else [(before, after)]
+
+    def _kind(self, character: str) -> int:
+        first = unicodedata.normalize(self._decomposed, character)[0]
+        if self._composes and may_join_previous(first):
+            return _KNOWN | _CLASS
+        stable = unicodedata.normalize(self._form, character) == character
+        return _KNOWN | _STABLE * stable | unicodedata.combining(first)
+
+    def _convert(self, stretch: str) -> list[tuple[str, int]]:
+        """Unicode's algorithm, step by step. Spans are dealt out as `tokenizers` does it, which is by counting.
+
+        Each character carries the number of old ones that it uses up. One that uses none repeats the last span.
+        """
+        parts, starters = [], 0
+        for old in stretch:
+            for index, character in enumerate(unicodedata.normalize(self._decomposed, old)):
+                rank = unicodedata.combining(character)
+                starters += rank == 0
+                parts.append((starters, rank, character, int(index == 0)))
+        parts.sort(key=lambda part: part[:2])
+
+        characters: list[str] = []
+        uses: list[int] = []
+        starter = last_rank = -1
+        for _, rank, character, used in parts:
+            reachable = self._composes and starter >= 0 and last_rank < rank
+            if reachable and len(joined := unicodedata.normalize("NFC", characters[starter] + character)) == 1:
+                characters[starter] = joined
+                uses[starter] += used
+                continue
+            starter, last_rank = (starter, rank) if rank else (len(characters), -1)
+            characters.append(character)
+            uses.append(used)
+
+        result, position = [], 0
+        for character, used in zip(characters, uses, strict=True):
+            result.append((character, position if used else max(position - 1, 0)))
+            position += used
+        return result
+
+
+def may_join_previous(character: str) -> bool:
+    """True of every character that composes with an earlier one, and of few others.
+
+    Apart from the common accents and Korean jamo, each lies in the same 256 code points as something that it makes.
+    """
+    point = ord(character)
+    return 0x300 <= point < 0x370 or 0x1160 <= point < 0x1200 or character in _later_parts(point >> 8)
+
+
+def may_take_mark(character: str) -> bool:
+    """True of every character that composes with a later one, and not of spaces, digits or punctuation."""
+    return unicodedata.category(character)[0] in "LMS"
+
+
+@functools.cache
+def _later_parts(page: int) -> frozenset[str]:
+    characters = map(chr, range(page << 8, (page + 1) << 8))
+    return frozenset("".join(unicodedata.normalize("NFD", character)[1:] for character in characters))
+
+
+@inline
+def _record(data: Bytes, start: int, end: int, found: Uint32s, count: int) -> int:
+    """Note a stretch with a key that only equal stretches share: its bytes and length, or if it is long, its place."""
+    key = load64(data, start) & ((1 << 8 * (end - start)) - 1) | (end - start) << 56 if end - start < 8 else start
+    column = count if count < found.shape[1] else found.shape[1] - 1
+    found[0, column], found[1, column], found[2, column], found[3, column] = start, end, key, key >> 32
+    found[4, column] = _KNOWN
+    return count + 1
+
+
+@kernel
+def _find_stretches(data: Bytes, starts: Uint32s, ends: Uint32s, kinds: Uint16s, found: Uint32s) -> int:
+    """Find the start, end, key (two rows) and a non-zero kind of each stretch that may change.
+
+    A character not met before is reported instead, with its code point as the key and zero as the kind.
+    """
+    count = 0
+    for piece in range(len(starts)):
+        at = begin = np.int64(starts[piece])
+        end = np.int64(ends[piece])
+        suspect, last_class = False, 0
+        while at < end:
+            point, following = character_at(data, at, end)
+            kind = np.int64(kinds[point])
+            if kind & _CLASS == 0:
+                if suspect:
+                    count = _record(data, begin, at, found, count)
+                if point < 0x80:  # of a run of ASCII, only the last character can matter
+                    run = trailing_zeros(bytes_within(data, at, 0x80, 0xFF))
+                    following = at + run if at + run < end else end
+                    at = following - 1
+                suspect, begin = False, following if point == INVALID else at
+            if kind == 0:
+                column = count if count < found.shape[1] else found.shape[1] - 1
+                found[2, column], found[4, column] = point, 0
+                count += 1
+            elif kind & _STABLE == 0 or 0 < kind & _CLASS < last_class:
+                suspect = True
+            at, last_class = following, kind & _CLASS
+        if suspect:
+            count = _record(data, begin, end, found, count)
+    return count

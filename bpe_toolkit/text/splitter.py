@@ -1,0 +1,111 @@
+"""From a block of documents to words: added tokens, normalizer, added tokens again, pre-tokenizer."""
+
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import offsets, padded
+from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.errors import FormatError
+from bpe_toolkit.model import AddedToken, Model, steps
+from bpe_toolkit.text.added_tokens import AddedTokens
+from bpe_toolkit.text.cuts import CutFinder
+from bpe_toolkit.text.draft import Draft, Step
+from bpe_toolkit.text.edges import Prefix
+from bpe_toolkit.text.matching import Split
+from bpe_toolkit.text.normalizers import normalizer_steps
+from bpe_toolkit.text.pattern.compiled import Pattern
+from bpe_toolkit.text.pre_tokenizers import pre_tokenizer_steps
+from bpe_toolkit.text.rewriting import UnicodeForm
+from bpe_toolkit.text.words import Words
+
+MAX_STEPS = 256  # in the normalizer and the pre-tokenizer together; each is a pass over the text
+
+
+class Splitter:
+    """A model's pipeline up to BPE, exactly as `tokenizers` 0.23 runs it. Safe to share between threads.
+
+    raw_bytes: ByteLevel is the last step, and words hold their own bytes in place of BYTE_CHARACTERS.
+    sole_pattern: if set, one Isolated split by it is all that happens to text in which `needs_pipeline` finds nothing.
+    """
+
+    def __init__(self, model: Model, split_special_tokens: bool = False) -> None:
+        pipeline = Model(
+            added_tokens=model.added_tokens, normalizer=model.normalizer, pre_tokenizer=model.pre_tokenizer
+        )
+        self._arguments = pipeline, split_special_tokens
+        kinds = [step["type"] for step in steps(model.pre_tokenizer)]
+        if (count := len(kinds) + len(list(steps(model.normalizer)))) > MAX_STEPS:
+            raise FormatError(f"the normalizer and pre-tokenizer have {count:,} steps: use at most {MAX_STEPS}")
+        self.raw_bytes = kinds[-1:] == ["ByteLevel"]
+
+        normalizers, pre_tokenizers = normalizer_steps(model.normalizer), pre_tokenizer_steps(model.pre_tokenizer)
+        raw = _by_text([token for token in model.added_tokens if not token.normalized], [], split_special_tokens)
+        late = _by_text([token for token in model.added_tokens if token.normalized], normalizers, split_special_tokens)
+        self._steps: list[Step] = [
+            *([AddedTokens(raw, split_special_tokens)] if raw else []),
+            *normalizers,
+            *([AddedTokens(late, split_special_tokens)] if late else []),
+            *pre_tokenizers,
+        ]
+        # To know which piece is the first once text may have moved, origins are needed.
+        self._tracing = any(isinstance(s, Prefix) and s.first_only for s in [*normalizers, *pre_tokenizers][1:])
+
+        self.sole_pattern: Pattern | None = None
+        match pre_tokenizers:
+            case [Split(pattern, "Isolated")] if all(isinstance(step, UnicodeForm) for step in normalizers):
+                self.sole_pattern = pattern
+        # The Unicode forms leave ASCII alone.
+        self.needs_pipeline = _search_for_starts([*raw, *late], range(128, 256) if normalizers else ()).search
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Splitter, self._arguments
+
+    def split(self, block: Block, origins: bool = False) -> Words:
+        """The block's words. Origins stay None if no byte has moved."""
+        draft = Draft(block, origins or self._tracing)
+        for step in self._steps:
+            step.apply(draft)
+        return draft.words(origins)
+
+    def find_cut(self, window: bytes) -> int | None:
+        """The first index at which any document that holds this window may be cut without changing its words."""
+        return self._cuts.find(window)
+
+    @functools.cached_property
+    def _cuts(self) -> CutFinder:
+        return CutFinder(self._steps)
+
+
+def _by_text(tokens: list[AddedToken], normalizers: list[Step], split_special: bool) -> dict[bytes, AddedToken]:
+    """The tokens of one pass by their normalized text, or nothing if the pass would cut none out."""
+    if all(split_special and token.special for token in tokens):
+        return {}
+    texts = [token.content.encode() for token in tokens]
+    if normalizers:
+        draft = Draft(Block(padded(*texts), offsets(np.array(list(map(len, texts))))))
+        for step in normalizers:
+            step.apply(draft)
+        texts = [b""] * len(tokens)
+        owners = draft.document_starts.searchsorted(draft.starts, "right") - 1
+        for owner, start, end in zip(owners.tolist(), draft.starts.tolist(), draft.ends.tolist(), strict=True):
+            texts[owner] = draft.data[start:end].tobytes()
+    # Of tokens that become the same text, the first wins.
+    return {text: token for text, token in zip(texts[::-1], tokens[::-1], strict=True) if text}
+
+
+def _search_for_starts(texts: Iterable[bytes], lone_bytes: Iterable[int]) -> re.Pattern[bytes]:
+    """A pattern for the first two bytes of any of the texts, or any of the lone bytes."""
+    seconds = defaultdict(set)
+    for start in {text[:2] for text in texts}:
+        seconds[start[:1]].add(start[1:])
+    options = [
+        re.escape(first) + (b"" if b"" in rest else b"[%s]" % re.escape(b"".join(sorted(rest))))
+        for first, rest in sorted(seconds.items())
+    ]
+    options += [re.escape(bytes([byte])) for byte in lone_bytes]
+    return re.compile(b"|".join(options) or rb"\A(?!)")
