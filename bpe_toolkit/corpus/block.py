@@ -1,7 +1,7 @@
 """The unit of work: about a megabyte of documents in one buffer."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -15,6 +15,34 @@ BLOCK_SIZE = 1 << 20
 FindCut = Callable[[bytes], int | None]
 
 
+class Origin(Protocol):
+    """Where a block's text came from. Only errors ask, so answering may be slow."""
+
+    def name(self, block: "Block", offset: int) -> str:
+        """The file that block.data[offset] came from."""
+
+    def locate(self, block: "Block", offset: int) -> str:
+        """The file, and the place in it."""
+
+
+@dataclass(frozen=True)
+class Numbered:
+    """The origin of documents known by number: the items of a list, or the rows of a table."""
+
+    file: str = ""
+    unit: str = "document"
+    numbers: range | Int64s = range(1 << 62)  # one per document of the block
+    earlier: int = 0  # how many bytes of its first document lie in earlier blocks
+
+    def name(self, block: "Block", offset: int) -> str:
+        return self.file or f"{self.unit} {self.numbers[block.document_at(offset)]}"
+
+    def locate(self, block: "Block", offset: int) -> str:
+        document = block.document_at(offset)
+        byte = offset - block.starts[document] + (0 if document else self.earlier)
+        return f"{self.file}, {self.unit} {self.numbers[document]}, byte {byte}".removeprefix(", ")
+
+
 @dataclass(frozen=True)
 class Block:
     """Document i is data[starts[i] : starts[i + 1]]. The data is writable and ends in PADDING spare bytes."""
@@ -24,14 +52,34 @@ class Block:
     continues: bool = False  # the first document began in the block before
     unfinished: bool = False  # the last document goes on in the block after
     skipped: Counter[str] = field(default_factory=Counter)  # what the reader left out, by reason
+    origin: Origin = field(default_factory=Numbered)
+    framing: int = 0  # bytes of input that are not text: headers, line ends, JSON
+    records: bool = False  # the documents were records or lines, and have lost the line ends between them
+    boms: Sequence[int] = ()  # the documents that have lost a byte order mark
+
+    @property
+    def size(self) -> int:
+        """Bytes of text."""
+        return int(self.starts[-1])
+
+    @property
+    def consumed(self) -> int:
+        """Bytes of input: this block's share of Corpus.size, for a progress bar."""
+        return self.size + self.framing
+
+    def document_at(self, offset: int) -> int:
+        return int(np.searchsorted(self.starts[:-1], offset, "right")) - 1
 
     def locate(self, offset: int) -> str:
         """Where data[offset] came from, in words for an error message."""
-        document = int(np.searchsorted(self.starts, offset, "right")) - 1
-        return f"document {document}, byte {offset - self.starts[document]}"
+        return self.origin.locate(self, int(offset))
+
+    def read(self) -> "Block":
+        """A block is its own shard."""
+        return self
 
 
 class Shard(Protocol):
-    """A picklable recipe for one block, so that workers do the reading."""
+    """A picklable recipe for one block, so that workers do the reading. Read it once."""
 
     def read(self) -> Block: ...

@@ -1,0 +1,155 @@
+"""Inputs of every kind, as one sequence of shards."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from copy import copy
+from operator import methodcaller
+from pathlib import Path
+from typing import Any
+
+from bpe_toolkit._runtime.pool import ordered_map, thread_count
+from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, FindCut, Shard
+from bpe_toolkit.corpus.files import FileReader, format_by_content, format_by_name
+from bpe_toolkit.corpus.options import ReadOptions, parse_sample
+from bpe_toolkit.corpus.sources import peek
+from bpe_toolkit.corpus.spool import spooled_source, spooled_texts
+from bpe_toolkit.corpus.texts import text_shards
+from bpe_toolkit.corpus.walk import find_sources
+from bpe_toolkit.errors import OptionError
+
+PathName = str | os.PathLike[str]
+
+
+class Corpus:
+    """Documents from files, folders and pipes ("-" is standard input), or from strings.
+
+    With `sequences`, each line of a plain file is a document without its line end, and FASTA and FASTQ are known by
+    their content as well as by their names.
+    """
+
+    def __init__(
+        self, inputs: PathName | Iterable[PathName], options: ReadOptions | None = None, sequences: bool = False
+    ) -> None:
+        self.options, self.sequences = options or ReadOptions(), sequences
+        self._unlisted: Counter[str] = Counter()
+        self._sources = find_sources(
+            [inputs] if isinstance(inputs, str | os.PathLike) else inputs, self.options, self._unlisted
+        )
+        self._texts: Iterable[Any] | None = None
+        # The two are complete once the shards have run out. Each block has a `skipped` of its own besides.
+        self.skipped = self._unlisted.copy()
+        self.sampled: dict[str, int] = {}
+
+    @classmethod
+    def of_texts(cls, texts: Iterable[str | bytes], sample: str | int | None = None, seed: int = 0) -> "Corpus":
+        """Each item is one document."""
+        if isinstance(texts, str | bytes | bytearray) or not any(
+            hasattr(texts, a) for a in ("__iter__", "__getitem__")
+        ):
+            raise OptionError(f"expected a list or iterator of texts, not {type(texts).__name__}: write [text] for one")
+        corpus = cls((), ReadOptions(sample=sample, seed=seed))
+        corpus._texts = texts
+        return corpus
+
+    @property
+    def files(self) -> list[tuple[str, int | None]]:
+        """The path and size of every input file. A pipe has no size."""
+        return [(source.path, source.size) for source in self._sources]
+
+    @property
+    def size(self) -> int | None:
+        """About what the blocks' `consumed` will add up to, if that is known beforehand."""
+        if self._texts is not None or self.options.sample is not None or self.options.encoding:
+            return None
+        for source in self._sources:
+            if source.size is None or source.suffixes[1] or format_by_name(source, self.options) == "parquet":
+                return None
+        return sum(source.size or 0 for source in self._sources)
+
+    def shards(self, find_cut: FindCut, block_size: int = BLOCK_SIZE) -> Iterator[Shard]:
+        """In input order. A document is cut only where find_cut allows, so a block may be much over block_size."""
+        self.skipped.clear()
+        self.skipped.update(self._unlisted)
+        if self.options.sample is None:
+            return self._whole(find_cut, block_size, self.skipped)
+        return self._sample(parse_sample(self.options.sample), find_cut, block_size)
+
+    def notes(self, skipped_in_blocks: Mapping[str, int] | None = None) -> list[str]:
+        """What was sampled and what was left out, a line each, for a closing summary."""
+        notes = (
+            [f"Sampled {self.sampled['bytes']:,} of {self.sampled['of']:,} bytes with seed {self.options.seed}"]
+            if self.sampled
+            else []
+        )
+        skipped = self.skipped + Counter(skipped_in_blocks)
+        return notes + [f"Skipped {reason}: {count:,}" for reason, count in sorted(skipped.items())]
+
+    def looks_like_nucleotides(self) -> bool:
+        """Whether the inputs are FASTA or FASTQ, and the first of them holds DNA or RNA. Pipes stay unread."""
+        formats = {source: format_by_name(source, self.options) for source in self._sources}
+        if not set(formats.values()) <= {None, "fasta", "fastq"}:
+            return False
+        # A README beside a genome does not make it text, nor does a test genome make a source tree DNA.
+        sequences = [source for source, format in formats.items() if format or not source.found]
+        if not sequences or 2 * sum(source.size or 0 for source in sequences) < sum(s.size or 0 for s in formats):
+            return False
+        return _holds_nucleotides(peek(sequences[0], self.options.encoding))
+
+    @contextmanager
+    def spooled(self) -> Iterator["Corpus"]:
+        """The same corpus, readable any number of times: pipes and iterators are copied to temporary files."""
+        with ExitStack() as stack:
+            corpus = copy(self)
+            corpus._sources = [
+                source
+                if source.size is not None
+                else stack.enter_context(spooled_source(source, self.options.encoding))
+                for source in self._sources
+            ]
+            if self._texts is not None:
+                corpus._texts = stack.enter_context(spooled_texts(self._texts))
+            yield corpus
+
+    def _whole(self, find_cut: FindCut, block_size: int, skipped: Counter[str]) -> Iterator[Shard]:
+        if self._texts is not None:
+            return text_shards(self._texts, find_cut, block_size)
+        return FileReader(self.options, self.sequences, find_cut, block_size, skipped).shards(self._sources)
+
+    def _sample(self, amount: int | float, find_cut: FindCut, block_size: int) -> Iterator[Shard]:
+        from bpe_toolkit.corpus.sampling import Sampler
+
+        with ExitStack() as stack:
+            corpus, share = copy(self), amount
+            if isinstance(amount, int):  # a size is a share of a total, which takes a first pass to learn
+                corpus = stack.enter_context(self.spooled())
+                total = sum(block.size for block in corpus._blocks(Counter()))
+                share = amount / max(total, 1)
+            if share >= 1:
+                yield from corpus._whole(find_cut, block_size, self.skipped)
+                return
+            corpus._sources = sorted(corpus._sources, key=lambda source: Path(source.path).parts)
+            sampler = Sampler(share, self.options.seed)
+            yield from sampler.blocks(corpus._blocks(self.skipped), block_size, self.skipped)
+            self.sampled.update({"bytes": sampler.taken, "of": sampler.seen})
+
+    def _blocks(self, skipped: Counter[str]) -> Iterator[Block]:
+        """All the text, cut between any two characters."""
+        shards = self._whole(_second_character, BLOCK_SIZE, skipped)
+        return ordered_map(methodcaller("read"), shards, min(thread_count(None), 2))
+
+
+def _second_character(window: bytes) -> int | None:
+    return next((i for i in range(1, len(window)) if window[i] & 0xC0 != 0x80), None)
+
+
+def _holds_nucleotides(head: bytes) -> bool:
+    if (format := format_by_content(head)) is None:
+        return False
+    lines = re.findall(rb"(?m)^[^>\n].*" if format == "fasta" else rb"(?m)^@.*\n(.*)\n\+", head.lstrip())
+    letters = b"".join(b"".join(lines).upper().split())
+    # Mostly bases, with hardly a letter that only a protein has.
+    unusual, foreign = letters.translate(None, b"ACGTUN-."), letters.translate(None, b"ACGTUNRYSWKMBDHV-.")
+    return len(unusual) < len(letters) / 2 and len(foreign) <= len(letters) / 50

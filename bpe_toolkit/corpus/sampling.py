@@ -1,0 +1,118 @@
+"""A uniform sample of a stream of blocks.
+
+All the text is laid end to end and divided into strata, and one window is taken at random from each. The edges of a
+window slide forward to the start of a document if one is near, or else to a space, or else to a character. Both edges
+slide by the same rule, so every byte has the same chance. Nothing depends on where blocks end.
+"""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import offsets, padded
+from bpe_toolkit.corpus.block import Block
+
+# Windows widen as the sample grows: a small one is still spread out, and a large one is mostly whole documents.
+NARROWEST, WIDEST, GROWTH = 24, 1 << 16, 1 / 128
+
+_SPACE = re.compile(rb"[ \n]")
+_CHARACTER = re.compile(rb"[^\x80-\xbf]")
+
+
+@dataclass(frozen=True)
+class _Excerpts:
+    """The origin of a sampled block: one file name per document."""
+
+    names: list[str]
+
+    def name(self, block: Block, offset: int) -> str:
+        return self.names[block.document_at(offset)]
+
+    def locate(self, block: Block, offset: int) -> str:
+        return f"the sample of {self.name(block, offset)}"
+
+
+class Sampler:
+    """Each document or part of one that falls in a window becomes a document of the sample."""
+
+    def __init__(self, share: float, seed: int) -> None:
+        self.taken = self.seen = 0
+        self._edges = _edges(share, random.Random(seed))
+        self._edge, self._patience = next(self._edges)
+        self._inside = False
+
+    def blocks(self, blocks: Iterable[Block], block_size: int, skipped: Counter[str]) -> Iterator[Block]:
+        texts: list[bytes] = []
+        lengths: list[int] = []
+        names: list[str] = []
+        emitted = 0
+        for block in blocks:
+            skipped.update(block.skipped)
+            goes_on = self._inside and block.continues  # the last excerpt has more to come
+            for start, end in self._windows(block):
+                inner = block.starts[np.searchsorted(block.starts, start, "right") : np.searchsorted(block.starts, end)]
+                sizes = np.diff(np.unique([start, *inner.tolist(), end])).tolist()
+                if goes_on and start == 0 and block.starts[1] > 0:
+                    lengths[-1] += sizes.pop(0)
+                    first = end - sum(sizes)
+                else:
+                    first = start
+                    if self.taken - emitted >= block_size:
+                        yield _block(texts, lengths, names)
+                        texts, lengths, names, emitted = [], [], [], self.taken
+                texts.append(block.data[start:end].tobytes())
+                names += _names(block, first, sizes)
+                lengths += sizes
+                self.taken += end - start
+            self.seen += block.size
+        if texts:
+            yield _block(texts, lengths, names)
+
+    def _windows(self, block: Block) -> Iterator[tuple[int, int]]:
+        position = 0
+        while (edge := self._slide(block, position)) is not None:
+            if self._inside and position < edge:
+                yield position, edge
+            position, self._inside = edge, not self._inside
+            self._edge, self._patience = next(self._edges)
+        if self._inside and position < block.size:
+            yield position, block.size
+
+    def _slide(self, block: Block, earliest: int) -> int | None:
+        """Where in this block the next edge comes to rest, if it does."""
+        edge, rest = self._edge - self.seen, block.size
+        starts = block.starts[int(block.continues) :]
+        if edge >= rest:
+            return None
+        rest = int(starts[np.searchsorted(starts, edge)])
+        for wait, pattern in ((2 * self._patience, _CHARACTER), (self._patience, _SPACE)):
+            if match := pattern.search(block.data.data, max(edge + wait, 0), rest):
+                rest = match.start()
+        return max(rest, earliest) if rest < block.size else None
+
+
+def _edges(share: float, generator: random.Random) -> Iterator[tuple[int, int]]:
+    """The start and the end of each window in turn, and how far each waits for a better place."""
+    position = -generator.random() * NARROWEST / share
+    while True:
+        width = min(max(position * share * GROWTH, NARROWEST), WIDEST)
+        start = position + generator.random() * (width / share - width)
+        yield round(start), round(width)
+        yield round(start + width), round(width)
+        position += width / share
+
+
+def _names(block: Block, start: int, sizes: list[int]) -> list[str]:
+    if not sizes:
+        return []
+    starts = (start + offsets(np.array(sizes))[:-1]).tolist()
+    first, last = block.origin.name(block, starts[0]), block.origin.name(block, starts[-1])
+    return [first] * len(sizes) if first == last else [block.origin.name(block, at) for at in starts]
+
+
+def _block(texts: list[bytes], lengths: list[int], names: list[str]) -> Block:
+    return Block(padded(*texts), offsets(np.array(lengths)), origin=_Excerpts(names), records=True)

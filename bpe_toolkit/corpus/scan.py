@@ -1,0 +1,107 @@
+"""Passes over padded text that look at 64 bytes at a time, as one bit per byte."""
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Bytes, Int64s
+from bpe_toolkit._runtime.intrinsics import bytes_within, count_ones, trailing_zeros
+from bpe_toolkit._runtime.jit import inline, kernel
+
+NEWLINE = 10
+
+
+def line_starts(data: Bytes, size: int) -> Int64s:
+    r"""Where each line of data[:size] starts, then the size: b"a\n\nbc" gives [0, 2, 3, 5]."""
+    if size == 0:
+        return np.zeros(1, np.int64)
+    count = count_newlines(data, size - 1) + 1
+    starts = np.empty(count + 4, np.int64)
+    _find_newlines(data, size - 1, starts[1:])
+    starts[0], starts[count] = 0, size
+    return starts[: count + 1]
+
+
+def first_invalid_byte(data: Bytes, size: int) -> int | None:
+    """Where data[:size] stops being UTF-8, if it does."""
+    if (near := _check_utf8(data, size)) < 0:
+        return None
+    start = max(near - 4, 0)
+    while start and data[start] & 0xC0 == 0x80:
+        start -= 1
+    try:
+        str(data[start : min(near + 68, size)].data, "utf-8")
+    except UnicodeDecodeError as error:
+        return start + error.start
+    raise AssertionError("Python accepts what the kernel refuses")
+
+
+@inline
+def _first_bits(count: int) -> int:
+    return -1 if count >= 64 else (1 << count) - 1
+
+
+@kernel
+def count_newlines(data: Bytes, size: int) -> int:
+    count = 0
+    for i in range(0, size, 64):
+        count += count_ones(bytes_within(data, i, NEWLINE, NEWLINE) & _first_bits(size - i))
+    return count
+
+
+@kernel
+def _find_newlines(data: Bytes, size: int, after: Int64s) -> None:
+    """Positions are stored four at a time, wanted or not, which spares a mispredicted branch per line."""
+    found = 0
+    for i in range(0, size, 64):
+        newlines = bytes_within(data, i, NEWLINE, NEWLINE) & _first_bits(size - i)
+        slot = found
+        found += count_ones(newlines)
+        while True:
+            for k in range(4):
+                after[slot + k] = i + trailing_zeros(newlines) + 1
+                newlines &= newlines - 1
+            slot += 4
+            if newlines == 0:
+                break
+
+
+@kernel
+def _check_utf8(data: Bytes, size: int) -> int:
+    """The start of the first 64 bytes that show a fault, or -1."""
+    owed = 0  # the continuation bytes that the previous 64 call for
+    for i in range(0, size, 64):
+        high = bytes_within(data, i, 0x80, 0xFF) & _first_bits(size - i)
+        if high | owed == 0:
+            continue
+        # The first bytes of characters at least two, three and four bytes long.
+        two = bytes_within(data, i, 0xC0, 0xFF) & high
+        three = bytes_within(data, i, 0xE0, 0xFF) & high
+        four = bytes_within(data, i, 0xF0, 0xFF) & high
+        misplaced = (owed | two << 1 | three << 2 | four << 3) ^ (high & ~two)
+        owed = (two >> 63 & 1) | (three >> 62 & 3) | (four >> 61 & 7)
+        next_90, next_a0 = bytes_within(data, i + 1, 0x90, 0xFF), bytes_within(data, i + 1, 0xA0, 0xFF)
+        overlong = bytes_within(data, i, 0xC0, 0xC1)
+        overlong |= bytes_within(data, i, 0xE0, 0xE0) & ~next_a0 | bytes_within(data, i, 0xF0, 0xF0) & ~next_90
+        surrogate = bytes_within(data, i, 0xED, 0xED) & next_a0
+        too_high = bytes_within(data, i, 0xF4, 0xF4) & next_90 | bytes_within(data, i, 0xF5, 0xFF)
+        if misplaced | (overlong | surrogate | too_high) & high:
+            return i
+    return size if owed else -1
+
+
+@kernel
+def characters_to_bytes(data: Bytes, size: int, positions: Int64s) -> None:
+    """Turn ascending positions in characters into positions in the UTF-8: in "éa", [0, 1, 2] become [0, 2, 3]."""
+    i, characters = 0, 0  # so many characters start before byte i
+    for k in range(len(positions)):
+        while i + 64 <= size:
+            passed = characters + count_ones(~bytes_within(data, i, 0x80, 0xBF))
+            if passed > positions[k]:
+                break
+            i, characters = i + 64, passed
+        firsts = ~bytes_within(data, i, 0x80, 0xBF) & _first_bits(size - i)
+        wanted = positions[k] - characters
+        if firsts != -1:
+            for _ in range(wanted):
+                firsts &= firsts - 1
+            wanted = trailing_zeros(firsts)
+        positions[k] = min(i + wanted, size)

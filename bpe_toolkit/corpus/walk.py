@@ -1,0 +1,101 @@
+"""Inputs, as a list of files: folders are walked in sorted order, and what git would ignore is left out."""
+
+import os
+import stat
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
+from pathlib import Path
+
+from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.sources import Source, unreadable
+from bpe_toolkit.errors import CorpusError, OptionError
+
+_VERSION_CONTROL = {".git", ".hg", ".svn"}
+
+# Given a path within a folder: True if the globs select it, False if a ! takes it back, None if they say nothing.
+Globs = Callable[[str], bool | None]
+
+
+def find_sources(inputs: Iterable[str | os.PathLike[str]], options: ReadOptions, skipped: Counter[str]) -> list[Source]:
+    sources = []
+    for given in inputs:
+        if not isinstance(given, str | os.PathLike):
+            raise OptionError(f"an input must be a path, not {type(given).__name__}")
+        if (path := os.fspath(given)) == "-":
+            sources.append(Source(path, None))
+            continue
+        try:
+            status = os.stat(path)  # noqa: PTH116 (Path would take "" for ".")
+            if stat.S_ISDIR(status.st_mode):
+                sources += _Walk(path, options, skipped).files(path, "", [])
+            elif not os.access(path, os.R_OK):
+                raise PermissionError("Permission denied")
+            else:
+                sources.append(Source(path, status.st_size if stat.S_ISREG(status.st_mode) else None))
+        except FileNotFoundError as error:
+            raise CorpusError(f"{error.filename}: no such file or folder; check the path") from None
+        except OSError as error:
+            raise unreadable(error.filename or path, error) from None
+    return sources
+
+
+class _Walk:
+    def __init__(self, root: str, options: ReadOptions, skipped: Counter[str]) -> None:
+        self.skipped = skipped
+        self.include = _globs(options.include) if options.include else None
+        self.exclude = _globs(options.exclude) if options.exclude else None
+        self.trees = [Path(root).resolve()]  # the root, and the folders that links have led to
+
+    def files(self, folder: str, prefix: str, ignores: list[tuple[str, Globs]]) -> Iterator[Source]:
+        """`prefix` leads from the root to the folder. `ignores` has each .gitignore above it, nearest first."""
+        entries = sorted(os.scandir(folder), key=attrgetter("name"))
+        if any(entry.name == ".gitignore" and entry.is_file() for entry in entries):
+            lines = Path(folder, ".gitignore").read_text("utf-8-sig", "surrogateescape").splitlines()
+            ignores = [(prefix, _globs(lines)), *ignores]
+        for entry in entries:
+            is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112
+            path = prefix + entry.name + "/" * is_folder
+            if reason := self._reason_to_skip(entry, path, is_folder, ignores):
+                self.skipped[reason] += 1
+            elif is_folder:
+                yield from self.files(entry.path, path, ignores)
+            else:
+                yield Source(entry.path, entry.stat().st_size, found=True)
+
+    def _reason_to_skip(
+        self, entry: os.DirEntry[str], path: str, is_folder: bool, ignores: list[tuple[str, Globs]]
+    ) -> str | None:
+        if entry.name in _VERSION_CONTROL:
+            return "version control folders"
+        for prefix, globs in ignores:
+            if (ignored := globs(path[len(prefix) :])) is not None:
+                if ignored:
+                    return "paths ignored by .gitignore"
+                break
+        if self.exclude and self.exclude(path):
+            return "paths matching --exclude"
+        if not is_folder:
+            if self.include and not self.include(path):
+                return "files not matching --include"
+            is_file = os.path.isfile(entry) if entry.is_symlink() else entry.is_file()  # noqa: PTH113
+            return None if is_file else "broken links and special files"
+        if entry.is_symlink():
+            target = Path(entry).resolve()
+            if any(target.is_relative_to(tree) or tree.is_relative_to(target) for tree in self.trees):
+                return "links that loop or repeat a folder"
+            self.trees.append(target)
+        return None
+
+
+def _globs(lines: Iterable[str]) -> Globs:
+    from pathspec import GitIgnoreSpec
+
+    patterns = []
+    for line in lines:
+        try:
+            patterns += GitIgnoreSpec.from_lines([line]).patterns
+        except ValueError:
+            continue  # as in git, a malformed glob matches nothing
+    spec = GitIgnoreSpec(patterns)
+    return lambda path: spec.check_file(path).include
