@@ -1,0 +1,212 @@
+"""The public face of a vocabulary: load, save, encode and decode."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from types import MappingProxyType
+from typing import Any
+
+from bpe_toolkit.encoding.batch import Batch
+from bpe_toolkit.encoding.decoder_chain import Chain
+from bpe_toolkit.encoding.decoding import Decoder, Ids
+from bpe_toolkit.encoding.encoder import Encoder
+from bpe_toolkit.encoding.options import EncodeOptions
+from bpe_toolkit.encoding.rows import RowBuilder
+from bpe_toolkit.encoding.spans import Token
+from bpe_toolkit.encoding.streaming import ByteStream, TextStream
+from bpe_toolkit.encoding.template import Template
+from bpe_toolkit.errors import EncodingError, OptionError
+from bpe_toolkit.formats.atomic import PathName
+from bpe_toolkit.formats.reading import naming
+from bpe_toolkit.formats.storage import HUB_PREFIX, load_model, save_model
+from bpe_toolkit.model import Model
+from bpe_toolkit.text.splitter import Splitter
+
+Text = str | bytes
+
+_SHORT = 1 << 14  # characters; a longer text is encoded as a batch of one
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tokenizer:
+    """Immutable, safe across threads and forks, and picklable. Its tables are built on first use.
+
+    >>> tokenizer = Tokenizer.from_pretrained("openai-community/gpt2")
+    >>> tokenizer.encode("Hello world")
+    [15496, 995]
+    >>> tokenizer.decode([15496, 995])
+    'Hello world'
+    """
+
+    model: Model
+    training: dict[str, Any] | None = None  # how it was trained, to be saved as training.json
+    _splitters: dict[bool, Splitter] = field(init=False, default_factory=dict)
+    _encoders: dict[tuple[str, bool], Encoder] = field(init=False, default_factory=dict)
+
+    @classmethod
+    def from_file(cls, source: PathName) -> "Tokenizer":
+        """Load a tokenizer.json, a folder that holds one, or hf:OWNER/NAME. What could not be run is refused now."""
+        tokenizer = cls(load_model(source))
+        with naming(source):
+            tokenizer._splitter(False), tokenizer.template, tokenizer._chain
+        return tokenizer
+
+    @classmethod
+    def from_pretrained(cls, name: str) -> "Tokenizer":
+        """Load OWNER/NAME from the Hugging Face Hub."""
+        return cls.from_file(HUB_PREFIX + name.removeprefix(HUB_PREFIX))
+
+    def save(self, out: PathName) -> None:
+        """Write one file if the name ends in .json, and otherwise a folder that `transformers` opens."""
+        save_model(self.model, out, self.training)
+
+    def to_tiktoken(self) -> Any:
+        """A `tiktoken.Encoding` that gives the same ids, or an error that shows why there is none."""
+        from bpe_toolkit.api.conversion import to_tiktoken
+
+        return to_tiktoken(self.model)
+
+    def encode(
+        self,
+        text: Text,
+        pair: Text | None = None,
+        *,
+        add_special_tokens: bool = True,
+        split_special_tokens: bool = False,
+        unknown: str = "error",
+        **options: Any,
+    ) -> list[int]:
+        """The ids of a text or a pair. Byte-level models take bytes too. See EncodeOptions for all options."""
+        if pair is None and not options and type(text) is str and len(text) < _SHORT and not self.model.dropout:
+            encoder = self._encoders.get((unknown, split_special_tokens)) or self.encoder(unknown, split_special_tokens)
+            try:
+                ids = encoder.encode_text(text.encode())
+            except UnicodeEncodeError:  # a batch says where the surrogate is
+                pass
+            else:
+                template = self.template
+                return [*template.before, *ids, *template.after] if template.adds and add_special_tokens else ids
+        options.update(
+            add_special_tokens=add_special_tokens, split_special_tokens=split_special_tokens, unknown=unknown
+        )
+        return self.encode_batch([text], None if pair is None else [pair], **options).ids.tolist()
+
+    def encode_batch(
+        self, texts: Iterable[Text], pairs: Iterable[Text] | None = None, *, spans: bool = False, **options: Any
+    ) -> Batch:
+        """Encode each text, or each text with its pair, on all cores. See EncodeOptions for the options."""
+        chosen = EncodeOptions(**options)
+        columns = [self._column(column, spans) for column in ([texts] if pairs is None else [texts, pairs])]
+        if len(columns[0]) != len(columns[-1]):
+            raise OptionError(f"{len(columns[0])} texts but {len(columns[1])} pairs; give one pair for each text")
+        return self._rows.build(columns, self.encoder(chosen.unknown, chosen.split_special_tokens), chosen, spans)
+
+    def tokenize(self, text: Text, pair: Text | None = None, **options: Any) -> list[Token]:
+        """Like encode, with each token's spelling and span. Tokens that come from no text have the span 0 to 0."""
+        batch = self.encode_batch([text], None if pair is None else [pair], spans=True, **options)
+        assert batch.spans is not None
+        ids = batch.ids.tolist()
+        fields = zip(ids, map(self.model.tokens.get, ids), *batch.spans.T.tolist(), strict=True)
+        return list(map(partial(tuple.__new__, Token), fields))  # Token(...) would run Python code for each
+
+    def decode(self, ids: Ids, *, skip_special_tokens: bool = False) -> str:
+        """The text of a list or array of ids. Bytes that make no whole character become U+FFFD."""
+        return self._decoder.text(ids, skip_special_tokens)
+
+    def decode_bytes(self, ids: Ids, *, skip_special_tokens: bool = False) -> bytes:
+        """The exact bytes of the ids, whether or not they are UTF-8."""
+        stream = self.decode_bytes_stream(skip_special_tokens=skip_special_tokens)
+        return stream.step(ids) + stream.flush()
+
+    def decode_batch(self, rows: Iterable[Ids], *, skip_special_tokens: bool = False) -> list[str]:
+        """The text of each row of a Batch, a 2-D array or a list of lists."""
+        texts: list[str] = []
+        try:
+            for ids in rows:
+                texts.append(self._decoder.text(ids, skip_special_tokens))
+        except EncodingError as error:
+            raise EncodingError(f"row {len(texts)}: {error}") from None
+        return texts
+
+    def decode_stream(self, *, skip_special_tokens: bool = False) -> TextStream:
+        """Decode ids as they arrive: `step(ids)` returns the text that is certain, and `flush()` the rest."""
+        return TextStream(self._decoder, skip_special_tokens)
+
+    def decode_bytes_stream(self, *, skip_special_tokens: bool = False) -> ByteStream:
+        """Like decode_stream, with exact bytes: for token files of any size."""
+        return ByteStream(self._decoder, skip_special_tokens)
+
+    @property
+    def vocab(self) -> Mapping[str, int]:
+        """The id of every token, added ones included."""
+        return MappingProxyType(self.model.ids)
+
+    @property
+    def vocab_size(self) -> int:
+        return len(self.model.ids)
+
+    @cached_property
+    def merges(self) -> tuple[tuple[str, str], ...]:
+        """In order of rank."""
+        tokens = self.model.tokens
+        return tuple((tokens[left], tokens[right]) for left, right, _ in self.model.merges.tolist())
+
+    @cached_property
+    def special_tokens(self) -> Mapping[str, int]:
+        return MappingProxyType({token.content: token.id for token in self.model.added_tokens if token.special})
+
+    def token_to_id(self, token: str) -> int | None:
+        return self.model.ids.get(token)
+
+    def id_to_token(self, id: int) -> str | None:
+        return self.model.tokens.get(id)
+
+    @cached_property
+    def template(self) -> Template:
+        """The post-processor. `template.before` and `template.after` are the ids around a single text."""
+        return Template(self.model)
+
+    def encoder(self, unknown: str = "error", split_special_tokens: bool = False) -> Encoder:
+        """The encoder of whole blocks, for work on a corpus. It applies no post-processor and no saved dropout."""
+        key = unknown, split_special_tokens
+        if key not in self._encoders:
+            EncodeOptions(unknown=unknown)
+            encoder = Encoder(self.model, self._splitter(split_special_tokens), drop_unknown=unknown == "drop")
+            self._encoders.setdefault(key, encoder)
+        return self._encoders[key]
+
+    def __repr__(self) -> str:
+        sizes = f"{self.vocab_size:,} tokens ({len(self.special_tokens):,} special), {len(self.model.merges):,} merges"
+        return f"<Tokenizer: {sizes}{', byte-level' * self.model.byte_level}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.model, self.training)
+
+    def _splitter(self, split_special_tokens: bool) -> Splitter:
+        if split_special_tokens not in self._splitters:
+            self._splitters[split_special_tokens] = Splitter(self.model, split_special_tokens)
+        return self._splitters[split_special_tokens]
+
+    def _column(self, texts: Iterable[Text], spans: bool) -> list[Text]:
+        if isinstance(texts, Text) or not isinstance(texts, Iterable):
+            raise OptionError(f"expected a list of texts, not {type(texts).__name__}; for one text, use encode")
+        column = texts if type(texts) is list else list(texts)
+        if spans or not self.model.byte_level:
+            are_bytes = {issubclass(kind, bytes | bytearray) for kind in set(map(type, column))}
+            if True in are_bytes and not self.model.byte_level:
+                raise EncodingError("only a byte-level tokenizer can encode bytes; decode them to a str first")
+            if len(are_bytes) == 2:
+                raise EncodingError("spans count either characters or bytes; give all texts as str, or all as bytes")
+        return column
+
+    @cached_property
+    def _rows(self) -> RowBuilder:
+        return RowBuilder(self.model, self.template)
+
+    @cached_property
+    def _chain(self) -> Chain:
+        return Chain(self.model)
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        return Decoder(self.model, self._chain)

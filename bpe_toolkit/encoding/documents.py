@@ -1,0 +1,94 @@
+"""Texts encoded block by block on many threads, and copied from the blocks straight to their rows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Bytes, Int64s, Unsigned, offsets
+from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.pool import ordered_map
+from bpe_toolkit.corpus.block import BLOCK_SIZE, Shard
+from bpe_toolkit.corpus.texts import text_shards
+from bpe_toolkit.encoding.encoder import Encoder
+from bpe_toolkit.encoding.spans import localize
+
+
+class Documents(NamedTuple):
+    """With the parts laid end to end, document i has the ids from starts[i] to starts[i + 1]."""
+
+    parts: list[Unsigned]
+    starts: Int64s
+    spans: Int64s | None
+
+
+class _Part(NamedTuple):
+    ids: Unsigned
+    starts: Int64s
+    continues: bool
+    spans: Int64s | None
+    last_length: int  # of the block's last document, in the unit of the spans
+
+
+def encode_documents(
+    texts: Sequence[str | bytes], encoder: Encoder, *, dropout: float, seed: tuple[int, ...], spans: bool, workers: int
+) -> Documents:
+    """The ids of each text alone. Blocks and their seeds depend on the texts only, so threads change nothing."""
+
+    def encode(job: tuple[int, Shard]) -> _Part:
+        index, shard = job
+        block = shard.read()
+        block_seed = int(np.random.SeedSequence((*seed, index)).generate_state(1)[0]) if dropout else 0
+        encoded = encoder.encode(block, dropout=dropout, seed=block_seed, spans=spans, threads=workers)
+        length = 0
+        if encoded.spans is not None:
+            length = localize(encoded.spans, encoded.starts, block, isinstance(texts[0], str))
+        return _Part(encoded.ids, encoded.starts, block.continues, encoded.spans, length)
+
+    shards = text_shards(texts, encoder.splitter.find_cut, BLOCK_SIZE)
+    parts = list(ordered_map(encode, enumerate(shards), workers))
+    starts, total = [], 0
+    for part in parts:
+        starts.append(part.starts[int(part.continues) : -1] + total)
+        total += len(part.ids)
+    return Documents([part.ids for part in parts], np.concatenate([*starts, [total]]), _spans(parts) if spans else None)
+
+
+def _spans(parts: list[_Part]) -> Int64s:
+    """All spans in one array, those of a document that was cut counting from its true start."""
+    joined, before = [np.empty((0, 2), np.int64)], 0
+    for part in parts:
+        assert part.spans is not None
+        if part.continues:
+            part.spans[: part.starts[1]] += before
+        before = part.last_length + (before if part.continues and len(part.starts) == 2 else 0)
+        joined.append(part.spans)
+    return np.concatenate(joined)
+
+
+def copy_runs(
+    parts: list[np.ndarray], starts: Int64s, lengths: Int64s, out: np.ndarray, targets: Int64s, workers: int
+) -> None:
+    """Copy run i, the lengths[i] items from starts[i] of the parts laid end to end, to out[targets[i] :]."""
+    bases = offsets(np.array([len(part) for part in parts], np.int64))
+    firsts = starts.searchsorted(bases, "right") - 1
+    workers = max(min(workers, len(parts) // 4), 1)  # a thread is worth starting for a few blocks
+
+    def copy(worker: int) -> None:
+        for index in range(len(parts) * worker // workers, len(parts) * (worker + 1) // workers):
+            runs = slice(max(firsts[index], 0), firsts[index + 1] + 1)
+            source, target = parts[index].reshape(-1).view(np.uint8), out.reshape(-1).view(np.uint8)
+            _copy_runs(source, bases[index], starts[runs], lengths[runs], target, targets[runs], out.strides[0])
+
+    if len(out):
+        list(ordered_map(copy, range(workers), workers))
+
+
+@kernel
+def _copy_runs(part: Bytes, base: int, starts: Int64s, lengths: Int64s, out: Bytes, targets: Int64s, size: int) -> None:
+    """Copy as much of each run as lies in this part, which begins at item `base`. An item is `size` bytes."""
+    for run in range(len(starts)):
+        start = (starts[run] - base) * size
+        shift = targets[run] * size - start
+        for position in range(max(start, 0), min(start + lengths[run] * size, len(part))):
+            out[position + shift] = part[position]

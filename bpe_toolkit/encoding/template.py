@@ -1,0 +1,65 @@
+"""The post-processor: which tokens surround one text or a pair, and whether spans are trimmed."""
+
+from typing import NamedTuple
+
+from bpe_toolkit.errors import FormatError, OptionError
+from bpe_toolkit.model import Component, Model, steps
+
+
+class Piece(NamedTuple):
+    """Part of a result: the ids of a text (0 is the first of a pair, 1 the second), or else fixed ids."""
+
+    text: int | None = None
+    ids: tuple[int, ...] = ()
+    type_id: int = 0
+
+
+_FIRST, _SECOND = Piece(0), Piece(1, type_id=1)
+
+
+class Template:
+    """Any post-processor as pieces. `before` and `after` are the ids that surround a single text."""
+
+    def __init__(self, model: Model) -> None:
+        processors = list(steps(model.post_processor))
+        adding = [step for step in processors if step["type"] != "ByteLevel"]
+        if len(adding) > 1:
+            names = " and ".join(step["type"] for step in adding)
+            raise FormatError(f"post_processor: {names} each add tokens; join them into one TemplateProcessing")
+        self._single, self._pair = _layouts(adding[0]) if adding else ([_FIRST], [_FIRST, _SECOND])
+        if _texts(self._single) != [0]:
+            raise FormatError("post_processor.single must hold sequence A exactly once; correct the template")
+        text = [piece.text for piece in self._single].index(0)
+        self.before = tuple(id for piece in self._single[:text] for id in piece.ids)
+        self.after = tuple(id for piece in self._single[text:] for id in piece.ids)
+        self.adds = bool(self.before or self.after)
+        self.trimmers = [step for step in processors if step.get("trim_offsets")]
+
+    def pieces(self, pair: bool, add_special_tokens: bool) -> list[Piece]:
+        if pair and _texts(self._pair) != [0, 1]:
+            raise OptionError("this tokenizer's pair template does not hold A and B once each; encode the texts apart")
+        pieces = self._pair if pair else self._single
+        return [piece for piece in pieces if add_special_tokens or piece.text is not None]
+
+
+def _texts(pieces: list[Piece]) -> list[int]:
+    return sorted(piece.text for piece in pieces if piece.text is not None)
+
+
+def _layouts(step: Component) -> tuple[list[Piece], list[Piece]]:
+    """The pieces for one text, and for a pair."""
+    if step["type"] == "TemplateProcessing":
+        single, pair = ([_piece(item, step["special_tokens"]) for item in step[key]] for key in ("single", "pair"))
+        return single, pair
+    cls, sep = (Piece(ids=(step[key][1],)) for key in ("cls", "sep"))
+    single = [cls, _FIRST, sep]
+    if step["type"] == "RobertaProcessing":
+        return single, [*single, sep, Piece(1), sep]
+    return single, [*single, _SECOND, sep._replace(type_id=1)]
+
+
+def _piece(item: Component, special_tokens: Component) -> Piece:
+    if sequence := item.get("Sequence"):
+        return Piece("AB".index(sequence["id"]), type_id=sequence["type_id"])
+    token = item["SpecialToken"]
+    return Piece(ids=tuple(special_tokens[token["id"]]["ids"]), type_id=token["type_id"])
