@@ -1,0 +1,77 @@
+import itertools
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bpe_toolkit._runtime.pool import MAX_THREADS, ordered_map, thread_count
+from bpe_toolkit.errors import OptionError
+
+PATIENCE = 60  # seconds; only a failing test waits this long
+
+
+@given(st.lists(st.integers()), st.integers(1, 5))
+def test_results_are_those_of_map(items, workers):
+    assert list(ordered_map(str, iter(items), workers)) == list(map(str, items))
+
+
+def test_order_is_kept_when_a_later_item_finishes_first():
+    second_is_done = threading.Event()
+
+    def work(item):
+        if item == "second":
+            second_is_done.set()
+        assert second_is_done.wait(PATIENCE)
+        return item
+
+    assert list(ordered_map(work, ["first", "second"], 2)) == ["first", "second"]
+
+
+def test_only_a_few_items_are_taken_ahead():
+    items = itertools.count()
+    assert list(itertools.islice(ordered_map(abs, items, 3), 10)) == list(range(10))
+    assert next(items) <= 10 + 3 * 3
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_the_first_failure_in_input_order_is_raised_after_the_results_before_it(workers):
+    results = ordered_map(int, ["1", "two", "three", "4"], workers)
+    assert next(results) == 1
+    with pytest.raises(ValueError, match="two"):
+        next(results)
+
+
+def test_a_failure_to_produce_items_is_raised():
+    with pytest.raises(ZeroDivisionError):
+        list(ordered_map(abs, (1 / number for number in (3, 2, 1, 0)), 2))
+
+
+@pytest.mark.parametrize(("items", "workers"), [(range(1), 4), (range(5), 1)])
+def test_one_item_or_one_worker_needs_no_thread(items, workers):
+    assert set(ordered_map(lambda _: threading.current_thread(), items, workers)) == {threading.current_thread()}
+
+
+def test_no_thread_outlives_the_call():
+    threads = set(ordered_map(lambda _: threading.current_thread(), range(20), 3))
+    assert not any(thread.is_alive() for thread in threads)
+
+
+def test_a_given_executor_runs_even_one_item_and_stays_open():
+    with ThreadPoolExecutor(1, "lent") as executor:
+        (name,) = ordered_map(lambda _: threading.current_thread().name, [0], 1, executor)
+        assert name.startswith("lent")
+        assert executor.submit(abs, -1).result() == 1
+
+
+def test_the_default_is_at_most_one_thread_per_core():
+    assert 1 <= thread_count(None) <= os.cpu_count()
+    assert thread_count(7) == 7
+
+
+@pytest.mark.parametrize("threads", [0, -1, MAX_THREADS + 1])
+def test_impossible_thread_counts_are_refused(threads):
+    with pytest.raises(OptionError, match=str(threads)):
+        thread_count(threads)
