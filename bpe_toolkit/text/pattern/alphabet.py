@@ -1,7 +1,5 @@
 """The few classes of characters that a pattern can tell apart."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Uint16s
@@ -14,8 +12,8 @@ _SURROGATES = (0xD800, 0xE000)
 class Alphabet:
     r"""The sets of 'a|\p{L}' make three classes: a, the other letters, and all else."""
 
-    def __init__(self, sets: Iterable[Ranges]) -> None:
-        edges = {ranges: (np.array(ranges, np.int64).reshape(-1, 2) + np.array([0, 1])).ravel() for ranges in set(sets)}
+    def __init__(self, sets: set[Ranges]) -> None:
+        edges = {ranges: (np.array(ranges, np.int64).reshape(-1, 2) + np.array([0, 1])).ravel() for ranges in sets}
         cuts = np.unique(np.concatenate([[0, *_SURROGATES, LAST_CODE_POINT + 1], *edges.values()]))
         self._lengths = np.diff(cuts)
         points = np.where((cuts >= _SURROGATES[0]) & (cuts < _SURROGATES[1]), INVALID, cuts)[:-1]

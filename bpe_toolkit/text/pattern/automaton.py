@@ -61,10 +61,16 @@ class _Program:
     def __init__(self, tree: Node, alphabet: Alphabet) -> None:
         self._members = alphabet.members
         self.steps = [_Step([])]
-        self.work = 0
+        self._work = 0
         self.start = self._compile(tree, _MATCH)
 
+    def spend(self, work: int) -> None:
+        self._work += work
+        if self._work > MAX_WORK:
+            raise Declined
+
     def _add(self, step: _Step) -> int:
+        self.spend(50)
         self.steps.append(step)
         return len(self.steps) - 1
 
@@ -127,7 +133,7 @@ class _Program:
                     readers.append(step)
                 elif not look or ((before if look.behind else after) in classes) != look.negated:
                     pending += reversed(then)
-        self.work += len(seen)
+        self.spend(len(seen))
         return readers, bool(pending)
 
 
@@ -149,7 +155,5 @@ def determinize(tree: Node, alphabet: Alphabet) -> Automaton:
             readers = closures[ahead[number]][0]
             moved = tuple(dict.fromkeys([step.then[0] for step in readers if number in step.classes]))
             following.append(states((moved, behind[number])))
-            program.work += 4 + len(readers)
-        if program.work > MAX_WORK:
-            raise Declined
+            program.spend(4 + len(readers))
     return Automaton(np.reshape(following, (-1, edge)).T.copy(), np.array(accepts).T.copy(), np.array(restart))

@@ -1,7 +1,9 @@
 """Patterns that the automaton declines are run by `regex`, on the same frozen classes and against the clock."""
 
+import logging
 import time
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import regex
@@ -15,12 +17,14 @@ from bpe_toolkit.text.pattern.tree import Atomic, Backreference, Capture, Choice
 
 SECONDS = 2.0  # of processor time for any text, and then
 SECONDS_PER_CHARACTER = 2e-5
+REMEDY = "avoid repeats within repeats, backreferences, and looking around by more than one character"
 
 
 class Backtracker:
     r"""Characters are renumbered class by class, which makes \p{L} a range or two: `regex` tries ranges one by one."""
 
     def __init__(self, tree: Node, alphabet: Alphabet) -> None:
+        logging.getLogger("bpe_toolkit").warning(f"A pattern needs backtracking, which is slow: {REMEDY}.")
         classes = alphabet.class_table()
         self._renumbered = np.empty(len(classes), "<u4")
         self._renumbered[np.argsort(classes, kind="stable")] = np.arange(len(classes))
@@ -59,15 +63,14 @@ class Backtracker:
         bounds = offsets(np.array(list(map(len, pieces))))
         deadline = time.thread_time() + SECONDS + SECONDS_PER_CHARACTER * len(text)
         try:
-            found = [
+            parts = (
                 (piece, first + at, kind)
-                for piece, (first, last) in enumerate(zip(bounds.tolist(), bounds[1:].tolist(), strict=False))
+                for piece, (first, last) in enumerate(pairwise(bounds.tolist()))
                 for at, kind in self._parts(text[first:last], deadline)
-            ]
-        except (TimeoutError, MemoryError):
-            remedy = "avoid repeats within repeats, backreferences, and looking around by more than one character"
-            raise EncodingError(f"the split pattern backtracks too much on this text: {remedy}") from None
-        owners, places, kinds = np.array(found).T
+            )
+            owners, places, kinds = np.fromiter(parts, np.dtype((np.uint32, 3))).T
+        except TimeoutError:
+            raise EncodingError(f"the split pattern backtracks too much on this text: {REMEDY}") from None
         is_byte = points >> 11 == 0xD800 >> 11
         sizes = offsets(np.where(is_byte, 1, np.searchsorted([0, 0x80, 0x800, 0x10000], points, "right")))
         positions = (starts[owners] + sizes[places] - sizes[bounds[owners]]).astype(np.uint32)

@@ -16,12 +16,12 @@ from bpe_toolkit.text.pattern.parser import Parser
 from bpe_toolkit.text.pattern.reader import escape
 from bpe_toolkit.text.pattern.scan import Tables
 from bpe_toolkit.text.pattern.tables import Bimachine, always_splits
-from bpe_toolkit.text.pattern.tree import can_be_empty, character_sets
+from bpe_toolkit.text.pattern.tree import can_be_empty
 
 if TYPE_CHECKING:
     from bpe_toolkit.text.pattern.backtracking import Backtracker
 
-_MAX_GUESSES = 20_000  # texts tried in search of one that a backtracking pattern leaves unmatched
+_MAX_GUESSES = 50_000  # texts tried in search of one that a backtracking pattern leaves unmatched
 
 
 @functools.lru_cache(maxsize=64)
@@ -39,9 +39,10 @@ class Pattern:
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self._tree = Parser(source, oniguruma=True).tree
+        parsed = Parser(source, oniguruma=True)
+        self._tree = parsed.tree
         self.can_be_empty = can_be_empty(self._tree)  # whether a match may hold no character
-        self._alphabet = Alphabet(character_sets(self._tree))
+        self._alphabet = Alphabet(parsed.sets)
         self._tables: dict[tuple[str, bool], Tables] = {}
         self._verdicts: dict[tuple[int, int, str, bool], bool] = {}
         self._machine: Bimachine | None = None
@@ -88,11 +89,10 @@ class Pattern:
         """A short text of which something is left unmatched. Without an automaton, only short texts are tried."""
         examples = self._alphabet.examples
         if self._machine:
-            endings = self._machine.texts
+            befores, endings = ["", *examples] if self._machine.looks_behind else [""], self._machine.texts
         else:
-            lengths = (length for length in range(8) if len(examples) ** (length + 2) <= _MAX_GUESSES or not length)
-            endings = ["".join(ending) for length in lengths for ending in product(examples, repeat=length)]
-        befores = ["", *examples[: _MAX_GUESSES // len(examples)]]  # for lookbehind
+            lengths = [length for length in range(8) if len(examples) ** (length + 1) <= _MAX_GUESSES]
+            befores, endings = [""], ["".join(end) for length in lengths for end in product(examples, repeat=length)]
         for before in befores:
             texts = [(before + first + ending).encode() for ending in endings for first in examples]
             bounds = offsets(np.array(list(map(len, texts)))).astype(np.uint32)

@@ -4,7 +4,7 @@ import functools
 import re
 
 from bpe_toolkit.text import unicode
-from bpe_toolkit.text.pattern.reader import Reader
+from bpe_toolkit.text.pattern.reader import CASELESS_RANGES, Reader
 from bpe_toolkit.text.pattern.tree import (
     Atomic,
     Backreference,
@@ -15,10 +15,12 @@ from bpe_toolkit.text.pattern.tree import (
     OneOf,
     Repeat,
     Series,
+    character_sets,
     unrolled_length,
 )
 
 MAX_UNROLLED_LENGTH = 100_000
+MAX_SETS = 1_000  # different characters and classes
 
 _NOT_NEWLINE = OneOf(unicode.complement(unicode.of("\n")))
 _TEXT_START = Look(OneOf(unicode.ANY), behind=True, negated=True)
@@ -43,6 +45,9 @@ class Parser(Reader):
             self.refuse(self.at, r"this ) closes nothing; a literal one is \)")
         if unrolled_length(self.tree) > MAX_UNROLLED_LENGTH:
             self.refuse(0, f"with its repeats written out it is longer than {MAX_UNROLLED_LENGTH:,}")
+        self.sets = set(character_sets(self.tree))
+        if len(self.sets) > MAX_SETS:
+            self.refuse(0, f"it has more than {MAX_SETS:,} different characters and classes")
 
     def _choice(self, flags: frozenset[str], depth: int) -> Node:
         self.check_depth(depth)
@@ -82,8 +87,8 @@ class Parser(Reader):
             mark = self.at
             if not (bounds := self._bounds()):
                 return node
-            if anchor or isinstance(node, Look) or (repeats and not self.oniguruma):
-                self.refuse(mark, "an anchor or a repeat cannot be repeated")
+            if anchor or _is_anchor(node) or node == Series(()) or (repeats and not self.oniguruma):
+                self.refuse(mark, "an anchor, an empty group or a repeat cannot be repeated")
             if repeats:
                 self.edits += [(start, start, "(?:"), (mark, mark, ")")]
             repeats += 1
@@ -142,12 +147,16 @@ class Parser(Reader):
             self.translate(start, r"(?=\n?\z)")
             return Look(Series((Repeat(OneOf(unicode.of("\n")), 0, 1), _TEXT_END)))
         if self.skip(r"\b") or self.skip(r"\B"):
-            word, edge = OneOf(unicode.ranges("@word")), self.source[start + 1] == "b"
-            sides = (
-                Series((Look(word, True, negated), Look(word, False, negated != edge))) for negated in (False, True)
-            )
-            return Choice(tuple(sides))
+            return self._word_edge(start, wanted=self.source[start + 1] == "b")
         return _TEXT_START if self.skip(r"\A") else _TEXT_END if self.skip(r"\z") else None
+
+    def _word_edge(self, start: int, wanted: bool) -> Node:
+        word, written = OneOf(unicode.ranges("@word")), f"[{self.word_members()}]"
+        self.count_ranges(4 * len(word.ranges))
+        first, second = "!=" if wanted else "=!"
+        self.translate(start, f"(?:(?<={written})(?{first}{written})|(?<!{written})(?{second}{written}))")
+        after_word = Series((Look(word, behind=True), Look(word, negated=wanted)))
+        return Choice((after_word, Series((Look(word, behind=True, negated=True), Look(word, negated=not wanted)))))
 
     def _atom(self, flags: frozenset[str], depth: int) -> Node:
         start = self.at
@@ -171,9 +180,9 @@ class Parser(Reader):
             if "i" in flags or int(found[1]) not in self._closed_groups or re.search(r"\(\?<\w", self.source):
                 self.refuse(start, f"{found[0]} must follow its group, outside (?i) and with no named groups")
             return Backreference(int(found[1]))
-        if self.sees("{"):
-            self.translate(start, "\\")
         character = self.character()
+        if self.source[start] == "{":
+            self.translate(start, r"\{")
         if "i" not in flags:
             return OneOf(unicode.of(character))
         self._caseless_run = run[-2:] + character.casefold()
@@ -183,6 +192,7 @@ class Parser(Reader):
 
     def _check_caseless_class(self, start: int, ranges: unicode.Ranges) -> None:
         r"""Outside brackets, Oniguruma does not let (?i) change a class such as \p{Lu}; other engines do."""
+        self.count_ranges(CASELESS_RANGES)
         inside, outside = (
             unicode.intersection(side, unicode.complement(_IOTA_SUBSCRIPT))
             for side in (ranges, unicode.complement(ranges))
@@ -222,6 +232,11 @@ class Parser(Reader):
         case = "-i" if "i" in off else "i" if "i" in on else ""
         self.translate(start, form.format(case).replace("(?)", ""))
         return (flags | set(on)) - set(off)
+
+
+def _is_anchor(node: Node) -> bool:
+    """Oniguruma does not even repeat a choice of which one option is an anchor."""
+    return isinstance(node, Look) or (isinstance(node, Choice) and any(map(_is_anchor, node.items)))
 
 
 @functools.cache

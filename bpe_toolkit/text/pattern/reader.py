@@ -10,6 +10,7 @@ from bpe_toolkit.text.unicode import Ranges
 MAX_LENGTH = 20_000  # characters
 MAX_DEPTH = 40  # groups, classes and repeats within one another
 MAX_RANGES = 500_000  # in all the classes that a pattern names; \p{L} has 677
+CASELESS_RANGES = 2_000  # what a class counts for when it ignores case
 
 _CONTROLS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "v": "\v", "a": "\a", "e": "\x1b"}
 _PUNCTUATION = r"\.+*?()|[]{}^$#&-~"  # what every syntax lets a backslash escape
@@ -30,7 +31,7 @@ class Reader:
         self.at = 0
         self.edits: list[tuple[int, int, str]] = []
         self.problems: list[str] = []  # what tokenizers 0.23 and 1.0 read differently
-        self._ranges_named = 0
+        self._ranges = 0
         if len(source) > MAX_LENGTH:
             self.refuse(0, f"it has more than {MAX_LENGTH:,} characters")
         if surrogate := re.search("[\ud800-\udfff]", source):
@@ -70,6 +71,11 @@ class Reader:
         if depth > MAX_DEPTH:
             self.refuse(self.at, f"it is nested more than {MAX_DEPTH} deep")
 
+    def count_ranges(self, count: int) -> None:
+        self._ranges += count
+        if self._ranges > MAX_RANGES:
+            self.refuse(self.at, f"its classes hold more than {MAX_RANGES:,} ranges of characters")
+
     def character(self) -> str:
         """A literal or escaped character."""
         start = self.at
@@ -106,30 +112,31 @@ class Reader:
     def named_class(self, bracketed: bool) -> Ranges | None:
         r"""An escape such as \s or \p{L}, if one comes next."""
         start = self.at
-        found = self.take(r"\\(?:[dDsSwWhH]|[pP](?:\{(\^?)([^}]*)\}|.?))") if self.sees("\\") else None
+        found = self.take(r"\\(?:[dDsSwWhH]|[pP](?:\{(\^?)([\w =-]+)\}|.?))") if self.sees("\\") else None
         if not found:
             return None
         letter = found[0][1]
         negated = letter.isupper() != bool(found[1])
         name = {"d": "Nd", "s": "Space", "w": "Word", "h": "XDigit"}.get(letter.lower(), found[2])
         if name is None:
-            self.refuse(start, rf"{found[0]} needs braces, as in \p{{L}}")
+            self.refuse(start, rf"{found[0][:2]} needs a name in braces, as in \p{{L}}")
         if letter in "hH":
             if not self.oniguruma:
                 self.refuse(start, r"\h is a blank to regex and a hex digit to tiktoken: write the class out")
             self._translate_class(start, "0-9A-Fa-f", negated, bracketed)
-        elif letter in "wW" and not self.oniguruma:
-            self._translate_class(start, r"\w\u200C\u200D", negated, bracketed)
         elif name.lower() == "word":
-            members = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}" + ("" if bracketed else "²³¹¼½¾")
-            self._translate_class(start, members, negated, bracketed)
+            self._translate_class(start, self.word_members(bracketed), negated, bracketed)
             name = name if bracketed else "@word"
         elif not self.oniguruma and (found[1] or "=" in name):
             name = re.sub(r"(?i)^(script|sc|general_category|gc)=", "", name)
             self.translate(start, rf"\{'P' if negated else 'p'}{{{name}}}")
-        elif name.startswith("@"):
-            name = ""
         return self._lookup(start, name, negated)
+
+    def word_members(self, bracketed: bool = False) -> str:
+        r"""What \w stands for, in the other syntax. The two disagree on eight characters."""
+        if not self.oniguruma:
+            return r"\w\u200C\u200D"
+        return r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}" + ("" if bracketed else "²³¹¼½¾")
 
     def _translate_class(self, start: int, members: str, negated: bool, bracketed: bool) -> None:
         self.translate(start, f"[^{members}]" if negated else members if bracketed else f"[{members}]")
@@ -139,9 +146,7 @@ class Reader:
             ranges = unicode.ranges(name)
         except KeyError:
             self.refuse(start, f"{self.source[start : self.at]} is not a known category, script or property")
-        self._ranges_named += len(ranges)
-        if self._ranges_named > MAX_RANGES:
-            self.refuse(start, f"its classes hold more than {MAX_RANGES:,} ranges of characters")
+        self.count_ranges(len(ranges))
         return unicode.complement(ranges) if negated else ranges
 
     def bracketed_class(self, depth: int, ignore_case: bool = False) -> Ranges:
@@ -162,6 +167,7 @@ class Reader:
             self.refuse(start, "&& needs a class on either side")
         ranges = unicode.intersection(*(unicode.union(*members) for members in operands))
         if ignore_case:
+            self.count_ranges(CASELESS_RANGES)
             if not negated and unicode.intersection(ranges, unicode.ranges("@expanding")):
                 self.refuse_expansion(start)
             ranges = unicode.ignoring_case(ranges)
@@ -200,7 +206,7 @@ class Reader:
         if self.sees("--", "~~"):  # operators to tiktoken
             if not self.oniguruma:
                 self.refuse(self.at, "-- and ~~ are not supported in a class: write [a-z&&[^x]], or escape them")
-            self.translate(self.at, "\\")
+            self.translate(self.at, "\\")  # an insertion, since nothing was read
         if self.skip(r"\b"):
             self.translate(self.at - 2, r"\x08")
             return 8

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint16s, Uint32s
-from bpe_toolkit._runtime.intrinsics import count_ones, having_bits, load64, store64, trailing_zeros
+from bpe_toolkit._runtime.intrinsics import count_ones, having_bits, load64, store_spread, trailing_zeros
 from bpe_toolkit._runtime.jit import inline, kernel
 from bpe_toolkit.text.pattern.behaviors import ENDS, STARTS
 
@@ -17,11 +17,13 @@ FIRST = 512  # a flag on the first symbol of a piece
 
 MARK_BITS = 2  # the lowest of a forward state: STARTS and ENDS
 LANES = 8
-STRIDE = 520  # symbols per lane; a power of two would crowd the lanes into the same cache sets
+STRIDE = 264  # symbols per lane; a power of two would crowd the lanes into the same cache sets
 SLACK = 128  # room for whole groups of 64 at the end of a buffer
 
-# For each byte, the places of its set bits: 0b101 gives 0, 2, then filler.
-_SET_BITS = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable").astype(np.uint32).ravel()
+_WELL_FORMED = 0xF7FF_FFFE  # by the top five bits of a three-byte character: neither overlong nor a surrogate
+_CLEAR = ~np.arange(256)[:, None] >> np.arange(8) & 1
+# For each byte, the places of its set bits, one per byte of the entry: 0b101 gives 0, 2, then filler.
+_SET_BITS = np.argsort(_CLEAR, kind="stable").astype(np.uint8).view(np.int64).ravel()
 
 
 class Tables(NamedTuple):
@@ -84,16 +86,15 @@ def _read_symbols(symbol_of: Uint16s, data: Bytes, low: int, length: int, symbol
             i = group + trailing_zeros(leads)
             leads &= leads - 1
             word = load64(data, low + i)
-            if word & 0xC0E0 == 0x80C0:
-                point = (word & 0x1F) << 6 | word >> 8 & 0x3F
-                if point >= 0x80:
-                    symbols[i] = symbol_of[point]
-                    symbols[i + 1] = CONTINUATION
-            elif word & 0xC0C0F0 == 0x8080E0:
+            if word & 0xC0C0F0 == 0x8080E0:
                 point = (word & 0xF) << 12 | word >> 2 & 0xFC0 | word >> 16 & 0x3F
-                if point >= 0x800 and point >> 11 != 0xD800 >> 11:
+                if _WELL_FORMED >> (point >> 11) & 1:
                     symbols[i] = symbol_of[point]
                     symbols[i + 1] = symbols[i + 2] = CONTINUATION
+            elif word & 0xC0E0 == 0x80C0:
+                if word & 0x1E:  # not overlong
+                    symbols[i] = symbol_of[(word & 0x1F) << 6 | word >> 8 & 0x3F]
+                    symbols[i + 1] = CONTINUATION
             elif word & 0xC0C0C0F8 == 0x808080F0:
                 point = (word & 7) << 18 | word << 4 & 0x3F000 | word >> 10 & 0xFC0 | word >> 24 & 0x3F
                 if 0x10000 <= point <= 0x10FFFF:
@@ -151,16 +152,17 @@ def _run(table: Uint16s, inputs: Uint16s, states: Uint16s, i: int, left: int, st
             f = states[at + 5 * stride] = table[inputs[at + 5 * stride], f]
             g = states[at + 6 * stride] = table[inputs[at + 6 * stride], g]
             h = states[at + 7 * stride] = table[inputs[at + 7 * stride], h]
-        for _ in range(LANES):
-            at = i
-            i += stride
-            while at != i:
-                state = table[inputs[at], state]
-                if state == states[at]:
-                    break
+        done, state = STRIDE, a
+        while done < LANES * STRIDE:
+            at = i + done * step
+            state = table[inputs[at], state]
+            if state == states[at]:
+                done += STRIDE - done % STRIDE
+                state = states[i + (done - 1) * step]
+            else:
                 states[at] = state
-                at += step
-            state = states[i - step]
+                done += 1
+        i += LANES * stride
         left -= LANES * STRIDE
     for _ in range(left):
         state = states[i] = table[inputs[i], state]
@@ -175,9 +177,7 @@ def _positions(states: Uint16s, length: int, mark: int, low: int, positions: Uin
         marked = _below(having_bits(states, group, mark), length - group)
         for eighth in range(8 if marked else 0):
             bits = marked >> 8 * eighth & 0xFF
-            twice = (low + group + 8 * eighth) * 0x1_0000_0001
-            for pair in range(4):
-                store64(positions, count + 2 * pair, load64(_SET_BITS, 8 * bits + 2 * pair) + twice)
+            store_spread(positions, count, _SET_BITS[bits], low + group + 8 * eighth)
             count += count_ones(bits)
         group += 64
     return count

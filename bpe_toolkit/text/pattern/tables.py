@@ -13,7 +13,7 @@ from bpe_toolkit.text.pattern.automaton import MAX_WORK, Automaton, Declined, Nu
 from bpe_toolkit.text.pattern.behaviors import GAP, MATCH, OUTSIDE, marks_between
 from bpe_toolkit.text.pattern.scan import BETWEEN, CLASSES, CONTINUATION, FIRST, MARK_BITS, Tables
 
-MAX_ENTRIES = 16_000_000  # in the forward table, of two bytes each
+MAX_ENTRIES = 4_000_000  # in the forward table, of two bytes each
 
 
 class Bimachine:
@@ -24,6 +24,7 @@ class Bimachine:
         self._examples = alphabet.examples
         self._symbols = alphabet.class_table()
         self._symbols += CLASSES
+        self.looks_behind = bool(automaton.restart.any())
         self._build_backward()
 
     def _build_backward(self) -> None:
@@ -45,9 +46,8 @@ class Bimachine:
                 row[symbol | FIRST] = states((symbol | FIRST, outlook.tobytes()))
                 if len(states.found) > len(shows):
                     shows += shown(onward.tobytes()), 0
-                    self.texts += [self._examples[symbol - CLASSES] + self.texts[number]] * (
-                        shows[-2] == len(self.texts)
-                    )
+                    if len(shown.found) > len(self.texts):
+                        self.texts.append(self._examples[symbol - CLASSES] + self.texts[number])
             rows.append(row)
             if len(rows) * classes > MAX_WORK // 4 or len(shows) * size << MARK_BITS > MAX_ENTRIES:
                 raise Declined

@@ -22,7 +22,8 @@ def portability_problems(pattern: str) -> list[str]:
 
 
 def _edited(parsed: Parser) -> str:
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end, text in sorted(parsed.edits, key=lambda edit: edit[:2]):
         parts += parsed.source[done:start], text
         done = end
