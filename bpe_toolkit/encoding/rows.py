@@ -9,11 +9,12 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Int64s, offsets
 from bpe_toolkit._runtime.pool import thread_count
 from bpe_toolkit.encoding.batch import Batch, Run
-from bpe_toolkit.encoding.documents import Documents, copy_runs, encode_documents
+from bpe_toolkit.encoding.documents import Documents, encode_documents
 from bpe_toolkit.encoding.encoder import Encoder
 from bpe_toolkit.encoding.lengths import Padding, Truncation
 from bpe_toolkit.encoding.normalizing import matched_tokens
 from bpe_toolkit.encoding.options import EncodeOptions
+from bpe_toolkit.encoding.runs import copy_runs
 from bpe_toolkit.encoding.spans import Trimmer
 from bpe_toolkit.encoding.template import Piece, Template
 from bpe_toolkit.model import Model
