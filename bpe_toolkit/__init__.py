@@ -9,15 +9,44 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `bpe --help` does not wait for Numba.
 _HOMES = {
+    "TokenFile": "api.token_files",
     "Tokenizer": "api.tokenizer",
+    "all_splits": "api.conversion",
+    "convert": "api.conversion",
+    "inspect": "api.inspection",
+    "count": "api.counting",
+    "decode_file": "api.token_files",
+    "encode_files": "api.token_files",
+    "encode_texts": "api.token_files",
+    "load_tokens": "api.token_files",
     "train": "api.training",
+    "train_from_counts": "api.training",
     "train_from_iterator": "api.training",
 }
-__all__ = ["BpeError", "Tokenizer", "train", "train_from_iterator"]
+__all__ = [
+    "BpeError",
+    "TokenFile",
+    "Tokenizer",
+    "all_splits",
+    "convert",
+    "count",
+    "decode_file",
+    "encode_files",
+    "encode_texts",
+    "inspect",
+    "load_tokens",
+    "train",
+    "train_from_counts",
+    "train_from_iterator",
+]
 
 if TYPE_CHECKING:
+    from bpe_toolkit.api.conversion import all_splits, convert
+    from bpe_toolkit.api.counting import count
+    from bpe_toolkit.api.inspection import inspect
+    from bpe_toolkit.api.token_files import TokenFile, decode_file, encode_files, encode_texts, load_tokens
     from bpe_toolkit.api.tokenizer import Tokenizer
-    from bpe_toolkit.api.training import train, train_from_iterator
+    from bpe_toolkit.api.training import train, train_from_counts, train_from_iterator
 
 
 def __getattr__(name: str) -> Any:

@@ -12,12 +12,12 @@ from bpe_toolkit.errors import BpeError, OptionError
 
 # In the order of --help. NAME is `command` in cli/NAME.py, which imports the library only when it runs.
 COMMANDS: list[str] = [
-    # "train",
-    # "encode",
-    # "decode",
-    # "inspect",
-    # "convert",
-    # "count",
+    "train",
+    "encode",
+    "decode",
+    "inspect",
+    "convert",
+    "count",
     # "eval",
     # "extend",
     # "prune",

@@ -1,5 +1,6 @@
 """The schema of tokenizer.json, format 1.0. Keys are listed in the order in which `tokenizers` saves them."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from bpe_toolkit.formats.schema import (
@@ -22,6 +23,9 @@ from bpe_toolkit.formats.schema import (
     string,
     token_id,
 )
+from bpe_toolkit.model import Model, steps
+
+STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
 
 _size = integer_below(1 << 64)
 _type_id = integer_below(1 << 8)
@@ -140,14 +144,21 @@ def _flag_or_null(value: Any, path: str) -> bool:
     return value is not None and flag(value, path)
 
 
-BPE = record(
-    dropout=optional(satisfying("a number from 0 to 1", lambda value: type(value) in (int, float) and 0 <= value <= 1)),
-    unk_token=optional(string),
-    continuing_subword_prefix=optional(string),
-    end_of_word_suffix=optional(string),
-    fuse_unk=Default(_flag_or_null, False),
-    byte_fallback=Default(_flag_or_null, False),
-    ignore_merges=Default(_flag_or_null, False),
-    vocab=any_object,  # these two are large, and vocabulary.py checks them in bulk
-    merges=any_list,
-)
+BPE_SETTINGS = {
+    "dropout": optional(satisfying("a number from 0 to 1", lambda p: type(p) in (int, float) and 0 <= p <= 1)),
+    "unk_token": optional(string),
+    "continuing_subword_prefix": optional(string),
+    "end_of_word_suffix": optional(string),
+    "fuse_unk": Default(_flag_or_null, False),
+    "byte_fallback": Default(_flag_or_null, False),
+    "ignore_merges": Default(_flag_or_null, False),
+}
+BPE = record(**BPE_SETTINGS, vocab=any_object, merges=any_list)  # vocabulary.py checks the last two, in bulk
+
+
+def patterns(model: Model) -> Iterator[tuple[str, str]]:
+    """The place and the source of each regular expression in the pipeline."""
+    for name in STAGES:
+        for number, step in enumerate(steps(getattr(model, name)), 1):
+            if "Regex" in step.get("pattern", ()):
+                yield f"{name}, step {number} ({step['type']})", step["pattern"]["Regex"]

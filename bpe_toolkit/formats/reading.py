@@ -1,14 +1,16 @@
 """Reading a file of bounded size, with errors that name it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from bpe_toolkit.errors import FormatError
+from bpe_toolkit.errors import FormatError, OptionError
+
+Finder = Callable[[str], Path | None]  # the file of a name in a folder or a repository, if it has one
 
 MAX_FILE_SIZE = 1 << 30
 BOM = b"\xef\xbb\xbf"
@@ -19,7 +21,7 @@ def naming(place: object) -> Iterator[None]:
     """Put a file's name, or a place in it, before the message of any FormatError."""
     try:
         yield
-    except FormatError as error:
+    except (FormatError, OptionError) as error:  # an option that came from a file is the file's fault
         raise FormatError(f"{place}: {error}") from error.__cause__
 
 

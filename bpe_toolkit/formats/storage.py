@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 from bpe_toolkit import __version__
 from bpe_toolkit.errors import FormatError, OutputError, import_extra
 from bpe_toolkit.formats.atomic import PathName, check_writable, write_files
-from bpe_toolkit.formats.reading import read_bytes
+from bpe_toolkit.formats.reading import Finder, read_bytes
 from bpe_toolkit.formats.tokenizer_json import dump, parse
 from bpe_toolkit.formats.transformers_config import CONFIG, config_for, gather_config, read_config
 from bpe_toolkit.model import Model
@@ -24,21 +23,27 @@ TRAINING = "training.json"
 def load_model(source: PathName) -> Model:
     """The tokenizer in a tokenizer.json, in a folder that holds one, or at hf:OWNER/NAME."""
     name = os.fspath(source)
-    if name.startswith(HUB_PREFIX):
-        return _load_with_config(partial(_download, name.removeprefix(HUB_PREFIX)), name)
-    if os.path.isdir(name):  # noqa: PTH112 - Path.is_dir raises for a name that is too long
-        return _load_with_config(lambda file: path if (path := Path(name, file)).exists() else None, name)
-    if not os.path.lexists(name):
-        raise FormatError(f"{name}: no such file or folder; check the path, or write hf:OWNER/NAME for the Hub")
-    return parse(read_bytes(Path(name)), name)
-
-
-def _load_with_config(find: Callable[[str], Path | None], name: str) -> Model:
+    find = finder(name)
+    if find is None:
+        return parse(read_bytes(Path(name)), name)
     path = find(TOKENIZER)
     if path is None:
-        raise FormatError(f"{name}: has no {TOKENIZER}; `bpe convert` makes one from vocab.json and merges.txt")
+        raise FormatError(f"{name}: has no {TOKENIZER}; `bpe convert` makes one from other formats")
     model = parse(read_bytes(path), f"{name.rstrip('/')}/{TOKENIZER}")
     return replace(model, config=model.config | gather_config(find))
+
+
+def finder(source: str) -> Finder | None:
+    """What finds the files of a folder or of hf:OWNER/NAME. None if the source is itself a file."""
+    if source.startswith(HUB_PREFIX):
+        return partial(_download, source.removeprefix(HUB_PREFIX))
+    if not os.path.lexists(source):
+        raise FormatError(f"{source}: no such file or folder; check the path, or write hf:OWNER/NAME for the Hub")
+    return partial(_find_in, Path(source)) if os.path.isdir(source) else None  # noqa: PTH112 - Path's may raise
+
+
+def _find_in(folder: Path, file: str) -> Path | None:
+    return folder / file if os.path.lexists(folder / file) else None
 
 
 def _download(repository: str, file: str) -> Path | None:

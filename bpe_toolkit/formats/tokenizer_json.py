@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from bpe_toolkit.formats.components import ADDED_TOKEN, BPE, PIPELINE
+from bpe_toolkit.formats.components import ADDED_TOKEN, BPE, BPE_SETTINGS, PIPELINE, STAGES, patterns
 from bpe_toolkit.formats.reading import naming, parse_json
 from bpe_toolkit.formats.schema import Default, any_object, brief, list_of, one_of, record, refuse
 from bpe_toolkit.formats.version2 import NEW_KEYS, as_version_1
@@ -18,8 +18,8 @@ from bpe_toolkit.formats.vocabulary import (
     read_vocab,
 )
 from bpe_toolkit.model import AddedToken, Model, steps
+from bpe_toolkit.text.pattern.compiled import compile_pattern
 
-STAGES = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
 _KEYS = ("version", "truncation", "padding", "added_tokens", *STAGES, "model")
 _HEADER = record(version=Default(one_of("1.0", "2.0"), "1.0"), added_tokens=Default(list_of(ADDED_TOKEN), []))
 
@@ -43,6 +43,9 @@ def parse(data: bytes, name: str) -> Model:
             model = replace(model, config=roles)
         model = replace(model, **PIPELINE(document, ""))
         _check_references(model)
+        for place, pattern in patterns(model):
+            with naming(place):
+                compile_pattern(pattern)
         return model
 
 
@@ -51,11 +54,9 @@ def _read_bpe(settings: dict[str, Any]) -> Model:
     if kind != "BPE":
         refuse("model.type", f"{brief(kind)} is not supported; give a BPE tokenizer")
     fields = BPE(settings, "model")
-    vocab, merges = read_vocab(fields["vocab"], "model.vocab"), fields["merges"]
-    header = int(bool(merges) and type(merges[0]) is str and merges[0].startswith("#version"))  # from a merges.txt
-    prefix = fields["continuing_subword_prefix"]
-    table = read_merges(merges[header:], vocab, prefix, lambda rank: f"model.merges[{rank + header}]")
-    return Model(**fields | {"vocab": vocab, "merges": table})
+    vocab = read_vocab(fields["vocab"], "model.vocab")
+    merges = read_merges(fields["merges"], vocab, fields["continuing_subword_prefix"], "model.merges[{}]".format)
+    return Model(**fields | {"vocab": vocab, "merges": merges})
 
 
 def _infer_type(settings: dict[str, Any]) -> str:
@@ -91,15 +92,15 @@ def dump(model: Model) -> bytes:
         **{name: getattr(model, name) for name in STAGES},
         "model": {
             "type": "BPE",
+            **settings_of(model),
             "dropout": None if model.dropout is None else np.float32(model.dropout),
-            "unk_token": model.unk_token,
-            "continuing_subword_prefix": model.continuing_subword_prefix,
-            "end_of_word_suffix": model.end_of_word_suffix,
-            "fuse_unk": model.fuse_unk,
-            "byte_fallback": model.byte_fallback,
-            "ignore_merges": model.ignore_merges,
             "vocab": vocab,
             "merges": list(zip(lefts, rights, strict=True)),
         },
     }
     return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY)
+
+
+def settings_of(model: Model) -> dict[str, Any]:
+    """The settings of BPE itself, in the order in which they are saved."""
+    return {name: getattr(model, name) for name in BPE_SETTINGS}

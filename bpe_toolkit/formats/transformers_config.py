@@ -1,14 +1,15 @@
 """tokenizer_config.json, which lets `transformers.AutoTokenizer` open a folder and tells it the tokens' roles."""
 
 import json
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from bpe_toolkit.errors import FormatError
-from bpe_toolkit.formats.reading import read_bytes
-from bpe_toolkit.model import Model, steps
+from bpe_toolkit.formats.components import ADDED_TOKEN
+from bpe_toolkit.formats.reading import Finder, read_bytes
+from bpe_toolkit.formats.schema import any_object, map_of
+from bpe_toolkit.model import AddedToken, Model, steps
 
 CONFIG = "tokenizer_config.json"
 # transformers reads these older files, and adds their tokens, unless the config has an added_tokens_decoder.
@@ -36,8 +37,8 @@ def read_config(path: Path) -> dict[str, Any]:
     return config
 
 
-def gather_config(find: Callable[[str], Path | None]) -> dict[str, Any]:
-    """A source's roles, chat template and other settings. `find` gives the file of a name, if the source has one."""
+def gather_config(find: Finder) -> dict[str, Any]:
+    """A source's roles, chat template and other settings."""
     config = read_config(path) if (path := find(CONFIG)) else {}
     if "added_tokens_decoder" not in config and (path := find(_OLD_FILES[0])):
         config |= read_config(path)
@@ -55,8 +56,25 @@ def config_for(model: Model, folder: Path) -> dict[str, Any]:
         config |= _without_strangers(settings, added)
     config["tokenizer_class"] = "PreTrainedTokenizerFast"  # a model's own class would rebuild the pipeline
     if "added_tokens_decoder" in config or any((folder / name).exists() for name in _OLD_FILES):
-        config["added_tokens_decoder"] = {str(entry.pop("id")): entry for entry in map(asdict, model.added_tokens)}
+        config["added_tokens_decoder"] = added_tokens_decoder(model)
     return config
+
+
+def added_tokens_decoder(model: Model) -> dict[str, Any]:
+    return {str(entry.pop("id")): entry for entry in map(asdict, model.added_tokens)}
+
+
+def listed_added_tokens(config: dict[str, Any]) -> list[AddedToken]:
+    """The reverse, for a source that has no tokenizer.json."""
+    entries = map_of(any_object)(config["added_tokens_decoder"], "added_tokens_decoder")
+    return [
+        AddedToken(**ADDED_TOKEN(entry | {"id": _number(key)}, f"added_tokens_decoder[{key!r}]"))
+        for key, entry in entries.items()
+    ]
+
+
+def _number(key: str) -> int | str:
+    return int(key) if key.isdecimal() and len(key) < 20 else key
 
 
 def _roles_by_name(model: Model) -> dict[str, str]:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from bpe_toolkit.formats.components import PRE_TOKENIZER, prepend_scheme
+from bpe_toolkit.formats.byte_level import in_sequence, split_on, with_byte_level
+from bpe_toolkit.formats.components import PRE_TOKENIZER, STAGES, prepend_scheme
 from bpe_toolkit.formats.reading import naming
 from bpe_toolkit.formats.schema import (
     MAX_DEPTH,
@@ -20,9 +21,10 @@ from bpe_toolkit.formats.schema import (
     token_id,
 )
 from bpe_toolkit.model import Component, Model, steps
+from bpe_toolkit.presets import GPT2_PATTERN
+from bpe_toolkit.text.pattern.translate import to_oniguruma
 
 NEW_KEYS = ("piece_normalizer", "role_to_token")
-GPT2_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 
 _NEW_FIELDS = record(
     model=record(byte_level=Default(flag, False)),
@@ -41,10 +43,7 @@ _PIECES = list_of(record(ids=optional(list_of(token_id)), seq=optional(string), 
 def as_version_1(document: dict[str, Any], model: Model) -> tuple[dict[str, Any], dict[str, str]]:
     """The document with its pipeline in format 1.0, and its roles. `model` has the tokens that templates name."""
     new = _NEW_FIELDS(document, "")
-    stages = {
-        name: _restate(document.get(name), name, model)
-        for name in ("normalizer", "pre_tokenizer", "post_processor", "decoder")
-    }
+    stages = {name: _restate(document.get(name), name, model) for name in STAGES}
     splits = list(steps(optional(PRE_TOKENIZER).read(stages["pre_tokenizer"], "pre_tokenizer")))
     prefix = new["piece_normalizer"] and new["piece_normalizer"]["type"]
     if prefix == "Metaspace":
@@ -54,21 +53,6 @@ def as_version_1(document: dict[str, Any], model: Model) -> tuple[dict[str, Any]
     if prefix == "PrefixSpace":
         splits = _with_prefix_space(splits)
     return document | stages | {"pre_tokenizer": in_sequence(splits)}, new["role_to_token"] or {}
-
-
-def split_on(pattern: dict[str, str], behavior: str = "Isolated") -> Component:
-    return {"type": "Split", "pattern": pattern, "behavior": behavior, "invert": False}
-
-
-def in_sequence(splits: list[Component]) -> Component | None:
-    return {"type": "Sequence", "pretokenizers": splits} if len(splits) > 1 else next(iter(splits), None)
-
-
-def with_byte_level(splits: list[Component]) -> list[Component]:
-    """ByteLevel comes last, and takes over a last split if that is its own."""
-    use_regex = splits[-1:] == [split_on({"Regex": GPT2_PATTERN})]
-    byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": use_regex}
-    return [*splits[: len(splits) - use_regex], byte_level]
 
 
 def _with_metaspace(splits: list[Component], settings: dict[str, Any]) -> list[Component]:
@@ -110,8 +94,6 @@ def _oniguruma(value: dict[str, Any], path: str) -> str:
     regex = _REGEX(value, path)
     if regex["syntax"] == "oniguruma" or regex["pattern"] == GPT2_PATTERN:
         return regex["pattern"]
-    from bpe_toolkit.text.pattern.translate import to_oniguruma
-
     with naming(path):
         return to_oniguruma(regex["pattern"])
 

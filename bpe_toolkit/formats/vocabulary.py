@@ -12,6 +12,7 @@ from bpe_toolkit._runtime.arrays import Int32s
 from bpe_toolkit.formats.schema import MAX_IDS, brief, refuse, token_id
 from bpe_toolkit.model import BYTE_CHARACTERS, FALLBACK_TOKENS, AddedToken, Model
 
+VERSION_LINE = "#version"  # heads a merges.txt; Hugging Face skips every "a b" merge that starts so
 UTF8_BYTES = frozenset([*range(0xC0), *range(0xC2, 0xF5)])  # the other 13 occur in no text
 
 
@@ -33,7 +34,15 @@ def read_vocab(vocab: dict[str, Any], path: str) -> dict[str, int]:
 
 def read_merges(merges: list[Any], vocab: dict[str, int], prefix: str | None, place: Callable[[int], str]) -> Int32s:
     """Rows of ids for merges written as "a b" or as ["a", "b"]. `place` says where the merge with an index is."""
-    parts = _parts(merges, place)
+    kinds = set(map(type, merges))
+    if kinds == {str} and any(map(str.startswith, merges, repeat(VERSION_LINE))):
+        kept = [index for index, merge in enumerate(merges) if not merge.startswith(VERSION_LINE)]
+        return read_merges([merges[index] for index in kept], vocab, prefix, lambda rank: place(kept[rank]))
+    parts = _parts(merges, kinds)
+    if parts is None:
+        rank = next(rank for rank, merge in enumerate(merges) if not _parts([merge], {type(merges[0]), type(merge)}))
+        shape = "two tokens with one space between them" if type(merges[0]) is str else "a pair of tokens"
+        refuse(place(rank), f"expected {shape}, found {brief(merges[rank])}")
     lefts, rights = parts[::2], parts[1::2]
     results = list(map(add, lefts, map(str.removeprefix, rights, repeat(prefix)) if prefix else rights))
     columns = (lefts, rights, results)
@@ -53,20 +62,14 @@ def read_merges(merges: list[Any], vocab: dict[str, int], prefix: str | None, pl
     return _without_repeats(table)
 
 
-def _parts(merges: list[Any], place: Callable[[int], str]) -> list[str]:
-    """Left, right, left, right and so on."""
-    kinds = set(map(type, merges))
+def _parts(merges: list[Any], kinds: set[type]) -> list[str] | None:
+    """Left, right, left, right and so on; or None if a merge is malformed."""
     if kinds == {str} and set(map(str.count, merges, repeat(" "))) == {1}:
         return " ".join(merges).split(" ")
     if kinds <= {list} and set(map(len, merges)) <= {2}:
         parts = list(chain.from_iterable(merges))
-        if set(map(type, parts)) <= {str}:
-            return parts
-    if len(merges) > 1 and type(merges[0]) is str:
-        rank = next(rank for rank, merge in enumerate(merges) if type(merge) is not str or merge.count(" ") != 1)
-        refuse(place(rank), f"expected two tokens with one space between them, found {brief(merges[rank])}")
-    rank = next(rank for rank, m in enumerate(merges) if type(m) is not list or list(map(type, m)) != [str, str])
-    refuse(place(rank), f"expected a pair of tokens, found {brief(merges[rank])}")
+        return parts if set(map(type, parts)) <= {str} else None
+    return None
 
 
 def _without_repeats(table: Int32s) -> Int32s:
@@ -90,6 +93,18 @@ def number_added_tokens(tokens: Iterable[AddedToken], vocab: dict[str, int]) -> 
         next_id += content not in vocab
         numbered.append(token if token.id == number else replace(token, id=number))
     return tuple(sorted(numbered, key=lambda token: token.id))
+
+
+def with_added_tokens(model: Model, tokens: Iterable[AddedToken]) -> Model:
+    """The model with these added tokens at the ids that they state. They join the vocabulary, which pins those ids."""
+    added = tuple(sorted(tokens, key=lambda token: token.id))
+    vocab = dict(model.vocab)
+    for token in added:
+        if not token.content:
+            refuse("special tokens", "one is empty; remove it")
+        if (number := vocab.setdefault(token.content, token.id)) != token.id:
+            refuse("special tokens", f"{brief(token.content)} has id {number} already, not {token.id}; use that id")
+    return replace(model, vocab=read_vocab(vocab, "special tokens"), added_tokens=added)
 
 
 def check_added_tokens(model: Model, path: str) -> None:

@@ -1,0 +1,113 @@
+"""Converting between tokenizer.json, tiktoken's rank files and GPT-2's pair of files."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from bpe_toolkit.api.exporting import as_rank_file, check_fits_gpt2
+from bpe_toolkit.errors import OptionError, OutputError, import_extra
+from bpe_toolkit.formats.atomic import PathName, check_writable, write_files
+from bpe_toolkit.formats.gpt2_files import VOCAB, pair_files
+from bpe_toolkit.formats.importing import import_model
+from bpe_toolkit.formats.rank_file import all_splits
+from bpe_toolkit.formats.reading import naming
+from bpe_toolkit.formats.storage import TOKENIZER, check_output, load_model, save_model, tokenizer_path
+from bpe_toolkit.formats.tokenizer_json import dump
+from bpe_toolkit.formats.transformers_config import CONFIG
+from bpe_toolkit.model import Model
+from bpe_toolkit.presets import PRESETS
+from bpe_toolkit.text.pattern.translate import to_oniguruma
+
+if TYPE_CHECKING:
+    import tiktoken
+
+__all__ = ["all_splits", "convert", "to_tiktoken"]
+
+
+class HasModel(Protocol):
+    """A Tokenizer."""
+
+    @property
+    def model(self) -> Model: ...
+
+
+def convert(
+    source: PathName | HasModel,
+    out: PathName,
+    to: str = "hf",
+    *,
+    pattern: str | None = None,
+    preset: str | None = None,
+    special_tokens: Mapping[str, int | None] | Sequence[str] | None = None,
+) -> Path:
+    """Save a tokenizer as "hf", "tiktoken" or "gpt2", unless that would change its ids. Returns the main file.
+
+    `source` is a Tokenizer, anything that Tokenizer.from_file opens, a rank file, or vocab.json beside merges.txt.
+    The last two do not hold a split or special tokens: `pattern` or `preset`, and `special_tokens`, supply them.
+    """
+    path = _main_file(out, to)
+    pattern = _pattern(pattern, preset)
+    if isinstance(special_tokens, str):
+        raise OptionError("special_tokens is one string; give a list of tokens, or a mapping of tokens to ids")
+    if special_tokens is not None and not isinstance(special_tokens, Mapping):
+        special_tokens = dict.fromkeys(special_tokens)
+    if isinstance(source, str | os.PathLike):
+        name = os.fspath(source)
+        model = import_model(name, pattern, special_tokens)
+    elif pattern is None and special_tokens is None:
+        name, model = "the tokenizer", source.model
+    else:
+        raise OptionError("a Tokenizer has its own split and special tokens; leave those options out")
+
+    if to == "hf":
+        save_model(model, out)
+        return path
+    with naming(name):
+        files = as_rank_file(model).files(path) if to == "tiktoken" else _gpt2_files(model, path.parent)
+    write_files(files)
+    return path
+
+
+def to_tiktoken(model: Model, name: str = "bpe_toolkit") -> "tiktoken.Encoding":
+    """An Encoding whose `encode(text, allowed_special="all")` gives the model's ids, without template tokens."""
+    library: Any = import_extra("tiktoken", "tiktoken")
+    file = as_rank_file(model)
+    return library.Encoding(name, pat_str=file.pattern, mergeable_ranks=file.ranks, special_tokens=file.special_tokens)
+
+
+def _main_file(out: PathName, to: str) -> Path:
+    """The file that holds the vocabulary, once it is known to be writable."""
+    if to not in ("hf", "tiktoken", "gpt2"):
+        raise OptionError(f"cannot convert to {to!r}; choose hf, tiktoken or gpt2")
+    if to == "hf":
+        check_output(out)
+        return tokenizer_path(out)
+    path = Path(out)
+    if path.suffix.lower() == ".json" or not os.fspath(out):
+        remedy = "a folder, or a name that ends in .tiktoken" if to == "tiktoken" else "a folder"
+        raise OptionError(f"cannot write {to} files as {os.fspath(out)!r}; give {remedy}")
+    if to == "gpt2" or path.suffix.lower() not in (".tiktoken", ".model"):
+        path /= VOCAB if to == "gpt2" else "tokenizer.tiktoken"
+    check_writable(path)
+    return path
+
+
+def _pattern(pattern: str | None, preset: str | None) -> str | None:
+    """The split that the options ask for, in Oniguruma's syntax."""
+    if preset is None:
+        return None if pattern is None else to_oniguruma(pattern)
+    choices = [name for name, candidate in PRESETS.items() if candidate.pattern]
+    if pattern is not None or preset not in choices:
+        raise OptionError(f"give either a pattern or one of the byte-level presets: {', '.join(choices)}")
+    return PRESETS[preset].pattern
+
+
+def _gpt2_files(model: Model, folder: Path) -> dict[Path, bytes]:
+    check_fits_gpt2(model)
+    files = pair_files(model, folder)
+    if (folder / TOKENIZER).exists():
+        if dump(load_model(folder / TOKENIZER)) != dump(model):
+            raise OutputError(f"{folder}: loaders would prefer the other {TOKENIZER} in it; choose another folder")
+        del files[folder / CONFIG]  # it belongs to the tokenizer.json
+    return files

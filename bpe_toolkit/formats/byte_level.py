@@ -1,0 +1,33 @@
+"""The byte-level layout, which is the only one that tiktoken's and GPT-2's files can describe."""
+
+from bpe_toolkit.model import BYTE_CHARACTERS, CHARACTER_BYTES, Component
+from bpe_toolkit.presets import GPT2_PATTERN
+
+BYTE_LEVEL: Component = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
+
+_ALPHABET = frozenset(BYTE_CHARACTERS)
+_TO_LATIN_1 = str.maketrans(CHARACTER_BYTES)
+
+
+def spelling(data: bytes) -> str:
+    """b" a" is spelt "Ġa"."""
+    return data.decode("latin-1").translate(BYTE_CHARACTERS)
+
+
+def spelt_bytes(token: str) -> bytes | None:
+    """The reverse, or None if a character of the token stands for no byte."""
+    return token.translate(_TO_LATIN_1).encode("latin-1") if _ALPHABET.issuperset(token) else None
+
+
+def split_on(pattern: dict[str, str], behavior: str = "Isolated", invert: bool = False) -> Component:
+    return {"type": "Split", "pattern": pattern, "behavior": behavior, "invert": invert}
+
+
+def with_byte_level(splits: list[Component]) -> list[Component]:
+    """ByteLevel comes last, and takes over a last split if that is its own."""
+    use_regex = splits[-1:] == [split_on({"Regex": GPT2_PATTERN})]
+    return [*splits[: len(splits) - use_regex], BYTE_LEVEL | {"use_regex": use_regex}]
+
+
+def in_sequence(splits: list[Component]) -> Component | None:
+    return {"type": "Sequence", "pretokenizers": splits} if len(splits) > 1 else next(iter(splits), None)

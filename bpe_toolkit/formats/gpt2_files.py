@@ -1,0 +1,73 @@
+"""GPT-2's pair of files, vocab.json and merges.txt. They hold no pipeline: readers take GPT-2's for granted."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from bpe_toolkit.errors import FormatError
+from bpe_toolkit.formats.byte_level import BYTE_LEVEL, spelt_bytes
+from bpe_toolkit.formats.reading import naming, parse_json, read_bytes
+from bpe_toolkit.formats.schema import any_object, brief, refuse
+from bpe_toolkit.formats.storage import json_bytes
+from bpe_toolkit.formats.transformers_config import CONFIG, added_tokens_decoder, config_for
+from bpe_toolkit.formats.vocabulary import VERSION_LINE, read_merges, read_vocab
+from bpe_toolkit.model import AddedToken, Model
+
+VOCAB, MERGES = "vocab.json", "merges.txt"
+PAIRS = ((VOCAB, MERGES), ("encoder.json", "vocab.bpe"))  # Hugging Face's names, and OpenAI's
+
+
+def pair_with(path: Path) -> tuple[Path, Path] | None:
+    """The pair that this file is one of. Their names may share a prefix: my-vocab.json and my-merges.txt."""
+    for names in PAIRS:
+        for name in filter(path.name.endswith, names):
+            vocab, merges = (path.with_name(path.name.removesuffix(name) + other) for other in names)
+            if vocab.exists() and merges.exists():
+                return vocab, merges
+    return None
+
+
+def read_pair(vocab_path: Path, merges_path: Path) -> Model:
+    """A model with GPT-2's pipeline and no added tokens."""
+    vocab_data, merges_data = read_bytes(vocab_path), read_bytes(merges_path)
+    with naming(vocab_path):
+        vocab = read_vocab(any_object(parse_json(vocab_data), ""), "vocab")
+    with naming(merges_path):
+        try:
+            lines = [line.strip(b" \t").decode() for line in merges_data.splitlines()]
+        except UnicodeDecodeError as error:
+            raise FormatError(f"{brief(error.object)} is not UTF-8; save the file in that encoding") from error
+        numbers = [number for number, line in enumerate(lines, 1) if line]
+        merges = read_merges(list(filter(None, lines)), vocab, None, lambda rank: f"line {numbers[rank]}")
+        model = Model(vocab, merges, pre_tokenizer=BYTE_LEVEL, decoder=BYTE_LEVEL)
+        made = [model.tokens[number] for number in merges[:, 2].tolist()]
+        has_suffix = sum(token.endswith("</w>") for token in vocab) > len(vocab) / 10
+        for token in made:
+            if spelt_bytes(token) is None or (has_suffix and token.endswith("</w>")):
+                refuse(brief(token), "not a byte-level token as GPT-2 spells them; convert a tokenizer.json instead")
+    return model
+
+
+def likely_special_tokens(model: Model) -> list[AddedToken]:
+    """The tokens in angle or square brackets that no merge makes, such as <|endoftext|>."""
+    made = set(model.merges[:, 2].tolist())
+    bracketed = re.compile(r"<.+>|\[.+\]").fullmatch
+    return [AddedToken(n, token) for token, n in model.vocab.items() if n not in made and bracketed(token)]
+
+
+def pair_files(model: Model, folder: Path) -> dict[Path, bytes]:
+    """The pair, and a config from which transformers and we learn the added tokens."""
+    tokens = model.tokens
+    merges = "".join(f"{tokens[left]} {tokens[right]}\n" for left, right, _ in model.merges.tolist())
+    no_roles: dict[str, Any] = dict.fromkeys(("bos_token", "eos_token", "unk_token"))  # or it adds <|endoftext|>
+    config = no_roles | config_for(replace(model, post_processor=None), folder)
+    config |= {"tokenizer_class": "GPT2Tokenizer", "add_prefix_space": False}
+    config |= {"add_bos_token": False, "add_eos_token": False, "added_tokens_decoder": added_tokens_decoder(model)}
+    return {
+        folder / VOCAB: orjson.dumps({token: number for number, token in sorted(tokens.items())}),
+        folder / MERGES: f"{VERSION_LINE}: 0.2\n{merges}".encode(),
+        folder / CONFIG: json_bytes(config),
+    }

@@ -1,0 +1,103 @@
+"""tiktoken's rank files: on each line a token in base64 and its rank, which is both its id and its priority."""
+
+import base64
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from bpe_toolkit.errors import FormatError
+from bpe_toolkit.formats.byte_level import BYTE_LEVEL, in_sequence, spelling, split_on, with_byte_level
+from bpe_toolkit.formats.reading import naming, parse_json, read_bytes
+from bpe_toolkit.formats.schema import brief, map_of, record, refuse, satisfying, string, token_id
+from bpe_toolkit.formats.storage import json_bytes
+from bpe_toolkit.formats.vocabulary import read_vocab, with_added_tokens
+from bpe_toolkit.model import AddedToken, Model
+from bpe_toolkit.text.pattern.compiled import compile_pattern
+
+_EMPTY_TOKEN = b"="  # as Whisper's rank file spells it
+_SETTINGS = record(
+    format_version=satisfying("1, or else a later bpe_toolkit is needed", lambda version: version == 1),
+    pattern=string,
+    special_tokens=map_of(token_id),
+)
+
+
+@dataclass(frozen=True)
+class RankFile:
+    """The arguments of tiktoken.Encoding. The pattern is in tiktoken's syntax."""
+
+    ranks: dict[bytes, int]
+    pattern: str
+    special_tokens: dict[str, int]
+
+    def files(self, path: Path) -> dict[Path, bytes]:
+        lines = (b"%b %d\n" % (base64.b64encode(token) or _EMPTY_TOKEN, rank) for token, rank in self.ranks.items())
+        settings = {"format_version": 1, "pattern": self.pattern, "special_tokens": self.special_tokens}
+        return {path: b"".join(lines), settings_path(path): json_bytes(settings)}
+
+
+def settings_path(path: Path) -> Path:
+    """Where the pattern and the special tokens of a rank file are: gpt2.tiktoken.json for gpt2.tiktoken."""
+    return path.with_name(path.name + ".json")
+
+
+def read_settings(path: Path) -> tuple[str, dict[str, int]]:
+    data = read_bytes(path)
+    with naming(path):
+        settings = _SETTINGS(parse_json(data), "")
+    return settings["pattern"], settings["special_tokens"]
+
+
+def parse_ranks(data: bytes) -> dict[bytes, int]:
+    ranks: dict[bytes, int] = {}
+    for number, line in enumerate(data.splitlines(), 1):
+        if not line.strip():
+            continue
+        try:
+            text, digits = line.split()
+            token, rank = b"" if text == _EMPTY_TOKEN else base64.b64decode(text, validate=True), int(digits)
+        except ValueError:
+            found = brief(line[:100].decode(errors="replace"))
+            refuse(f"line {number}", f"expected a token in base64 and its rank, found {found}; is it a rank file?")
+        if token in ranks:
+            refuse(f"line {number}", f"{brief(token)} already has rank {ranks[token]}; remove one of its lines")
+        ranks[token] = rank
+    if not ranks:
+        raise FormatError("holds no tokens; check that it is the right file")
+    return ranks
+
+
+def ranked_model(ranks: dict[bytes, int], pattern: str, special_tokens: Mapping[str, int]) -> Model:
+    """The model that gives tiktoken's ids. The pattern is in Oniguruma's syntax.
+
+    tiktoken takes a word that is a token whole. In others it joins the neighbours that make the token of lowest rank.
+    """
+    vocab = read_vocab({spelling(token): rank for token, rank in ranks.items()}, "ranks")
+    merges = [(vocab[left], vocab[right], vocab[left + right]) for left, right in all_splits(vocab)]
+    keeps_all = compile_pattern(pattern).unmatched_example() is None
+    split = split_on({"Regex": pattern}) if keeps_all else split_on({"Regex": pattern}, "Removed", invert=True)
+    model = Model(
+        vocab,
+        np.array(merges, np.int32).reshape(-1, 3),
+        pre_tokenizer=in_sequence(with_byte_level([split])),
+        decoder=BYTE_LEVEL,
+        ignore_merges=True,
+    )
+    return with_added_tokens(model, [AddedToken(number, content) for content, number in special_tokens.items()])
+
+
+def all_splits(vocab: Mapping[str, int]) -> list[tuple[str, str]]:
+    """The merges of a ranked vocabulary: for each token by rank, every cut into two tokens, from left to right.
+
+    >>> all_splits({"A": 0, "AA": 1, "AAA": 2})
+    [('A', 'A'), ('A', 'AA'), ('AA', 'A')]
+    """
+    lengths = set(map(len, vocab))  # spares a very long token nearly all of its cuts
+    return [
+        (token[:cut], token[cut:])
+        for token in sorted(vocab, key=vocab.__getitem__)
+        for cut in range(1, len(token))
+        if cut in lengths and token[:cut] in vocab and token[cut:] in vocab
+    ]
