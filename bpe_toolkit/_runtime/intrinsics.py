@@ -98,13 +98,10 @@ def having_bits(builder: Any, address: Any, bits: Any) -> Any:
 def bytes_within(builder: Any, address: Any, first: Any, last: Any) -> Any:
     """bytes_within(array, i, first, last): bit k says whether first <= array[i + k] <= last, for 64 bytes at once."""
     vector = ir.VectorType(ir.IntType(8), 64)
-
-    def spread(value: Any) -> Any:
-        lane = builder.insert_element(vector(None), builder.trunc(value, vector.element), _I32(0))
-        return builder.shuffle_vector(lane, lane, ir.VectorType(_I32, 64)(None))
-
-    excess = builder.sub(builder.load(builder.bitcast(address, vector.as_pointer()), align=1), spread(first))
-    return builder.bitcast(builder.icmp_unsigned("<=", excess, spread(builder.sub(last, first))), _I64)
+    items = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+    excess = builder.sub(items, _repeated(builder, first, vector))
+    within = builder.icmp_unsigned("<=", excess, _repeated(builder, builder.sub(last, first), vector))
+    return builder.bitcast(within, _I64)
 
 
 @_instruction(types.void)
@@ -119,29 +116,3 @@ def store_spread(builder: Any, address: Any, value: Any, base: Any) -> None:
 def _repeated(builder: Any, value: Any, vector: Any) -> Any:
     first = builder.insert_element(vector(None), builder.trunc(value, vector.element), _I32(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_I32, vector.count)(None))
-
-
-def _compare_bytes(builder: Any, operator: str, address: Any, value: Any) -> Any:
-    vector = ir.VectorType(ir.IntType(8), 64)
-    first = builder.insert_element(vector(None), builder.trunc(value, vector.element), _I32(0))
-    repeated = builder.shuffle_vector(first, first, ir.VectorType(_I32, 64)(None))
-    loaded = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
-    return builder.bitcast(builder.icmp_unsigned(operator, loaded, repeated), _I64)
-
-
-@_instruction(types.int64)
-def bytes_equal(builder: Any, address: Any, value: Any) -> Any:
-    """bytes_equal(data, i, value): 64 bits, of which bit k says whether data[i + k] == value."""
-    return _compare_bytes(builder, "==", address, value)
-
-
-@_instruction(types.int64)
-def bytes_at_least(builder: Any, address: Any, value: Any) -> Any:
-    """bytes_at_least(data, i, value): 64 bits, of which bit k says whether data[i + k] >= value."""
-    return _compare_bytes(builder, ">=", address, value)
-
-
-@_instruction(types.int64)
-def count_ones(builder: Any, value: Any) -> Any:
-    """count_ones(0b1011) is 3."""
-    return builder.ctpop(value)

@@ -12,7 +12,16 @@ from bpe_toolkit.errors import FormatError
 from bpe_toolkit.model import AddedToken
 from bpe_toolkit.text.draft import Draft, Sides
 from bpe_toolkit.text.edges import WHITESPACE, skip_spaces, skip_spaces_back
-from bpe_toolkit.text.scanning import STRIDE, byte_filter, character_at, character_before, collect, passing
+from bpe_toolkit.text.scanning import (
+    STRIDE,
+    below,
+    byte_filter,
+    character_at,
+    character_before,
+    collect,
+    passing,
+    signed,
+)
 from bpe_toolkit.text.unicode import ranges
 
 MAX_TOKEN_BYTES = 1024  # a search takes up to this many steps per byte of text
@@ -108,7 +117,7 @@ def _longest_key(data: Bytes, at: int, end: int, keys: Bytes, key_starts: Int64s
             low += 1
         if low == high or at + depth == end:
             break
-        byte = np.int64(data[at + depth])
+        byte = signed(data[at + depth])
         if keys[key_starts[low] + depth] != byte:
             low = _first_with(keys, key_starts, low, high, depth, byte)
         if keys[key_starts[high - 1] + depth] != byte:
@@ -155,7 +164,7 @@ def _find_tokens(
     count = piece = 0
     searched = taken = spaces_end = 0  # the ends of the last match, the last token and the last swallowed whitespace
     spare = found.shape[1] - 1
-    size = np.int64(ends[len(ends) - 1]) if len(ends) else 0
+    size = signed(ends[len(ends) - 1]) if len(ends) else 0
     for base in range(0, size, STRIDE):
         candidates = passing(data, base, size, firsts)
         if candidates:
@@ -165,13 +174,14 @@ def _find_tokens(
             candidates &= candidates - 1
             while ends[piece] <= start:
                 piece += 1
-            first, end = np.int64(starts[piece]), np.int64(ends[piece])
+            first, end = signed(starts[piece]), signed(ends[piece])
             if start < searched or start < first:
                 continue
             key = _longest_key(data, start, end, keys, key_starts, by_first_byte)
             if key < 0:
                 continue
             stop = searched = start + key_starts[key + 1] - key_starts[key]
+            candidates ^= below(candidates, searched - base)
             if flags[key] & _PLAIN or (
                 flags[key] & _SINGLE_WORD and _touches_word(data, first, start, stop, end, word)
             ):

@@ -8,7 +8,7 @@ from bpe_toolkit._runtime.arrays import PADDING, Bytes, Uint32s
 from bpe_toolkit._runtime.intrinsics import trailing_zeros
 from bpe_toolkit._runtime.jit import kernel
 from bpe_toolkit.text.draft import Draft, Sides, Strings
-from bpe_toolkit.text.scanning import STRIDE, byte_filter, collect, passing
+from bpe_toolkit.text.scanning import STRIDE, byte_filter, collect, passing, signed
 
 
 class ByteMap:
@@ -62,8 +62,8 @@ def _find_bytes(data: Bytes, starts: Uint32s, ends: Uint32s, ranges: Bytes, chan
     """Find the start, end and value of each byte that changes."""
     count, spare = 0, found.shape[1] - 1
     for piece in range(len(starts)):
-        end = np.int64(ends[piece])
-        for base in range(np.int64(starts[piece]), end, STRIDE):
+        end = signed(ends[piece])
+        for base in range(signed(starts[piece]), end, STRIDE):
             candidates = passing(data, base, end, ranges)
             while candidates:
                 at = base + trailing_zeros(candidates)

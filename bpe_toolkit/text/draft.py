@@ -10,6 +10,7 @@ from bpe_toolkit._runtime.intrinsics import load64, store64
 from bpe_toolkit._runtime.jit import inline, kernel
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.errors import CorpusError, FormatError
+from bpe_toolkit.text.scanning import signed
 from bpe_toolkit.text.words import Words
 
 MAX_SIZE = (1 << 32) - 2 * PADDING
@@ -70,13 +71,13 @@ class Draft:
 
     def continues_at(self, starts: Uint32s) -> np.ndarray:
         """Which of these are not true starts, as their document began in the block before."""
-        return (starts == 0) & (self.block.continues and self.document_starts[1] > 0)
+        return (starts == 0) & (self.block.continues and self.block.starts[1] > 0)
 
     def opens_document(self, starts: Uint32s) -> np.ndarray:
         """Which of these bytes came from the first character of a document."""
         origins = self._characters[self._sources[starts]] if len(self._characters) else starts
         opening = self.block.starts[np.searchsorted(self.block.starts, origins)] == origins
-        return opening & ((origins > 0) | (not self.block.continues or self.block.starts[1] == 0))
+        return opening & ~self.continues_at(origins)
 
     def replace(self, starts: Uint32s, ends: Uint32s, strings: Strings, choices: Uint32s | None = None) -> None:
         """Put strings[choices[i]], or else the only string, in place of data[starts[i] : ends[i]].
@@ -156,11 +157,11 @@ def _splice(
     kept = at = shifts[0] = 0
     room = len(out) - PADDING
     for i in range(len(starts)):
-        start, first, last = np.int64(starts[i]), string_starts[choices[i]], string_starts[choices[i] + 1]
+        start, first, last = signed(starts[i]), string_starts[choices[i]], string_starts[choices[i] + 1]
         if at + start - kept + last - first > room:
             return -1
         at = _copy(strings, first, last, out, _copy(data, kept, start, out, at))
-        kept = np.int64(ends[i])
+        kept = signed(ends[i])
         shifts[i + 1] = at - kept  # modulo 2**32, like the positions that it is added to
     return -1 if at + size - kept > room else _copy(data, kept, size, out, at)
 
@@ -190,11 +191,11 @@ def _trace(
     """Edit the sources of the bytes as _splice edits the bytes."""
     kept = at = 0
     for i in range(len(starts) + 1):
-        for j in range(kept, np.int64(starts[i]) if i < len(starts) else len(sources)):
+        for j in range(kept, signed(starts[i]) if i < len(starts) else len(sources)):
             out[at] = sources[j]
             at += 1
         if i < len(starts):
-            kept = np.int64(ends[i])
+            kept = signed(ends[i])
             for j in range(string_starts[choices[i]], string_starts[choices[i] + 1]):
                 out[at] = sources[kept - anchors[j]]
                 at += 1

@@ -7,7 +7,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bytes, Uint32s
 from bpe_toolkit._runtime.jit import inline, kernel
 from bpe_toolkit.text.draft import Draft, Sides, Strings
-from bpe_toolkit.text.scanning import character_at, character_before
+from bpe_toolkit.text.scanning import character_at, character_before, signed
 from bpe_toolkit.text.unicode import ranges
 
 WHITESPACE = frozenset(chr(point) for first, last in ranges("White_Space") for point in range(first, last + 1))
@@ -26,17 +26,12 @@ class Prefix:
 
     def apply(self, draft: Draft) -> None:
         starts = draft.starts
-        if self.first_only:
-            starts = starts[draft.opens_document(starts)]
-        elif draft.block.continues and not self._after_split:
-            starts = starts[~draft.continues_at(starts)]
-        for character in self._unless:
-            present = np.ones(len(starts), np.bool_)
-            for offset, byte in enumerate(character.encode()):
-                present &= draft.data[offset:].take(starts) == byte
-            if not character.isascii():  # its other bytes could lie past the end of a piece that is not UTF-8
-                present &= draft.ends[np.searchsorted(draft.starts, starts)] - starts >= len(character.encode())
-            starts = starts[~present]
+        wanted = draft.opens_document(starts) if self.first_only else ~draft.continues_at(starts) | self._after_split
+        if self._unless:
+            heads, lengths = np.ndarray(draft.size, "<u4", draft.data, strides=(1,))[starts], draft.ends - starts
+            for text in map(str.encode, self._unless):
+                wanted &= (heads & 256 ** len(text) - 1 != int.from_bytes(text, "little")) | (lengths < len(text))
+        starts = starts[wanted]
         draft.replace(starts, starts, self._strings)
 
     def cut(self, before: str, after: str) -> list[Sides] | None:
@@ -92,6 +87,6 @@ def _strip(
     new_ends: Uint32s,
 ) -> None:
     for i in range(len(starts)):
-        start, end = np.int64(starts[i]), np.int64(ends[i])
+        start, end = signed(starts[i]), signed(ends[i])
         new_starts[i] = start = skip_spaces(data, start, end) if left[i] else start
         new_ends[i] = skip_spaces_back(data, start, end) if right[i] else end

@@ -10,6 +10,7 @@ from bpe_toolkit.text.byte_map import ByteMap
 from bpe_toolkit.text.draft import Step
 from bpe_toolkit.text.edges import WHITESPACE, Prefix, Strip
 from bpe_toolkit.text.matching import Replace, pattern_of
+from bpe_toolkit.text.pattern.compiled import compile_pattern
 from bpe_toolkit.text.rewriting import CharacterMap, UnicodeForm
 
 _BERT_IDEOGRAPHS = (
@@ -54,6 +55,8 @@ def _steps_of(component: Component) -> list[Step]:
             return [Prefix(text)] if text else []
         case {"type": "Replace", "pattern": {"String": old}, "content": new} if len(old.encode()) == 1:
             return [ByteMap({ord(old): new.encode()})]
+        case {"type": "Replace", "pattern": {"Regex": r"\s+"}, "content": " "}:
+            return [Replace(compile_pattern(r"\s\s+|[^\S ]"), " ")]  # the same, without an edit for each lone space
         case {"type": "Replace", "content": new}:
             return [Replace(pattern_of(component), new)]
         case {"type": "BertNormalizer", "lowercase": lowercase, "strip_accents": strip_accents}:

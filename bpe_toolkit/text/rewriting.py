@@ -13,16 +13,17 @@ from typing import Literal
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint16s, Uint32s
-from bpe_toolkit._runtime.intrinsics import bytes_within, load64, trailing_zeros
+from bpe_toolkit._runtime.intrinsics import bytes_within, load64, select, trailing_zeros
 from bpe_toolkit._runtime.jit import inline, kernel
 from bpe_toolkit.text.draft import Draft, Sides, Strings
-from bpe_toolkit.text.scanning import INVALID, character_at, collect
+from bpe_toolkit.text.scanning import INVALID, STRIDE, below, character_at, character_before, collect, signed
 
 Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
 
 # A character's kind. The low byte is its combining class: zero begins a stretch, and any other continues one.
 _CLASS, _STABLE, _KNOWN = 0xFF, 0x100, 0x200
 _PLAIN = _KNOWN | _STABLE
+_GROUP = 128  # characters that are classified together
 _SHORT = 32  # stretches of up to this many bytes are remembered
 
 
@@ -47,11 +48,10 @@ class Rewriter(ABC):
             found = collect(_find_stretches, 5, draft.size, data, draft.starts, draft.ends, self._kinds)
             if not found.size:
                 return
-            starts, ends, low, high, kinds = found
-            if kinds.all():
+            starts, ends, low, high, new = found
+            if not new.any():
                 break
-            for group in np.unique(low[kinds == 0] >> 4).tolist():  # neighbours are likely to follow
-                self._kinds[16 * group : 16 * group + 16] = [self._kind(chr(16 * group + i)) for i in range(16)]
+            self._learn(new[new > 0])
         keys, choices = np.unique(high.astype(np.int64) << 32 | low, return_inverse=True)
         examples = np.empty(len(keys), np.int64)
         examples[choices] = np.arange(len(choices))
@@ -60,6 +60,13 @@ class Rewriter(ABC):
         results = [(self._remembered if len(old) <= _SHORT else self._convert_bytes)(old) for old in stretches]
         strings = Strings.of([new for new, _ in results], [anchor for _, anchors in results for anchor in anchors])
         draft.replace(starts, ends, strings, choices.astype(np.uint32))
+
+    def _learn(self, points: Uint32s) -> None:
+        """Classify these characters, and their neighbours, which are likely to follow."""
+        kinds = self._kinds.copy()  # a search in another thread must see one table throughout
+        for first in (np.unique(points // _GROUP) * _GROUP).tolist():
+            kinds[first : first + _GROUP] = [self._kind(chr(first + i)) for i in range(_GROUP)]
+        self._kinds = kinds
 
     def _convert_bytes(self, stretch: bytes) -> tuple[bytes, list[int]]:
         """The new bytes and their anchors."""
@@ -92,6 +99,8 @@ class UnicodeForm(Rewriter):
         super().__init__()
         self._form, self._composes = form, form.endswith("C")
         self._decomposed: Form = "NFKD" if "K" in form else "NFD"
+        self._kinds[0x3400:0xA000] = _PLAIN  # ideographs and Korean syllables are too many to classify one by one
+        self._kinds[0xAC00:0xD7A4] = _PLAIN if self._composes else _KNOWN
 
     def cut(self, before: str, after: str) -> list[Sides] | None:
         if (self._kind(before) | self._kind(after)) & _CLASS:
@@ -160,44 +169,58 @@ def _later_parts(page: int) -> frozenset[str]:
 
 
 @inline
-def _record(data: Bytes, start: int, end: int, found: Uint32s, count: int) -> int:
-    """Note a stretch with a key that only equal stretches share: its bytes and length, or if it is long, its place."""
-    key = load64(data, start) & ((1 << 8 * (end - start)) - 1) | (end - start) << 56 if end - start < 8 else start
-    column = count if count < found.shape[1] else found.shape[1] - 1
-    found[0, column], found[1, column], found[2, column], found[3, column] = start, end, key, key >> 32
-    found[4, column] = _KNOWN
-    return count + 1
+def _surely_plain(data: Bytes, at: int, kinds: Uint16s) -> bool:
+    """A test without branches. It need not validate, since bytes that are not UTF-8 are plain too."""
+    word = load64(data, at)
+    two = (word & 0x1F) << 6 | word >> 8 & 0x3F
+    point = select(word & 0x20, two << 6 | word >> 16 & 0x3F, two)
+    return (kinds[point] == _PLAIN) & (word & 0xF0 != 0xF0)
+
+
+@inline
+def _stretch(data: Bytes, first: int, at: int, end: int, kinds: Uint16s) -> tuple[int, int, bool]:
+    """The start and end of the stretch whose first character that is not plain is here, and whether it may change."""
+    start, suspect, last_class = at, False, 0
+    point, following = character_at(data, at, end)
+    if kinds[point] & _CLASS and at > first:
+        previous, begin = character_before(data, first, at)
+        start = at if previous == INVALID else begin
+    while True:
+        kind = signed(kinds[point])
+        suspect |= kind & _STABLE == 0 or kind & _CLASS < last_class
+        at, last_class = following, kind & _CLASS
+        point, following = character_at(data, at, end)
+        if at == end or kinds[point] & _CLASS == 0:
+            return start, at, suspect
 
 
 @kernel
 def _find_stretches(data: Bytes, starts: Uint32s, ends: Uint32s, kinds: Uint16s, found: Uint32s) -> int:
-    """Find the start, end, key (two rows) and a non-zero kind of each stretch that may change.
+    """Find each stretch that may change: its start, end, key (two rows), and its unclassified character or zero.
 
-    A character not met before is reported instead, with its code point as the key and zero as the kind.
+    Only equal stretches share a key: it is the bytes and their number or, for a long stretch, its place.
     """
-    count = 0
-    for piece in range(len(starts)):
-        at = begin = np.int64(starts[piece])
-        end = np.int64(ends[piece])
-        suspect, last_class = False, 0
-        while at < end:
-            point, following = character_at(data, at, end)
-            kind = np.int64(kinds[point])
-            if kind & _CLASS == 0:
-                if suspect:
-                    count = _record(data, begin, at, found, count)
-                if point < 0x80:  # of a run of ASCII, only the last character can matter
-                    run = trailing_zeros(bytes_within(data, at, 0x80, 0xFF))
-                    following = at + run if at + run < end else end
-                    at = following - 1
-                suspect, begin = False, following if point == INVALID else at
-            if kind == 0:
-                column = count if count < found.shape[1] else found.shape[1] - 1
-                found[2, column], found[4, column] = point, 0
-                count += 1
-            elif kind & _STABLE == 0 or 0 < kind & _CLASS < last_class:
-                suspect = True
-            at, last_class = following, kind & _CLASS
-        if suspect:
-            count = _record(data, begin, end, found, count)
+    count = piece = searched = 0
+    size = signed(ends[len(ends) - 1]) if len(ends) else 0
+    for base in range(0, size, STRIDE):
+        leads = below(bytes_within(data, base, 0xC2, 0xF4), size - base)
+        while leads:
+            at = base + trailing_zeros(leads)
+            leads &= leads - 1
+            if _surely_plain(data, at, kinds) or at < searched:
+                continue
+            while ends[piece] <= at:
+                piece += 1
+            first, end = signed(starts[piece]), signed(ends[piece])
+            point, _ = character_at(data, at, end)
+            new = point if kinds[point] == 0 else 0
+            if at < first or kinds[point] == _PLAIN:
+                continue
+            start, searched, suspect = _stretch(data, first, at, end, kinds)
+            length = searched - start
+            key = below(load64(data, start), 8 * length) | length << 56 if length < 8 else start
+            column = count if count < found.shape[1] else found.shape[1] - 1
+            found[0, column], found[1, column], found[2, column], found[3, column] = start, searched, key, key >> 32
+            found[4, column] = new
+            count += suspect
     return count

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,6 +14,8 @@ STRIDE = 64  # bytes that a filter tests at once
 INVALID = 0xD800  # what a byte that is not UTF-8 reads as: a surrogate, which no class holds and no normalizer changes
 _FILTER_RANGES = 6
 
+signed = cast(Callable[[Any], int], np.int64)  # in a kernel, int() would leave an unsigned number unsigned
+
 
 def byte_filter(values: Iterable[int]) -> Bytes:
     """A few (first, last) ranges that cover the values: tightly, unless that takes too many. b"abx" gives a-b, x-x."""
@@ -24,18 +26,24 @@ def byte_filter(values: Iterable[int]) -> Bytes:
 
 
 @inline
+def below(bits: int, count: int) -> int:
+    """The lowest `count` bits."""
+    return bits if count >= 64 else bits & ~(-1 << count)
+
+
+@inline
 def passing(data: Bytes, at: int, end: int, ranges: Bytes) -> int:
     """One bit for each of the next STRIDE bytes before `end` that passes the filter."""
     mask = 0
     for i in range(0, len(ranges), 2):
         mask |= bytes_within(data, at, ranges[i], ranges[i + 1])
-    return mask if end - at >= STRIDE else mask & ((1 << (end - at)) - 1)
+    return below(mask, end - at)
 
 
 @inline
 def character_at(data: Bytes, at: int, end: int) -> tuple[int, int]:
     """The code point at a position, and where the next begins."""
-    lead = np.int64(data[at])
+    lead = signed(data[at])
     if lead < 0x80:
         return lead, at + 1
     size = 2 + (lead >= 0xE0) + (lead >= 0xF0)

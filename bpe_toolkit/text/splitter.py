@@ -3,7 +3,7 @@
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,8 @@ class Splitter:
     """A model's pipeline up to BPE, exactly as `tokenizers` 0.23 runs it. Safe to share between threads.
 
     raw_bytes: ByteLevel is the last step, and words hold their own bytes in place of BYTE_CHARACTERS.
-    sole_pattern: if set, one Isolated split by it is all that happens to text in which `needs_pipeline` finds nothing.
+    sole_pattern: if set, one Isolated split by it is all that happens to a text for which `needs_pipeline` is false.
+    needs_pipeline: a quick test, true of every text that holds an added token or that a Unicode form may change.
     """
 
     def __init__(self, model: Model, split_special_tokens: bool = False) -> None:
@@ -59,8 +60,10 @@ class Splitter:
         match pre_tokenizers:
             case [Split(pattern, "Isolated")] if all(isinstance(step, UnicodeForm) for step in normalizers):
                 self.sole_pattern = pattern
-        # The Unicode forms leave ASCII alone.
-        self.needs_pipeline = _search_for_starts([*raw, *late], range(128, 256) if normalizers else ()).search
+        search = _starts_of([*raw, *late]).search
+        self.needs_pipeline: Callable[[bytes], object] = (
+            (lambda text: not text.isascii() or search(text)) if normalizers else search  # no form changes ASCII
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Splitter, self._arguments
@@ -98,8 +101,8 @@ def _by_text(tokens: list[AddedToken], normalizers: list[Step], split_special: b
     return {text: token for text, token in zip(texts[::-1], tokens[::-1], strict=True) if text}
 
 
-def _search_for_starts(texts: Iterable[bytes], lone_bytes: Iterable[int]) -> re.Pattern[bytes]:
-    """A pattern for the first two bytes of any of the texts, or any of the lone bytes."""
+def _starts_of(texts: Iterable[bytes]) -> re.Pattern[bytes]:
+    """A pattern for the first two bytes of any of the texts."""
     seconds = defaultdict(set)
     for start in {text[:2] for text in texts}:
         seconds[start[:1]].add(start[1:])
@@ -107,5 +110,4 @@ def _search_for_starts(texts: Iterable[bytes], lone_bytes: Iterable[int]) -> re.
         re.escape(first) + (b"" if b"" in rest else b"[%s]" % re.escape(b"".join(sorted(rest))))
         for first, rest in sorted(seconds.items())
     ]
-    options += [re.escape(bytes([byte])) for byte in lone_bytes]
     return re.compile(b"|".join(options) or rb"\A(?!)")

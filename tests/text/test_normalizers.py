@@ -1,0 +1,57 @@
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bpe_toolkit.text.rewriting import may_join_previous, may_take_mark
+from tests.pipelines import word_level
+from tests.text.layouts import LAYOUTS, pipeline
+from tests.text.pieces import pieces, splitter_of
+
+FORMS = ("NFC", "NFD", "NFKC", "NFKD")
+ASSIGNED = [c for c in map(chr, range(0x32400)) if unicodedata.category(c) not in ("Cn", "Cs")]
+COMPOSITES = [c for c in ASSIGNED if len(unicodedata.normalize("NFD", c)) > 1 and unicodedata.is_normalized("NFC", c)]
+PARTS = sorted(set(unicodedata.normalize("NFD", "".join(COMPOSITES))))
+MARKS = [c for c in ASSIGNED if unicodedata.combining(c)]
+
+
+def normalized(normalizer, text):
+    return b"".join(pieces(splitter_of(pipeline([], [normalizer])), [text])[0]).decode()
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_character_normalizes_as_in_python(form):
+    text = "".join(ASSIGNED) + unicodedata.normalize("NFD", "".join(COMPOSITES))
+    assert normalized({"type": form}, text) == unicodedata.normalize(form, text)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(FORMS), st.lists(st.one_of(*map(st.sampled_from, (COMPOSITES[:900], PARTS, MARKS)))))
+def test_runs_of_marks_normalize_as_in_python(form, characters):
+    text = "".join(characters)
+    assert normalized({"type": form}, text) == unicodedata.normalize(form, text)
+
+
+def test_a_very_long_run_of_marks_is_sorted_and_composed():
+    size = 50_000
+    assert normalized({"type": "NFC"}, "e" + "\u0301\u0316" * size) == "é" + "\u0316" * size + "\u0301" * (size - 1)
+
+
+@pytest.mark.parametrize(
+    "normalizer",
+    [{"type": "Lowercase"}, {"type": "StripAccents"}, LAYOUTS["bert"]["normalizer"]["normalizers"][0]],
+    ids=lambda normalizer: normalizer["type"],
+)
+def test_every_long_established_character_maps_as_in_tokenizers(normalizer):
+    old = unicodedata.ucd_3_2_0
+    text = "|".join(c for c in ASSIGNED if old.category(c) == unicodedata.category(c))
+    expected = word_level(pipeline([], [normalizer])).normalizer.normalize_str(text)
+    assert normalized(normalizer, text).split("|") == expected.split("|")
+
+
+def test_the_shortcuts_know_every_composition():
+    for composite in COMPOSITES:
+        first, *later = unicodedata.normalize("NFD", composite)
+        assert may_take_mark(first) and may_take_mark(composite)
+        assert all(map(may_join_previous, later))
