@@ -1,6 +1,7 @@
 """The cache of compiled kernels, tried on a copy of the runtime that has one toy kernel."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -94,6 +95,12 @@ def test_an_edit_in_another_file_is_never_missed(install):
     assert install.run() == (9, COMPILED)
     install.edit("constants.py", "2", "3")
     assert install.run() == (8, COMPILED)
+
+
+def test_the_package_imports_only_in_the_form_that_the_cache_follows():
+    other_forms = re.compile(r"^(import bpe_toolkit|from bpe_toolkit import (?!__version__)|from \.)", re.MULTILINE)
+    modules = Path(bpe_toolkit.__file__).parent.rglob("*.py")
+    assert [module for module in modules if other_forms.search(module.read_text("utf-8"))] == []
 
 
 def test_other_argument_types_and_bounds_checks_get_code_of_their_own(install):
