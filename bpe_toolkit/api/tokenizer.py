@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any
 
+from bpe_toolkit.api.options import check_count
 from bpe_toolkit.encoding.batch import Batch
 from bpe_toolkit.encoding.decoder_chain import Chain
 from bpe_toolkit.encoding.decoding import Decoder, Ids
@@ -21,6 +22,7 @@ from bpe_toolkit.formats.reading import naming
 from bpe_toolkit.formats.storage import HUB_PREFIX, load_model, save_model
 from bpe_toolkit.model import Model
 from bpe_toolkit.text.splitter import Splitter
+from bpe_toolkit.training.truncation import first_stage_bound, truncate
 
 Text = str | bytes
 
@@ -40,6 +42,7 @@ class Tokenizer:
 
     model: Model
     training: dict[str, Any] | None = None  # how it was trained, to be saved as training.json
+    id_map: dict[str, Any] | None = None  # after extend or prune: how its ids relate to the old ones
     _splitters: dict[bool, Splitter] = field(init=False, default_factory=dict)
     _encoders: dict[tuple[str, bool], Encoder] = field(init=False, default_factory=dict)
 
@@ -58,7 +61,27 @@ class Tokenizer:
 
     def save(self, out: PathName) -> None:
         """Write one file if the name ends in .json, and otherwise a folder that `transformers` opens."""
-        save_model(self.model, out, self.training)
+        save_model(self.model, out, self.training, self.id_map)
+
+    def truncated(self, vocab_size: int) -> "Tokenizer":
+        """Exactly the tokenizer that training would have given at this smaller size."""
+        check_count("vocab_size", vocab_size)
+        record = self.training or {}
+        options = record.get("options", {})
+        if vocab_size > max(self.vocab_size, options.get("vocab_size", 0)):  # training may have run out of pairs
+            raise OptionError(f"cannot truncate {self.vocab_size:,} tokens to {vocab_size:,}; train or extend instead")
+        model = truncate(self.model, int(vocab_size))
+        if "superword_from" in options:
+            first_stage = options["superword_from"] or 0
+        else:
+            first_stage = first_stage_bound(self.model)
+        if vocab_size <= first_stage:
+            raise OptionError(
+                f"{vocab_size:,} is within the first stage of this superword vocabulary, which had another split; "
+                f"choose a size over {first_stage:,}, or train without superwords"
+            )
+        options = options | {"vocab_size": int(vocab_size)}
+        return Tokenizer(model, record | {"options": options} if "superword_from" in options else None)
 
     def to_tiktoken(self) -> Any:
         """A `tiktoken.Encoding` that gives the same ids, or an error that shows why there is none."""
@@ -180,7 +203,7 @@ class Tokenizer:
         return f"<Tokenizer: {sizes}{', byte-level' * self.model.byte_level}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.model, self.training)
+        return type(self), (self.model, self.training, self.id_map)
 
     def _splitter(self, split_special_tokens: bool) -> Splitter:
         if split_special_tokens not in self._splitters:
