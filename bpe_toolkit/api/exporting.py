@@ -7,7 +7,7 @@ the same choices as we do at every step. If the merges are also in the order of 
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from dataclasses import replace
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -47,6 +47,7 @@ _SAMPLES = (
     "中文",
 )
 _NEIGHBOURS = (*map(chr, range(32, 127)), "\n", "é", "ж", "中")
+_FAILURE = "\0 no such token"
 _MAX_SUSPECTS = 200  # tokens around which examples are sought
 
 
@@ -186,24 +187,32 @@ def _among_neighbours(model: Model, numbers: Iterable[int]) -> Iterator[str]:
 
 
 def _refuse(model: Model, obstacles: Iterable[Obstacle], target: str, as_read: Callable[[], Model]) -> None:
-    as_read = cache(as_read)
+    """Raise at the first obstacle that counts. `as_read` builds the model that the target would have."""
     for reason, probes, certain in obstacles:
         texts = [*probes, *_SAMPLES] if certain else list(probes)
-        results = zip(texts, _encode(model, texts), _encode(as_read(), texts), strict=True) if texts else ()
-        example = next((result for result in results if result[1] != result[2]), None)
-        if example:
-            text, ours, theirs = map(brief, example)
-            reason += f" ({text} would be {theirs} instead of {ours})"
+        example = _example(model, as_read(), texts) if texts else ""
         if example or certain:
-            raise FormatError(f"{target} would give other ids: {reason}; keep the tokenizer as a tokenizer.json")
+            raise FormatError(f"{target} would give other ids: {reason}{example}; keep it as a tokenizer.json")
 
 
-def _encode(model: Model, texts: list[str]) -> list[list[int]]:
+def _example(ours: Model, theirs: Model, texts: list[str]) -> str:
+    for text, expected, found in zip(texts, _encode(ours, texts), _encode(theirs, texts), strict=True):
+        if expected is not None and found != expected:
+            outcome = "unencodable" if found is None else brief(found)
+            return f" ({brief(text)} would be {outcome} instead of {brief(expected)})"
+    return ""
+
+
+def _encode(model: Model, texts: list[str]) -> list[list[int] | None]:
+    """The ids of each text, or None if it has a character that the model cannot encode."""
+    failure = model.id_limit
+    if model.unk_token not in model.vocab:
+        model = replace(model, vocab=model.vocab | {_FAILURE: failure}, unk_token=_FAILURE)
     documents = [text.encode() for text in texts]
     block = Block(padded(*documents), offsets(np.array(list(map(len, documents)))))
-    encoded = Encoder(model, Splitter(model), drop_unknown=True).encode(block)
-    ids = encoded.ids.tolist()
-    return [ids[start:end] for start, end in pairwise(encoded.starts.tolist())]
+    encoded = Encoder(model, Splitter(model)).encode(block)
+    rows = (encoded.ids[start:end].tolist() for start, end in pairwise(encoded.starts.tolist()))
+    return [None if failure in row else row for row in rows]
 
 
 def _warn(model: Model, target: str) -> None:

@@ -54,8 +54,9 @@ def differences(model: Model, matched_tokens: dict[int, str]) -> Iterator[str]:
         yield "1.0 leaves out a Metaspace before a ByteLevel with add_prefix_space; set that to false"
     if any(step["type"] == "Digits" for step in _after_byte_level(splits)):
         yield "after ByteLevel, 0.23 takes bytes spelt ² ³ ¹ ¼ ½ ¾ for digits and 1.0 does not; put Digits first"
-    if changed := [token.content for token in model.added_tokens if matched_tokens[token.id] != token.content]:
-        yield f"0.23 decodes {_some(changed)} as normalized and 1.0 as written; set normalized to false"
+    respelt = [token for token in model.added_tokens if matched_tokens[token.id] != token.content]
+    if changed := [token.content for token in respelt if token.special or token.content in model.vocab]:
+        yield f"0.23 always decodes {_some(changed)} as normalized, and 1.0 may keep or skip it; unset normalized"
     if misread := [token for token in misread_tokens(model) if token not in model.vocab]:
         yield f"0.23 decodes {_some(misread)} as other bytes and 1.0 correctly; spell added tokens in ASCII"
     swallowing = [token.content for token in model.added_tokens if token.rstrip]
