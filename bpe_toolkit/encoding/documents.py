@@ -11,6 +11,7 @@ from bpe_toolkit.corpus.block import BLOCK_SIZE, Shard
 from bpe_toolkit.corpus.texts import text_shards
 from bpe_toolkit.encoding.encoder import Encoder
 from bpe_toolkit.encoding.spans import localize
+from bpe_toolkit.errors import CorpusError, EncodingError
 
 
 class Documents(NamedTuple):
@@ -45,7 +46,10 @@ def encode_documents(
         return _Part(encoded.ids, encoded.starts, block.continues, encoded.spans, length)
 
     shards = text_shards(texts, encoder.splitter.find_cut, BLOCK_SIZE)
-    parts = list(ordered_map(encode, enumerate(shards), workers))
+    try:
+        parts = list(ordered_map(encode, enumerate(shards), workers))
+    except CorpusError as error:
+        raise EncodingError(str(error)) from None
     starts, total = [], 0
     for part in parts:
         starts.append(part.starts[int(part.continues) : -1] + total)
