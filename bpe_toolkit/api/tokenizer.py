@@ -1,19 +1,19 @@
 """The public face of a vocabulary: load, save, encode and decode."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from types import MappingProxyType
 from typing import Any
 
 from bpe_toolkit.api.options import check_count
-from bpe_toolkit.encoding.batch import Batch
+from bpe_toolkit.encoding.batch import Batch, with_shared_ints
 from bpe_toolkit.encoding.decoder_chain import Chain
 from bpe_toolkit.encoding.decoding import Decoder, Ids
 from bpe_toolkit.encoding.encoder import Encoder
 from bpe_toolkit.encoding.options import EncodeOptions
 from bpe_toolkit.encoding.rows import RowBuilder
-from bpe_toolkit.encoding.spans import Token
+from bpe_toolkit.encoding.spans import Token, tokens_of
 from bpe_toolkit.encoding.streaming import ByteStream, TextStream
 from bpe_toolkit.encoding.template import Template
 from bpe_toolkit.errors import EncodingError, OptionError
@@ -26,7 +26,7 @@ from bpe_toolkit.training.truncation import first_stage_bound, truncate
 
 Text = str | bytes
 
-_SHORT = 1 << 14  # characters; a longer text is encoded as a batch of one
+_SHORT = 1 << 14  # characters
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,7 +51,7 @@ class Tokenizer:
         """Load a tokenizer.json, a folder that holds one, or hf:OWNER/NAME. What could not be run is refused now."""
         tokenizer = cls(load_model(source))
         with naming(source):
-            tokenizer._splitter(False), tokenizer.template, tokenizer._chain
+            _ = tokenizer._splitter(False), tokenizer.template, tokenizer._chain  # each checks its own stages
         return tokenizer
 
     @classmethod
@@ -71,10 +71,7 @@ class Tokenizer:
         if vocab_size > max(self.vocab_size, options.get("vocab_size", 0)):  # training may have run out of pairs
             raise OptionError(f"cannot truncate {self.vocab_size:,} tokens to {vocab_size:,}; train or extend instead")
         model = truncate(self.model, int(vocab_size))
-        if "superword_from" in options:
-            first_stage = options["superword_from"] or 0
-        else:
-            first_stage = first_stage_bound(self.model)
+        first_stage = (options["superword_from"] or 0) if "superword_from" in options else first_stage_bound(self.model)
         if vocab_size <= first_stage:
             raise OptionError(
                 f"{vocab_size:,} is within the first stage of this superword vocabulary, which had another split; "
@@ -100,37 +97,33 @@ class Tokenizer:
         **options: Any,
     ) -> list[int]:
         """The ids of a text or a pair. Byte-level models take bytes too. See EncodeOptions for all options."""
-        if pair is None and not options and type(text) is str and len(text) < _SHORT and not self.model.dropout:
-            encoder = self._encoders.get((unknown, split_special_tokens)) or self.encoder(unknown, split_special_tokens)
-            try:
-                ids = encoder.encode_text(text.encode())
-            except UnicodeEncodeError:  # a batch says where the surrogate is
-                pass
-            else:
-                template = self.template
-                return [*template.before, *ids, *template.after] if template.adds and add_special_tokens else ids
-        options.update(
-            add_special_tokens=add_special_tokens, split_special_tokens=split_special_tokens, unknown=unknown
-        )
-        return self.encode_batch([text], None if pair is None else [pair], **options).ids.tolist()
+        encoder = self._encoders.get((unknown, split_special_tokens)) or self.encoder(unknown, split_special_tokens)
+        if pair is None and not options and not self.model.dropout and (data := _short(text)):  # the usual call
+            ids, template = encoder.encode_text(data), self.template
+            return [*template.before, *ids, *template.after] if template.adds and add_special_tokens else ids
+        rows = self._rows(pair is not None, add_special_tokens=add_special_tokens, **options)
+        texts = [text] if pair is None else [text, pair]
+        short = [data for data in map(_short, texts) if data is not None]
+        if len(short) == len(texts) and not rows.dropout:
+            return rows.row(list(map(encoder.encode_text, short)))
+        batch = rows.batch([self._column([text], spans=False) for text in texts], encoder, spans=False)
+        return with_shared_ints(batch.ids).tolist()
 
     def encode_batch(
         self, texts: Iterable[Text], pairs: Iterable[Text] | None = None, *, spans: bool = False, **options: Any
     ) -> Batch:
         """Encode each text, or each text with its pair, on all cores. See EncodeOptions for the options."""
-        chosen = EncodeOptions(**options)
+        rows = self._rows(pairs is not None, **options)
         columns = [self._column(column, spans) for column in ([texts] if pairs is None else [texts, pairs])]
         if len(columns[0]) != len(columns[-1]):
             raise OptionError(f"{len(columns[0])} texts but {len(columns[1])} pairs; give one pair for each text")
-        return self._rows.build(columns, self.encoder(chosen.unknown, chosen.split_special_tokens), chosen, spans)
+        return rows.batch(columns, self.encoder(rows.options.unknown, rows.options.split_special_tokens), spans)
 
     def tokenize(self, text: Text, pair: Text | None = None, **options: Any) -> list[Token]:
         """Like encode, with each token's spelling and span. Tokens that come from no text have the span 0 to 0."""
         batch = self.encode_batch([text], None if pair is None else [pair], spans=True, **options)
         assert batch.spans is not None
-        ids = batch.ids.tolist()
-        fields = zip(ids, map(self.model.tokens.get, ids), *batch.spans.T.tolist(), strict=True)
-        return list(map(partial(tuple.__new__, Token), fields))  # Token(...) would run Python code for each
+        return tokens_of(with_shared_ints(batch.ids).tolist(), batch.spans, self.model.tokens)
 
     def decode(self, ids: Ids, *, skip_special_tokens: bool = False) -> str:
         """The text of a list or array of ids. Bytes that make no whole character become U+FFFD."""
@@ -223,8 +216,10 @@ class Tokenizer:
         return column
 
     @cached_property
-    def _rows(self) -> RowBuilder:
-        return RowBuilder(self.model, self.template)
+    def _rows(self) -> Callable[..., RowBuilder]:
+        """Remembers recent options, as checking them takes longer than encoding a sentence."""
+        builder = partial(RowBuilder, self.model, self.template)
+        return lru_cache(32, typed=True)(lambda paired, /, **options: builder(paired, EncodeOptions(**options)))
 
     @cached_property
     def _chain(self) -> Chain:
@@ -233,3 +228,11 @@ class Tokenizer:
     @cached_property
     def _decoder(self) -> Decoder:
         return Decoder(self.model, self._chain)
+
+
+def _short(text: object) -> bytes | None:
+    """The UTF-8 of a short, sound string. Anything else is left to a batch, which has threads and explains errors."""
+    try:
+        return text.encode() if type(text) is str and len(text) < _SHORT else None
+    except UnicodeEncodeError:
+        return None

@@ -52,7 +52,8 @@ class Batch:
         return f"<Batch of {len(self):,} documents, {len(self.ids):,} ids>"
 
     def tolist(self) -> list[list[int]]:
-        return [row.tolist() for row in self]
+        ids = with_shared_ints(self.ids)
+        return [ids[start:end].tolist() for start, end in pairwise(self.starts.tolist())]
 
     @property
     def attention_mask(self) -> Int64s:
@@ -78,3 +79,9 @@ class Batch:
     def _spread(self, values: list[int]) -> Int64s:
         lengths = np.stack([run.lengths for run in self._runs], axis=1)
         return np.tile(np.array(values, np.int64), len(self)).repeat(lengths.ravel())
+
+
+def with_shared_ints(ids: Unsigned) -> np.ndarray:
+    """The same ids, ready for tolist(). If they are many, equal ones are one object, which saves time and memory."""
+    limit = int(ids.max(initial=0)) + 1
+    return np.arange(limit).astype(object).take(ids) if len(ids) > 4 * limit else ids

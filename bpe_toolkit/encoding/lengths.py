@@ -20,7 +20,7 @@ class Truncation(NamedTuple):
     left: bool
 
     @classmethod
-    def of(cls, model: Model, options: EncodeOptions, texts: int, added: int) -> "Truncation":
+    def of(cls, model: Model, options: EncodeOptions, paired: bool, added: int) -> "Truncation":
         saved = model.truncation or {}
         limit = saved.get("max_length") if options.max_length is None else options.max_length
         if limit is None:
@@ -28,7 +28,7 @@ class Truncation(NamedTuple):
         if limit < added:
             raise OptionError(f"max_length is {limit}, but the post-processor alone adds {added} tokens; raise it")
         only = _ONLY.get(options.truncation if isinstance(options.truncation, str) else saved.get("strategy", ""))
-        if only == texts:
+        if only == 1 and not paired:
             raise OptionError('truncation "only_second" needs a pair of texts; pass truncation="longest_first"')
         return cls(min(int(limit) - added, 1 << 62), only, _is_left(options.truncation_side, saved))
 

@@ -1,6 +1,8 @@
 """Where each token lies in its text, counted and trimmed as Hugging Face's offsets are."""
 
+import gc
 from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,17 @@ class Token(NamedTuple):
     text: str
     start: int
     end: int
+
+
+def tokens_of(ids: list[int], spans: Int64s, spellings: dict[int, str]) -> list[Token]:
+    fields = zip(ids, map(spellings.get, ids), *spans.T.tolist(), strict=True)
+    was_collecting = gc.isenabled()
+    gc.disable()  # tokens form no cycles, and searching them for some would take three times as long as making them
+    try:
+        return list(map(tuple.__new__, repeat(Token), fields))  # Token(...) would run Python code for each
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def localize(spans: Int64s, starts: Int64s, block: Block, characters: bool) -> int:

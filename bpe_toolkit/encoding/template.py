@@ -1,7 +1,10 @@
 """The post-processor: which tokens surround one text or a pair, and whether spans are trimmed."""
 
+from functools import cached_property
 from typing import NamedTuple
 
+from bpe_toolkit.encoding.normalizing import matched_tokens
+from bpe_toolkit.encoding.spans import Trimmer
 from bpe_toolkit.errors import FormatError, OptionError
 from bpe_toolkit.model import Component, Model, steps
 
@@ -21,8 +24,8 @@ class Template:
     """Any post-processor as pieces. `before` and `after` are the ids that surround a single text."""
 
     def __init__(self, model: Model) -> None:
-        processors = list(steps(model.post_processor))
-        adding = [step for step in processors if step["type"] != "ByteLevel"]
+        self._model = model
+        adding = [step for step in steps(model.post_processor) if step["type"] != "ByteLevel"]
         if len(adding) > 1:
             names = " and ".join(step["type"] for step in adding)
             raise FormatError(f"post_processor: {names} each add tokens; join them into one TemplateProcessing")
@@ -33,7 +36,11 @@ class Template:
         self.before = tuple(id for piece in self._single[:text] for id in piece.ids)
         self.after = tuple(id for piece in self._single[text:] for id in piece.ids)
         self.adds = bool(self.before or self.after)
-        self.trimmers = [step for step in processors if step.get("trim_offsets")]
+
+    @cached_property
+    def trimmer(self) -> Trimmer | None:
+        trimming = [step for step in steps(self._model.post_processor) if step.get("trim_offsets")]
+        return Trimmer(self._model, matched_tokens(self._model), trimming) if trimming else None
 
     def pieces(self, pair: bool, add_special_tokens: bool) -> list[Piece]:
         if pair and _texts(self._pair) != [0, 1]:

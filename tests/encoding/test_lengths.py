@@ -42,6 +42,11 @@ def test_saved_settings_act_as_in_tokenizers(post_processor, cut, pad, rows, pai
         return
     batch = ours(document).encode_batch(firsts, seconds if paired else None, spans=True, **options)
     assert batch.tolist() == [row.ids for row in expected]
+    alone = rows[0] if paired else rows[0][:1]
+    assert (
+        ours(document).encode(*alone, **options)
+        == theirs(document).encode(*alone, add_special_tokens=add_special_tokens).ids
+    )
     assert batch.spans.tolist() == [list(span) for row in expected for span in row.offsets]
     for field in ("attention_mask", "type_ids"):
         assert getattr(batch, field).tolist() == [value for row in expected for value in getattr(row, field)]

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 from bpe_toolkit.encoding.spans import Token
@@ -13,6 +15,15 @@ def spans(tokenizer, *texts, **options):
 def test_tokens_have_ids_spellings_and_spans():
     tokens = ours(toy("ACGT", ["A C", "G T", "AC GT"])).tokenize("TACGTAC")
     assert tokens == [Token(3, "T", 0, 1), Token(6, "ACGT", 1, 5), Token(4, "AC", 5, 7)]
+
+
+@pytest.mark.parametrize("switch", [gc.disable, gc.enable])
+def test_the_garbage_collector_is_left_as_it_was(switch):
+    switch()
+    assert len(ours(toy("a")).tokenize("a" * 100)) == 100
+    was_enabled = gc.isenabled()
+    gc.enable()
+    assert was_enabled == (switch is gc.enable)
 
 
 def test_spans_index_what_was_given():

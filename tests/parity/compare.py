@@ -1,5 +1,8 @@
 """The comparison that every parity test makes."""
 
+from functools import partial
+from itertools import repeat
+
 from hypothesis import strategies as st
 
 from tests import pipelines
@@ -31,7 +34,6 @@ def assert_same(ours, theirs, texts, pairs=None, spans=True, decoded=True, **opt
     assert batch.type_ids.tolist() == [type_id for encoding in expected for type_id in encoding.type_ids]
     if spans:
         assert list(map(tuple, batch.spans.tolist())) == [span for encoding in expected for span in encoding.offsets]
-    if pairs is None:
-        assert [ours.encode(text, **options) for text in texts] == ids
+    assert list(map(partial(ours.encode, **options), texts, pairs or repeat(None))) == ids
     if decoded:
         assert ours.decode_batch(batch) == theirs.decode_batch(ids, skip_special_tokens=False)
