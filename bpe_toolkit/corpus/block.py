@@ -1,7 +1,7 @@
 """The unit of work: about a megabyte of documents in one buffer."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -82,4 +82,21 @@ class Block:
 class Shard(Protocol):
     """A picklable recipe for one block, so that workers do the reading. Read it once."""
 
+    @property
+    def size(self) -> int:
+        """Roughly the bytes that it will read."""
+
     def read(self) -> Block: ...
+
+
+def bundles(shards: Iterable[Shard], size: int = 16 * BLOCK_SIZE) -> Iterator[list[Shard]]:
+    """Shards in lists that are worth a task's trip to another machine. A chromosome travels alone."""
+    bundle, total = [], 0
+    for shard in shards:
+        bundle.append(shard)
+        total += shard.size + 1
+        if total >= size:
+            yield bundle
+            bundle, total = [], 0
+    if bundle:
+        yield bundle

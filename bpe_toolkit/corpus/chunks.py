@@ -32,12 +32,15 @@ class Chunk:
     unfinished: bool = False
     lines_before: int = 0  # for a bytearray: a range can count them if they are ever needed
 
+    @property
+    def size(self) -> int:
+        return self.content.end - self.content.start if isinstance(self.content, FileRange) else len(self.content)
+
     def read(self) -> Block:
-        in_file = isinstance(self.content, FileRange)
         data = self.content.read() if isinstance(self.content, FileRange) else np.frombuffer(self.content, np.uint8)
         size = len(data) - PADDING
         part_starts = np.array([*(part.start for part in self.parts), size])
-        if (invalid := first_invalid_byte(data, size)) is not None:
+        if (invalid := first_invalid_byte(data, part_starts)) is not None:
             part = self.parts[bisect_right(part_starts, invalid) - 1]
             raise UndecodableError.at(part.name, part.offset + invalid - part.start)
 
@@ -45,7 +48,7 @@ class Chunk:
         if self.layout == "lines" and len(self.parts) > 1:
             lines = np.union1d(lines, part_starts)  # a file need not end in a line end
         firsts = np.arange(len(self.parts)) if self.layout == "text" else np.searchsorted(lines, part_starts[:-1])
-        before = self.content if in_file else self.lines_before
+        before = self.content if isinstance(self.content, FileRange) else self.lines_before
         origin = Lines(self.layout, self.parts, firsts, lines, before, self.continues)
         try:
             block = self._parse(

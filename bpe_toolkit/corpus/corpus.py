@@ -96,7 +96,8 @@ class Corpus:
         sequences = [source for source, format in formats.items() if format or not source.found]
         if not sequences or 2 * sum(source.size or 0 for source in sequences) < sum(s.size or 0 for s in formats):
             return False
-        return _holds_nucleotides(peek(sequences[0], self.options.encoding))
+        doubtful = [sequences[0], *(source for source in sequences[1:] if formats[source] is None)]
+        return all(_holds_nucleotides(peek(source, self.options.encoding)) for source in doubtful)
 
     @contextmanager
     def spooled(self) -> Iterator["Corpus"]:

@@ -4,7 +4,7 @@ import codecs
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,6 +27,7 @@ _FORMATS = {
     **dict.fromkeys(("jsonl", "ndjson", "jsonlines"), "jsonl"),
     **dict.fromkeys(("parquet", "pq"), "parquet"),
 }
+_NO_RESIDUE = re.compile(rb"[^A-Za-z*.\r\n-]")
 _UTF16_ASCII = re.compile(rb"(?:[\t-~]\0){4}|(?:\0[\t-~]){4}")
 
 
@@ -56,8 +57,12 @@ class FileReader:
     _parts: list[Part] = field(default_factory=list)
     _size: int = 0
     _layout: str = ""
+    _examples: dict[str, str] = field(default_factory=dict)  # the first file skipped for each reason
+    _among_sequences: bool = False
 
-    def shards(self, sources: Iterable[Source]) -> Iterator[Shard]:
+    def shards(self, sources: list[Source]) -> Iterator[Shard]:
+        named = (format_by_name(source, self.options) for source in sources if source.found)
+        self._among_sequences = self.sequences and any(format in ("fasta", "fastq") for format in named)
         for source in sources:
             format = format_by_name(source, self.options)
             if format == "parquet":
@@ -89,17 +94,20 @@ class FileReader:
         except UndecodableError:
             if not optional:
                 raise
-            self.skipped[f"files not in {self.options.encoding}"] += 1
+            self._skip(source, f"files not in {self.options.encoding}")
             return None
-        if optional and (reason := _not_text(stream)):
+        if optional and (reason := _not_text(stream) or (self._among_sequences and _not_sequences(stream.head))):
             stream.rest.close()
-            self.skipped[reason] += 1
+            self._skip(source, reason)
             return None
         if self.options.encoding is None and _UTF16_ASCII.match(stream.head):
             stream.rest.close()
             order = "le" if stream.head[0] else "be"
             raise CorpusError(f"{source.name}, byte offset 0: this looks like UTF-16; pass --encoding utf-16-{order}")
         return stream
+
+    def _skip(self, source: Source, reason: str) -> None:
+        self.skipped[f"{reason}, such as {self._examples.setdefault(reason, source.name)}"] += 1
 
     def _layout_of(self, stream: Stream, format: str | None) -> str:
         if format is None and self.sequences:
@@ -144,9 +152,11 @@ class FileReader:
                     file.seek(skip + position)
                     return file.read(max(min(length, size - position), 0))
 
-                for start, end, *flags in spans(window_at, layout, self.find_cut, self.block_size, name):
+                for start, end, continues, unfinished in spans(window_at, layout, self.find_cut, self.block_size, name):
                     content = FileRange(path, skip + start, skip + (end or size))
-                    yield Chunk(content, layout, [_part(stream, layout, start, blanks)], self._key, *flags)
+                    yield Chunk(
+                        content, layout, [_part(stream, layout, start, blanks)], self._key, continues, unfinished
+                    )
         except OSError as error:
             raise unreadable(name, error) from error
 
@@ -159,7 +169,9 @@ class FileReader:
                 buffer.extend(piece)
             return bytes(buffer[position - base : position - base + length])
 
-        for start, end, *flags in spans(window_at, layout, self.find_cut, self.block_size, stream.source.name):
+        for start, end, continues, unfinished in spans(
+            window_at, layout, self.find_cut, self.block_size, stream.source.name
+        ):
             size = len(buffer) if end is None else end - start
             # Copy the shorter side: the other may be a chromosome.
             if 2 * size < len(buffer):
@@ -170,7 +182,9 @@ class FileReader:
             content[size:] = bytes(PADDING)
             base, before = base + size, lines
             lines += count_newlines(np.frombuffer(content, np.uint8), size)
-            yield Chunk(content, layout, [_part(stream, layout, start, blanks)], self._key, *flags, lines_before=before)
+            yield Chunk(
+                content, layout, [_part(stream, layout, start, blanks)], self._key, continues, unfinished, before
+            )
 
 
 def _part(stream: Stream, layout: str, start: int, blanks: int) -> Part:
@@ -187,6 +201,11 @@ def _check_utf8(stream: Stream) -> None:
         codecs.utf_8_decode(stream.head, "strict", stream.complete)
     except UnicodeDecodeError as error:
         raise UndecodableError.at(stream.source.name, len(BOM) * stream.bom + error.start) from None
+
+
+def _not_sequences(head: bytes) -> str | None:
+    """A folder of FASTA files often holds a README, an index and checksums too."""
+    return "files that hold no sequences" if not format_by_content(head) and _NO_RESIDUE.search(head) else None
 
 
 def _not_text(stream: Stream) -> str | None:

@@ -94,9 +94,9 @@ def _record(data: Bytes, i: int, end: int, key: Bytes, out: Bytes, size: int) ->
     nesting = 1  # after this leading bit, a 1 for each open object and a 0 for each open array
     is_text = False  # whether the value to come is that of our key
     while i < end:
-        byte = np.int64(data[i])
+        byte = data[i]
         i += 1
-        if byte <= SPACE and (byte == SPACE or byte == NEWLINE or byte == RETURN or byte == TAB):
+        if (byte == SPACE) | (byte == NEWLINE) | (byte == RETURN) | (byte == TAB):
             continue
         if nesting == 1 and (kind != BLANK or byte != OPEN_OBJECT):
             return DECLINED, size

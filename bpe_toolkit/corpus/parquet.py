@@ -28,15 +28,15 @@ def parquet_shards(
     for batch in _batches(source, column):
         rows = np.arange(row, row + len(batch))
         row += len(batch)
+        if batch.type != arrow.string():  # casting costs the import of Arrow's compute functions
+            batch = batch.cast(arrow.large_binary())
         if batch.null_count:
             skipped[f"records with no {column!r}"] += batch.null_count
             rows, batch = rows[batch.is_valid().to_numpy(zero_copy_only=False)], batch.drop_null()
         if not len(batch):
             continue
-        if not (arrow.types.is_string(batch.type) or arrow.types.is_binary(batch.type)):
-            batch = batch.cast(arrow.large_binary())
         _, positions, characters = batch.buffers()
-        width = np.int64 if batch.type == arrow.large_binary() else np.int32
+        width = np.int32 if batch.type == arrow.string() else np.int64
         starts = np.frombuffer(positions, width)[batch.offset : batch.offset + len(batch) + 1].astype(np.int64)
         text = memoryview(characters or b"").cast("B")
         for low, high in groups(starts, block_size):
@@ -48,11 +48,7 @@ def parquet_shards(
 
 
 def _checked(block: Block) -> Block:
-    # Two rows can each hold half of a character.
-    firsts = block.starts[: np.searchsorted(block.starts, block.size)]
-    halves = firsts[block.data[firsts] & 0xC0 == 0x80]
-    invalid = int(halves[0]) if len(halves) else first_invalid_byte(block.data, block.size)
-    if invalid is not None:
+    if (invalid := first_invalid_byte(block.data, block.starts)) is not None:
         raise CorpusError(f"{block.locate(invalid)}: not UTF-8; name a column of text with --field")
     return block
 

@@ -18,6 +18,7 @@ from bpe_toolkit.corpus.block import Block
 
 # Windows widen as the sample grows: a small one is still spread out, and a large one is mostly whole documents.
 NARROWEST, WIDEST, GROWTH = 24, 1 << 16, 1 / 128
+FRAME = 6  # text without spaces is cut at multiples of this, so that pairs and codons stay in step
 
 _SPACE = re.compile(rb"[ \n]")
 _CHARACTER = re.compile(rb"[^\x80-\xbf]")
@@ -44,6 +45,7 @@ class Sampler:
         self._edges = _edges(share, random.Random(seed))
         self._edge, self._patience = next(self._edges)
         self._inside = False
+        self._opened = 0  # where the latest document of the earlier blocks began
 
     def blocks(self, blocks: Iterable[Block], block_size: int, skipped: Counter[str]) -> Iterator[Block]:
         texts: list[bytes] = []
@@ -68,6 +70,8 @@ class Sampler:
                 names += _names(block, first, sizes)
                 lengths += sizes
                 self.taken += end - start
+            if len(block.starts) > 1 + block.continues:
+                self._opened = self.seen + int(block.starts[-2])
             self.seen += block.size
         if texts:
             yield _block(texts, lengths, names)
@@ -84,13 +88,15 @@ class Sampler:
 
     def _slide(self, block: Block, earliest: int) -> int | None:
         """Where in this block the next edge comes to rest, if it does."""
-        edge, rest = self._edge - self.seen, block.size
-        starts = block.starts[int(block.continues) :]
-        if edge >= rest:
+        if (edge := self._edge - self.seen) >= block.size:
             return None
-        rest = int(starts[np.searchsorted(starts, edge)])
-        for wait, pattern in ((2 * self._patience, _CHARACTER), (self._patience, _SPACE)):
-            if match := pattern.search(block.data.data, max(edge + wait, 0), rest):
+        starts = block.starts[int(block.continues) :]
+        following = int(np.searchsorted(starts, edge))
+        opened = int(starts[following - 1]) if following else self._opened - self.seen
+        rest, last_resort = int(starts[following]), edge + 2 * self._patience
+        last_resort += (opened - last_resort) % FRAME
+        for start, pattern in ((last_resort, _CHARACTER), (edge + self._patience, _SPACE)):
+            if match := pattern.search(block.data.data, max(start, 0), rest):
                 rest = match.start()
         return max(rest, earliest) if rest < block.size else None
 

@@ -20,10 +20,11 @@ def line_starts(data: Bytes, size: int) -> Int64s:
     return starts[: count + 1]
 
 
-def first_invalid_byte(data: Bytes, size: int) -> int | None:
-    """Where data[:size] stops being UTF-8, if it does."""
+def first_invalid_byte(data: Bytes, starts: Int64s) -> int | None:
+    """Where the texts between these starts stop being UTF-8, if they do. No character may span two of them."""
+    size = int(starts[(data[starts] & 0xC0 == 0x80) | (starts == starts[-1])][0])
     if (near := _check_utf8(data, size)) < 0:
-        return None
+        return size if size < starts[-1] else None
     start = max(near - 4, 0)
     while start and data[start] & 0xC0 == 0x80:
         start -= 1

@@ -54,11 +54,11 @@ def _mark_reads(data: Bytes, lines: Int64s, is_sequence: NDArray[np.bool_]) -> i
             continue
         if line + 2 >= count or data[lines[line]] != READ_HEADER or data[lines[line + 2]] != QUALITY_HEADER:
             return line
-        qualities = _trimmed_length(data, lines, line + 3) if line + 3 < count else 0
-        if qualities != _trimmed_length(data, lines, line + 1):
+        letters = _trimmed_length(data, lines, line + 1)
+        if letters and (line + 3 == count or _trimmed_length(data, lines, line + 3) != letters):
             return line
         is_sequence[line + 1] = True
-        line += 4
+        line += 4 if letters else 3
     return -1
 
 

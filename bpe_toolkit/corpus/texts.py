@@ -24,6 +24,10 @@ class Texts:
     starts: Int64s  # in the items' own units, characters or bytes
     first: int
 
+    @property
+    def size(self) -> int:
+        return int(self.starts[-1])
+
     def read(self) -> Block:
         try:
             block = pack(self.items, self.starts)

@@ -1,11 +1,14 @@
 """Inputs, as a list of files: folders are walked in sorted order, and what git would ignore is left out."""
 
 import os
+import re
 import stat
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from bpe_toolkit.corpus.options import ReadOptions
 from bpe_toolkit.corpus.sources import Source, unreadable
@@ -52,7 +55,7 @@ class _Walk:
         entries = sorted(os.scandir(folder), key=attrgetter("name"))
         if any(entry.name == ".gitignore" and entry.is_file() for entry in entries):
             lines = Path(folder, ".gitignore").read_text("utf-8-sig", "surrogateescape").splitlines()
-            ignores = [(prefix, _globs(lines)), *ignores]
+            ignores = [(prefix, _ignore_rules(lines)), *ignores]
         for entry in entries:
             is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112
             path = prefix + entry.name + "/" * is_folder
@@ -89,13 +92,28 @@ class _Walk:
 
 
 def _globs(lines: Iterable[str]) -> Globs:
+    """These select a folder with all that is in it."""
     from pathspec import GitIgnoreSpec
 
-    patterns = []
-    for line in lines:
-        try:
-            patterns += GitIgnoreSpec.from_lines([line]).patterns
-        except ValueError:
-            continue  # as in git, a malformed glob matches nothing
-    spec = GitIgnoreSpec(patterns)
-    return lambda path: spec.check_file(path).include
+    try:
+        return GitIgnoreSpec.from_lines(lines).match_file
+    except (ValueError, re.error) as error:
+        raise OptionError(f"{error}; write --include and --exclude as lines of a .gitignore") from None
+
+
+def _ignore_rules(lines: list[str]) -> Globs:
+    """All the lines as one regex, since a tree has many files. The last line that matches decides."""
+    from pathspec import GitIgnoreSpec
+
+    patterns: list[Any] = []
+    for line in reversed(lines):
+        with suppress(ValueError, re.error):  # as in git, a malformed line matches nothing
+            patterns += [pattern for pattern in GitIgnoreSpec.from_lines([line]).patterns if pattern.regex]
+    regex = re.compile("|".join(f"({_path_alone(pattern.regex.pattern)})" for pattern in patterns) or "(?!)")
+    return lambda path: patterns[(match.lastindex or 0) - 1].include if (match := regex.match(path)) else None
+
+
+def _path_alone(regex: str) -> str:
+    """pathspec matches all that is below a folder too, but in git a nearer rule can bring the folder back."""
+    regex = regex if regex.startswith("^") else ".*" + regex
+    return regex + "." if regex.endswith("/") else regex.replace("(?P<ps_d>/)", "/$")

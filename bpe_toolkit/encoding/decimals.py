@@ -1,0 +1,115 @@
+"""Ids as text: decimals with spaces between them, one line per document."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, Unsigned
+from bpe_toolkit._runtime.intrinsics import store64, trailing_zeros
+from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit.errors import FormatError
+
+SPACE, NEWLINE, ZERO, NINE = b" \n09"
+_MAX_ID = (1 << 32) - 1
+_SEPARATORS = b" \t\r,[]"  # so that a printed list can be pasted
+_IS_SEPARATOR = np.isin(np.arange(256), list(_SEPARATORS))
+
+
+def write_decimals(ids: Unsigned, starts: Int64s, unfinished: bool) -> Bytes:
+    r"""[7, 12, 3] with starts [0, 2, 2, 3] gives "7 12\n\n3\n". An unfinished last line gets no line end."""
+    out = np.empty(len(ids) * (len(str(np.iinfo(ids.dtype).max)) + 1) + len(starts) + 8, np.uint8)
+    return out[: _write(ids.astype(np.uint32, copy=False), starts, out) - unfinished]
+
+
+def join_decimals(texts: Iterable[Bytes]) -> Iterator[bytes | memoryview]:
+    """The texts of successive blocks, with a space wherever a line goes on from one to the next."""
+    within_line = False
+    for text in filter(len, texts):
+        if within_line and text[0] != NEWLINE:
+            yield b" "
+        yield text.data
+        within_line = text[-1] != NEWLINE
+
+
+def read_decimals(pieces: Iterable[bytes], name: str) -> Iterator[tuple[Uint32s, Int64s]]:
+    """Ids, a stretch at a time, and the places among them where lines end. The last line's end is not given."""
+    held, line = b"", 1
+    for piece in pieces:
+        text = held + piece
+        # Hold back a number that may go on, and a line end that may be the last.
+        size = len(text) - 1 if text.endswith(b"\n") else max(_word_start(text, len(text)), len(text) - 32)
+        ids, ends = _parse(text[:size], name, line)
+        held, line = text[size:], line + len(ends)
+        yield ids, ends
+    yield _parse(held.removesuffix(b"\n"), name, line)
+
+
+def _word_start(text: bytes, position: int) -> int:
+    return max(text.rfind(separator, 0, position) for separator in _SEPARATORS + b"\n") + 1
+
+
+def _parse(text: bytes, name: str, line: int) -> tuple[Uint32s, Int64s]:
+    data = np.frombuffer(bytearray(text + b" "), np.uint8)
+    ids, ends = np.empty(len(data) // 2, np.uint32), np.empty(np.count_nonzero(data == NEWLINE), np.int64)
+    count, fault = _read(data, ids, ends)
+    if fault >= 0:
+        start = _word_start(text, fault)
+        word = (text[start : start + 24].split() or [b""])[0].decode(errors="replace")
+        line += text.count(b"\n", 0, fault)
+        raise FormatError(f"{name}, line {line}: {word!r} is not an id; give what bpe encode wrote, or a .npy or .bin")
+    return ids[:count], ends
+
+
+@inline
+def _put_digits(out: Bytes, size: int, number: int, padded: bool) -> int:
+    """Write a number below 10^8. Its digits are parted within one word: halves, then pairs, then singles."""
+    high = number // 10_000
+    word = high | (number - 10_000 * high) << 32
+    high = word * 10_486 >> 20 & 0x7F_0000_007F
+    word = high | (word - 100 * high) << 16
+    high = word * 103 >> 10 & 0x000F_000F_000F_000F
+    word = high | (word - 10 * high) << 8
+    zeros = 0 if padded else trailing_zeros(word | 1 << 56) >> 3
+    store64(out, size, (word | 0x3030_3030_3030_3030) >> 8 * zeros)
+    return size + 8 - zeros
+
+
+@kernel
+def _write(ids: Uint32s, starts: Int64s, out: Bytes) -> int:
+    size = 0
+    for document in range(len(starts) - 1):
+        for index in range(starts[document], starts[document + 1]):
+            id: Any = np.int64(ids[index])
+            long = id >= 100_000_000
+            if long:
+                size = _put_digits(out, size, id // 100_000_000, False)
+                id %= 100_000_000
+            size = _put_digits(out, size, id, long)
+            out[size] = SPACE
+            size += 1
+        size += starts[document] == starts[document + 1]
+        out[size - 1] = NEWLINE
+    return size
+
+
+@kernel
+def _read(data: Bytes, ids: Uint32s, ends: Int64s) -> tuple[int, int]:
+    """How many ids there are, and the position of any byte that spoils one, or -1."""
+    count = lines = value = digits = 0
+    for i in range(len(data)):
+        byte: Any = np.int64(data[i])
+        if ZERO <= byte <= NINE:
+            value, digits = 10 * value + byte - ZERO, digits + 1
+            if value > _MAX_ID:
+                return count, i
+            continue
+        if digits:
+            ids[count] = value
+            count, value, digits = count + 1, 0, 0
+        if byte == NEWLINE:
+            ends[lines] = count
+            lines += 1
+        elif not _IS_SEPARATOR[byte]:
+            return count, i
+    return count, -1

@@ -1,0 +1,80 @@
+"""A corpus encoded shard by shard, by the same function on threads or on any executor."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Int64s, Unsigned
+from bpe_toolkit._runtime.cluster import Shared
+from bpe_toolkit._runtime.pool import ordered_map
+from bpe_toolkit.corpus.block import Block, Shard, bundles
+from bpe_toolkit.encoding.decimals import write_decimals
+from bpe_toolkit.encoding.encoder import Encoder
+
+
+class Piece(NamedTuple):
+    """What became of one block."""
+
+    data: Unsigned  # the ids, or their decimal text
+    tokens: int
+    starts: Int64s  # of the documents that begin here
+    unknown: int
+    records: bool
+    boms: Sequence[int]
+    skipped: Counter[str]
+    consumed: int
+
+
+class EncoderSource(Protocol):
+    def encoder(self, unknown: str, split_special_tokens: bool) -> Encoder: ...
+
+
+@dataclass(frozen=True)
+class ShardEncoder:
+    """Picklable. Every document gets the ids `before` and `after` it."""
+
+    tokenizer: EncoderSource
+    unknown: str
+    split_special_tokens: bool
+    before: list[int]
+    after: list[int]
+    decimals: bool
+    threads: int = 1  # for a word that is a chromosome
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.tokenizer.encoder(self.unknown, self.split_special_tokens)
+
+    def pieces(self, shards: Iterable[Shard], workers: int, executor: Executor | None) -> Iterator[Piece]:
+        if executor is None:
+            yield from ordered_map(replace(self, threads=workers).encode, shards, workers)
+            return
+        for pieces in ordered_map(partial(_encode_bundle, Shared(self)), bundles(shards), workers, executor):
+            yield from pieces
+
+    def encode(self, shard: Shard) -> Piece:
+        block = shard.read()
+        ids, starts, unknown, _ = self.encoder.encode(block, threads=self.threads)
+        if self.before or self.after:
+            ids, starts = self._surround(ids, starts, block)
+        data = write_decimals(ids, starts, block.unfinished) if self.decimals else ids
+        opened = starts[int(block.continues) : -1]
+        return Piece(data, len(ids), opened, unknown, block.records, block.boms, block.skipped, block.consumed)
+
+    def _surround(self, ids: Unsigned, starts: Int64s, block: Block) -> tuple[Unsigned, Int64s]:
+        documents, before, after = len(starts) - 1, len(self.before), len(self.after)
+        places = np.repeat(np.stack((starts[:-1], starts[1:]), axis=1), (before, after), axis=1).ravel()
+        values = np.tile(np.array(self.before + self.after, ids.dtype), documents)
+        # A document that is cut over blocks is opened by the first of them, and closed by the last.
+        first, last = before * block.continues, len(values) - after * block.unfinished
+        added = np.clip(np.arange(documents + 1) * (before + after), first, last) - first
+        return np.insert(ids, places[first:last], values[first:last]), starts + added
+
+
+def _encode_bundle(shared: Shared[Any], shards: list[Shard]) -> list[Piece]:
+    return list(map(shared.value.encode, shards))

@@ -1,0 +1,57 @@
+"""Reading a corpus as a consumer would."""
+
+import pickle
+from collections import Counter
+from itertools import pairwise
+
+from bpe_toolkit._runtime.arrays import PADDING
+from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.options import ReadOptions
+
+BLOCK_SIZES = [1, 7, 100, 1 << 20]
+
+
+def anywhere(window):
+    return next((i for i in range(1, len(window)) if window[i] & 0xC0 != 0x80), None)
+
+
+def nowhere(window):
+    return None
+
+
+def before_a_space(window):
+    return window.find(b" ", 1) if b" " in window[1:] else None
+
+
+def blocks(corpus, block_size=1 << 20, find_cut=anywhere):
+    """Every shard goes through a pickle, as it would on its way to a worker."""
+    return [pickle.loads(pickle.dumps(shard)).read() for shard in corpus.shards(find_cut, block_size)]
+
+
+def joined(blocks):
+    """The documents, put together again where they were cut."""
+    documents, unfinished = [], False
+    for block in blocks:
+        assert block.continues == unfinished
+        assert block.data.flags.writeable and len(block.data) >= block.size + PADDING and block.starts[0] == 0
+        parts = [block.data[start:end].tobytes() for start, end in pairwise(block.starts)]
+        if block.continues:
+            documents[-1] += parts.pop(0)
+        documents += parts
+        unfinished = block.unfinished
+    assert not unfinished
+    return documents
+
+
+def read(inputs, block_size=1 << 20, find_cut=anywhere, sequences=False, **options):
+    return joined(blocks(Corpus(inputs, ReadOptions(**options), sequences), block_size, find_cut))
+
+
+def notes(corpus):
+    return corpus.notes(sum((block.skipped for block in blocks(corpus)), Counter()))
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
