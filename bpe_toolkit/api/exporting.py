@@ -41,6 +41,7 @@ _SAMPLES = (
     "\tx_y(z)",
     "1234567",
     " 12",
+    "a  1",
     "é",
     "e\u0301",
     "ﬁ²",
@@ -68,6 +69,8 @@ def as_rank_file(model: Model) -> RankFile:
 
     def obstacles() -> Iterator[Obstacle]:
         yield from _pipeline_obstacles(model)
+        if not ranks:
+            yield Obstacle("it needs at least one ordinary token")
         if pattern is None:
             yield Obstacle("it splits text by one pattern and nothing else", _texts(model, ranks.values()))
         elif compile_pattern(pattern).can_be_empty:

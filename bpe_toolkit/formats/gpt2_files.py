@@ -41,7 +41,7 @@ def read_pair(vocab_path: Path, merges_path: Path) -> Model:
         except UnicodeDecodeError as error:
             raise FormatError(f"{brief(error.object)} is not UTF-8; save the file in that encoding") from error
         numbers = [number for number, line in enumerate(lines, 1) if line]
-        merges = read_merges(list(filter(None, lines)), vocab, None, lambda rank: f"line {numbers[rank]}")
+        merges = read_merges(list(filter(None, lines)), vocab, "", lambda rank: f"line {numbers[rank]}")
         model = Model(vocab, merges, pre_tokenizer=BYTE_LEVEL, decoder=BYTE_LEVEL)
         made = [model.tokens[number] for number in merges[:, 2].tolist()]
         has_suffix = sum(token.endswith("</w>") for token in vocab) > len(vocab) / 10

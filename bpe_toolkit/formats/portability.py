@@ -6,7 +6,6 @@ from itertools import dropwhile
 from bpe_toolkit.formats.byte_level import spelt_bytes, split_on
 from bpe_toolkit.formats.components import patterns
 from bpe_toolkit.formats.schema import brief
-from bpe_toolkit.formats.vocabulary import missing_bytes
 from bpe_toolkit.model import FALLBACK_TOKENS, Component, Model, steps
 from bpe_toolkit.text.pattern.translate import portability_problems
 
@@ -18,11 +17,10 @@ def refusals(model: Model) -> Iterator[str]:
     """Why 1.0 would not load the file, each with its remedy."""
     if model.dropout:
         yield "dropout is above 0; set it to null, and ask for dropout when encoding"
-    yield from _refused_splits(list(steps(model.pre_tokenizer)))
+    yield from _refused_splits(model)
     if model.byte_fallback and 0 < sum(token in model.vocab for token in FALLBACK_TOKENS) < 256:
         yield "byte_fallback has only some of the <0xNN> tokens; add all 256"
-    is_complete = model.byte_level and not missing_bytes(model)
-    if model.unk_token is not None and model.unk_token not in model.vocab and not is_complete:
+    if model.unk_token is not None and model.unk_token not in model.vocab and not model.byte_level:
         yield f"the unk_token {brief(model.unk_token)} is not in the vocabulary; add it"
     if model.post_processor and not list(steps(model.post_processor)):
         yield "the post-processor is an empty Sequence; set it to null"
@@ -31,12 +29,13 @@ def refusals(model: Model) -> Iterator[str]:
             yield "the template's pair does not hold A and then B; give it one that does"
 
 
-def _refused_splits(splits: list[Component]) -> Iterator[str]:
+def _refused_splits(model: Model) -> Iterator[str]:
+    splits = list(steps(model.pre_tokenizer))
     kinds = [step["type"] for step in splits]
     if len(splits) > 1 and any(step.get("add_prefix_space") for step in splits) and not _loses_metaspace(splits):
         yield "ByteLevel has add_prefix_space beside another pre-tokenizer; set it to false"
-    for step in _after_byte_level(splits):
-        if step["type"] != "Digits" and step != _FALCON_SPLIT:
+    for step in list(dropwhile(lambda step: step["type"] != "ByteLevel", splits))[1:]:
+        if step != _FALCON_SPLIT and (step["type"] != "Digits" or _merges_false_digits(model)):
             yield f"{step['type']} follows ByteLevel; put ByteLevel last"
     first = int(kinds[:2] == ["WhitespaceSplit", "Metaspace"])
     if first and (splits[1]["prepend_scheme"], splits[1]["split"]) != ("always", True):
@@ -52,8 +51,6 @@ def differences(model: Model, matched_tokens: dict[int, str]) -> Iterator[str]:
         yield "without a ByteLevel decoder, 0.23 decodes to raw tokens such as 'Ġdef' and 1.0 to text; add the decoder"
     if _loses_metaspace(splits):
         yield "1.0 leaves out a Metaspace before a ByteLevel with add_prefix_space; set that to false"
-    if any(step["type"] == "Digits" for step in _after_byte_level(splits)):
-        yield "after ByteLevel, 0.23 takes bytes spelt ² ³ ¹ ¼ ½ ¾ for digits and 1.0 does not; put Digits first"
     respelt = [token for token in model.added_tokens if matched_tokens[token.id] != token.content]
     if changed := [token.content for token in respelt if token.special or token.content in model.vocab]:
         yield f"0.23 always decodes {_some(changed)} as normalized, and 1.0 may keep or skip it; unset normalized"
@@ -81,8 +78,9 @@ def _loses_metaspace(splits: list[Component]) -> bool:
     return False
 
 
-def _after_byte_level(splits: list[Component]) -> list[Component]:
-    return list(dropwhile(lambda step: step["type"] != "ByteLevel", splits))[1:]
+def _merges_false_digits(model: Model) -> bool:
+    """Whether a merge takes in a byte whose spelling 0.23 counts as a digit, which 1.0 cannot imitate."""
+    return not set("²³¹¼½¾").isdisjoint("".join(map(model.tokens.__getitem__, model.merges[:, 2].tolist())))
 
 
 def _some(tokens: list[str]) -> str:

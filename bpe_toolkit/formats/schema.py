@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
 from bpe_toolkit.errors import FormatError
+from bpe_toolkit.model import MAX_IDS
 
 Reader = Callable[[Any, str], Any]
 
-MAX_IDS = 1 << 24
 MAX_DEPTH = 32  # steps in a JSON path
 
 _BRIEF = reprlib.Repr()

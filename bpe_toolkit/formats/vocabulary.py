@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain, repeat
-from operator import add
 from typing import Any
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int32s
-from bpe_toolkit.formats.schema import MAX_IDS, brief, refuse, token_id
-from bpe_toolkit.model import BYTE_CHARACTERS, FALLBACK_TOKENS, AddedToken, Model
+from bpe_toolkit.formats.lookup import ABSENT, merge_ids
+from bpe_toolkit.formats.schema import brief, refuse, token_id
+from bpe_toolkit.model import BYTE_CHARACTERS, FALLBACK_TOKENS, MAX_IDS, MAX_MERGES, AddedToken, Model
 
 VERSION_LINE = "#version"  # heads a merges.txt; Hugging Face skips every "a b" merge that starts so
 UTF8_BYTES = frozenset([*range(0xC0), *range(0xC2, 0xF5)])  # the other 13 occur in no text
@@ -32,8 +32,10 @@ def read_vocab(vocab: dict[str, Any], path: str) -> dict[str, int]:
     return dict(zip(tokens.tolist(), ids[order].tolist(), strict=True))
 
 
-def read_merges(merges: list[Any], vocab: dict[str, int], prefix: str | None, place: Callable[[int], str]) -> Int32s:
+def read_merges(merges: list[Any], vocab: dict[str, int], prefix: str, place: Callable[[int], str]) -> Int32s:
     """Rows of ids for merges written as "a b" or as ["a", "b"]. `place` says where the merge with an index is."""
+    if len(merges) > MAX_MERGES:
+        refuse(place(MAX_MERGES), f"there are more merges than the limit of {MAX_MERGES:,}")
     kinds = set(map(type, merges))
     if kinds == {str} and any(map(str.startswith, merges, repeat(VERSION_LINE))):
         kept = [index for index, merge in enumerate(merges) if not merge.startswith(VERSION_LINE)]
@@ -43,20 +45,22 @@ def read_merges(merges: list[Any], vocab: dict[str, int], prefix: str | None, pl
         rank = next(rank for rank, merge in enumerate(merges) if not _parts([merge], {type(merges[0]), type(merge)}))
         shape = "two tokens with one space between them" if type(merges[0]) is str else "a pair of tokens"
         refuse(place(rank), f"expected {shape}, found {brief(merges[rank])}")
-    lefts, rights = parts[::2], parts[1::2]
-    results = list(map(add, lefts, map(str.removeprefix, rights, repeat(prefix)) if prefix else rights))
-    columns = (lefts, rights, results)
-    table = np.stack([np.fromiter(map(vocab.get, tokens, repeat(-1)), np.int32, len(lefts)) for tokens in columns], 1)
+    table = merge_ids(vocab, parts)
 
     def refuse_merge(rank: int, problem: str) -> None:
-        refuse(place(rank), f"the merge of {brief(lefts[rank])} and {brief(rights[rank])} {problem}")
+        refuse(place(rank), f"the merge of {brief(parts[2 * rank])} and {brief(parts[2 * rank + 1])} {problem}")
 
-    if prefix:
-        for rank, right in enumerate(rights):
-            if not right.startswith(prefix):
-                refuse_merge(rank, f"lacks the prefix {brief(prefix)} on its right part; remove the merge")
-    for rank, column in np.argwhere(table < 0)[:1]:
-        refuse_merge(rank, f"needs {brief(columns[column][rank])}, which is not in the vocabulary; add it")
+    def tokens_of(rank: int) -> tuple[str, str, str]:
+        left, right = parts[2 * rank : 2 * rank + 2]
+        return left, right, left + right.removeprefix(prefix)
+
+    for rank in range(len(table)) if prefix else ():
+        _, right, result = tokens_of(rank)
+        if not right.startswith(prefix):
+            refuse_merge(rank, f"lacks the prefix {brief(prefix)} on its right part; remove the merge")
+        table[rank, 2] = vocab.get(result, ABSENT)
+    for rank, column in np.argwhere(table == ABSENT)[:1]:
+        refuse_merge(rank, f"needs {brief(tokens_of(rank)[column])}, which is not in the vocabulary; add it")
     for rank in np.flatnonzero((table[:, 0] == table[:, 2]) | (table[:, 1] == table[:, 2]))[:1]:
         refuse_merge(rank, "has an empty part; remove the merge")
     return _without_repeats(table)

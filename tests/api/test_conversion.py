@@ -155,7 +155,10 @@ UNFIT_FOR_BOTH = [
     (document(normalizer={"type": "Lowercase"}), r"normalizer Lowercase would be lost \('The Cat' would be"),
     (document(pre_tokenizer=byte_level(prefix=True)), r"no space would be added.* \('a b' would be"),
     (document(pre_tokenizer={"type": "Whitespace"}), r"not byte-level \('a b' would be"),
-    (document("", extra=["a</w>"], model={"end_of_word_suffix": "</w>"}), r"suffix of tokens would be lost \("),
+    (
+        document("", extra=["a</w>", "b</w>"], model={"end_of_word_suffix": "</w>"}),
+        r"suffix of tokens would be lost \(",
+    ),
     (document("", "abc?", model={"unk_token": "?"}), r"no fallback \('\\x00' would be unencodable instead of \[3\]"),
     (
         document("1+2", pre_tokenizer=sequence({"type": "Digits", "individual_digits": True}, byte_level())),
@@ -261,7 +264,7 @@ def test_a_bare_pair_is_found_by_either_file(tmp_path, names):
         ({"r": b"Y!Q== 0\n"}, "r: line 1: expected a token in base64"),
         ({"r": b"YQ== 0\nYQ== 1\n"}, "r: line 2: b'a' already has rank 0"),
         ({"r": b"YQ== 0\nYg== 0\n"}, "'a' and 'b' both get id 0"),
-        ({"r": b"YQ== 4000000000\n"}, "expected an integer from 0 to 16,777,215"),
+        ({"r": b"YQ== 4000000000\n"}, "expected an integer from 0 to 2,097,150"),
         ({"r": b"YQ== 0\n", "r.json": b'{"format_version": 2}'}, "r.json: format_version: expected 1"),
         (
             {"r": b"YQ== 0\n", "r.json": b'{"format_version": 1, "pattern": "a", "special_tokens": {"<s>": 0}}'},

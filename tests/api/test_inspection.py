@@ -94,6 +94,7 @@ WITHOUT_0XFF = BYTE_CHARACTERS[:-1]
 def test_refusals_are_those_of_tokenizers_1():
     contents = [
         *LAYOUTS.values(),
+        document("Ð+²", pre_tokenizer=sequence(byte_level(), DIGITS)),
         *(document(pre_tokenizer=sequence(*steps)) for steps in product(STEPS, repeat=2)),
         *(document(model={"dropout": p}) for p in (0.0, 0.1)),
         *(document(extra=FALLBACK_TOKENS[:n], model={"byte_fallback": True}, pre_tokenizer=None) for n in (0, 9, 256)),
@@ -124,7 +125,6 @@ def test_refusals_are_those_of_tokenizers_1():
         ),
         (document(added_tokens=[added("<x>", rstrip=True), added("  ")]), "<x>  a", "'<x>' swallows"),
         (document(pre_tokenizer=sequence(metaspace(split=False), byte_level(True))), "a b", "leaves out a Metaspace"),
-        (document("Ð+²", pre_tokenizer=sequence(byte_level(), DIGITS)), "в", "for digits"),
         (document("Ã+©", pre_tokenizer=by_pattern("[[:alpha:]]", "Removed")), "é", "pre_tokenizer, step 1"),
         (document(normalizer={"type": "NFKC"}), "\u32ff", "Unicode tables for NFKC"),
     ],

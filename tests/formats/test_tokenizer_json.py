@@ -156,7 +156,7 @@ REFUSALS = [
     (document(added_tokens=[{"id": 0, "content": "a"}]), "added_tokens[0]: the key 'single_word' is missing"),
     (document(added_tokens=[added("<s>", 4_000_000_000)]), "added_tokens[0].id: expected an integer from 0 to"),
     *(
-        (document("", model={"vocab": {"a": 0, "b": id}}), "model.vocab['b']: expected an integer from 0 to 16,777,215")
+        (document("", model={"vocab": {"a": 0, "b": id}}), "model.vocab['b']: expected an integer from 0 to 2,097,150")
         for id in (4_000_000_000, 1 << 24, 1 << 63, 1 << 70, -1, 1.0, True, "1", None, [1])
     ),
     (document("", model={"vocab": {"a": 0, "c": 1, "b": 0}}), "'a' and 'b' both get id 0"),
