@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 # One stage of the pipeline, exactly as format 1.0 saves it: every key present, in order, "type" first.
 Component = dict[str, Any]
 
+# Two ids and a rank fit in 64 bits, each with one value to spare.
+MAX_IDS, MAX_MERGES = (1 << 21) - 1, (1 << 22) - 1
+
 _VISIBLE_BYTES = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _OTHER_BYTES = sorted(set(range(256)) - set(_VISIBLE_BYTES))
 # The character that stands for each byte in a byte-level vocabulary: BYTE_CHARACTERS[32] is "Ġ".

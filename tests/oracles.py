@@ -32,6 +32,11 @@ def published(name):
     return Path(cached if isinstance(cached, str) else hf_hub_download(name, "tokenizer.json"))
 
 
+def sample_bases():
+    """The sequence of corpora/dna.fa, its records joined."""
+    return "".join(line for line in (CORPORA / "dna.fa").read_text().splitlines() if not line.startswith(">"))
+
+
 class Tokenizers1:
     """`tokenizers` 1.0, which cannot share an environment with 0.23, behind one long-lived process.
 

@@ -7,11 +7,14 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import compiler, compiler_machinery, ir, typed_passes, types
 
 from bpe_toolkit._runtime.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+signed = cast(Callable[[Any], int], np.int64)  # in a kernel, int() would leave an unsigned number unsigned
 
 
 def kernel(function: Function) -> Function:

@@ -21,7 +21,7 @@ import numba
 from numba.core import caching, compiler, serialize
 
 _PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(rf"^from {_PACKAGE.name}\.([\w.]+) import".encode(), re.MULTILINE)
+_IMPORT = re.compile(rf"^from {_PACKAGE.name}\.([\w.]+) import ([\w, ]*)".encode(), re.MULTILINE)
 
 
 class KernelCache(caching.NullCache):
@@ -68,7 +68,11 @@ def _folders() -> list[Path]:
 def _source_hash(path: Path) -> str:
     """A hash of a module and of all that it imports from this package, since kernels inline steps and constants."""
     source = path.read_bytes()
-    imported = (_PACKAGE / f"{module.decode().replace('.', '/')}.py" for module in _IMPORT.findall(source))
+    imported = []
+    for module, names in _IMPORT.findall(source):
+        place = _PACKAGE.joinpath(*module.decode().split("."))
+        places = [place / name.split()[0] for name in names.decode().split(",")] if place.is_dir() else [place]
+        imported += [place.with_suffix(".py") for place in places]
     return hashlib.sha256(source + "".join(map(_source_hash, imported)).encode()).hexdigest()
 
 

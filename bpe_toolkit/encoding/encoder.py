@@ -6,6 +6,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, Unsigned, padded
 from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.encoding.short_text import MAX_SIZE, ShortTextEncoder
 from bpe_toolkit.encoding.word_encoder import UnknownCharacter, WordEncoder
 from bpe_toolkit.errors import EncodingError
 from bpe_toolkit.model import Model
@@ -29,6 +30,8 @@ class Encoder:
         self.splitter = splitter
         self._words = WordEncoder(model, splitter.raw_bytes, drop_unknown)
         self.dtype = self._words.dtype
+        self._tables = splitter.sole_pattern.tables() if splitter.sole_pattern else None
+        self._idle: list[ShortTextEncoder] = []
 
     def encode(
         self, block: Block, *, dropout: float = 0.0, seed: int = 0, spans: bool = False, threads: int = 1
@@ -62,6 +65,18 @@ class Encoder:
         return self._words.encode(data, starts.astype(np.uint32), ends.astype(np.uint32), whole_words)
 
     def encode_text(self, text: bytes) -> list[int]:
+        """One document, with the least delay."""
+        if self._tables and 0 < len(text) <= MAX_SIZE and not self.splitter.needs_pipeline(text):
+            try:
+                short = self._idle.pop()
+            except IndexError:
+                short = ShortTextEncoder(self._tables, self._words)
+            try:
+                return short.encode(text)
+            except UnknownCharacter:
+                pass  # the block's error says where it is
+            finally:
+                self._idle.append(short)
         return self.encode(Block(padded(text), np.array([0, len(text)]))).ids.tolist()
 
     def _unknown_character(self, block: Block, position: int) -> EncodingError:

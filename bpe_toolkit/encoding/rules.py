@@ -1,28 +1,23 @@
 """A model's rules for one word, as the tables that kernels read."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_toolkit._runtime.arrays import Int32s, Records, aligned_zeros
-from bpe_toolkit._runtime.intrinsics import mix
-from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit._runtime.arrays import Int32s
+from bpe_toolkit.encoding.merge_table import MergeTable, merge_table
 from bpe_toolkit.encoding.spellings import Spellings
 from bpe_toolkit.model import FALLBACK_TOKENS, Model
 from bpe_toolkit.text.alphabet import FORMS, UNKNOWN, Alphabet, affixes, alphabet_of, form_mask
 
-NO_RANK = (1 << 31) - 1
 # What an unknown character becomes when there is no unk token.
 REFUSE, DROP = -1, -2
-
-# An empty slot has the pair -1 and NO_RANK, so a lookup needs no test for having failed.
-_MERGE = np.dtype([("pair", "i8"), ("rank", "i4"), ("merged", "i4")])
 
 
 class Rules(NamedTuple):
     alphabet: Alphabet
-    merges: Records  # a hash table
+    merges: MergeTable
     joinable: NDArray[np.bool_]  # by 256 * byte + next byte. Where False, no token spans the two: a *seam*
     fallback: Int32s  # by byte: the id of <0xNN>, or UNKNOWN
     spelt_affixes: Int32s  # by form and side: an affix as a count and so many bytes, for byte fallback
@@ -32,10 +27,6 @@ class Rules(NamedTuple):
 
 def rules_of(model: Model, spellings: Spellings, raw_bytes: bool, drop_unknown: bool) -> Rules:
     alphabet = alphabet_of(model, model.vocab, raw_bytes)
-    merges = aligned_zeros(1 << (3 * len(model.merges)).bit_length(), _MERGE)
-    merges["pair"], merges["rank"] = -1, NO_RANK
-    _insert_all(merges, np.array(model.merges, np.int32))
-
     fallback_vocab = model.vocab if model.byte_fallback else {}
     fallback = np.array([fallback_vocab.get(token, UNKNOWN) for token in FALLBACK_TOKENS], np.int32)
     texts = [affix.encode() for form in range(FORMS) for affix in affixes(model, form)]
@@ -50,7 +41,7 @@ def rules_of(model: Model, spellings: Spellings, raw_bytes: bool, drop_unknown: 
         joinable = np.ones(1 << 16, np.bool_)
     else:
         joinable = _joinable(model, spellings, raw_bytes)
-    return Rules(alphabet, merges, joinable, fallback, spelt_affixes, unk, model.fuse_unk)
+    return Rules(alphabet, merge_table(model.merges), joinable, fallback, spelt_affixes, unk, model.fuse_unk)
 
 
 def _joinable(model: Model, spellings: Spellings, raw_bytes: bool) -> NDArray[np.bool_]:
@@ -60,20 +51,3 @@ def _joinable(model: Model, spellings: Spellings, raw_bytes: bool) -> NDArray[np
     joinable[last[model.merges[:, 0]], first[model.merges[:, 1]]] = True
     joinable[:, 0x80:0xC0] |= not raw_bytes  # inside a character
     return joinable.ravel()
-
-
-@inline
-def find_merge(merges: Records, left: int, right: int) -> Any:
-    pair = np.int64(left) << 32 | np.int64(right)
-    at = mix(pair, 0x2D358DCCAA6C78A5) & (len(merges) - 1)
-    while (merges[at].pair != pair) & (merges[at].pair >= 0):
-        at = (at + 1) & (len(merges) - 1)
-    return merges[at]
-
-
-@kernel
-def _insert_all(table: Records, merges: Int32s) -> None:
-    for rank in range(len(merges)):
-        left, right = np.int64(merges[rank, 0]), np.int64(merges[rank, 1])
-        slot = find_merge(table, left, right)
-        slot.pair, slot.rank, slot.merged = left << 32 | right, rank, merges[rank, 2]

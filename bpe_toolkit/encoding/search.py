@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Int32s, Records, Unsigned
+from bpe_toolkit._runtime.arrays import Bytes, Int32s, Int64s, Records, Unsigned
 from bpe_toolkit._runtime.intrinsics import select
-from bpe_toolkit._runtime.jit import inline, kernel
-from bpe_toolkit.encoding.rules import NO_RANK, Rules, find_merge
+from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit.encoding.merge_table import NO_RANK, MergeTable, rank_of
+from bpe_toolkit.encoding.rules import Rules
 from bpe_toolkit.encoding.spellings import Spellings
 from bpe_toolkit.encoding.tournament import Scratch, growth, merge_word, new_scratch
 from bpe_toolkit.model import Model
@@ -48,7 +49,7 @@ def search_for(model: Model, rules: Rules, spellings: Spellings) -> Search:
 
 
 @kernel
-def _plant(search: Search, rules: Rules, scratch: Scratch, spellings: Spellings, order: Int32s, merges: Int32s) -> bool:
+def _plant(search: Search, rules: Rules, scratch: Scratch, spellings: Spellings, order: Int64s, merges: Int32s) -> bool:
     """Put the tokens that encode as themselves in the trie, shortest first. False if one is made before its parts."""
     trie, data, nodes = search.trie, spellings.data, 1
     trie[0, _LONGEST] = _NONE
@@ -57,7 +58,7 @@ def _plant(search: Search, rules: Rules, scratch: Scratch, spellings: Spellings,
         at = start
         while at < end and search.columns[data[at]] < trie.shape[1] - 1:
             at += 1
-        if at < end or merge_word(rules, scratch, data, start, end, np.int64(0), np.int64(0)) != 1:
+        if at < end or merge_word(rules, scratch, data, start, end, signed(0), signed(0)) != 1:
             continue
         token = search.tokens[id_]
         token.length, token.rank = end - start, scratch.outcome[0].last_rank if end - start > 1 else -1
@@ -77,7 +78,9 @@ def _plant(search: Search, rules: Rules, scratch: Scratch, spellings: Spellings,
 
 
 @kernel
-def search_word(search: Search, merges: Records, data: Bytes, start: int, end: int, ids: Unsigned, first: int) -> int:
+def search_word(
+    search: Search, merges: MergeTable, data: Bytes, start: int, end: int, ids: Unsigned, first: int
+) -> int:
     """Write the word's ids from ids[first] on and return where they end; or -1 if it holds more than letters."""
     for at in range(start, end):
         if search.columns[data[at]] == search.trie.shape[1] - 1:
@@ -89,7 +92,7 @@ def search_word(search: Search, merges: Records, data: Bytes, start: int, end: i
             cursor -= 1
             at -= tokens[ids[cursor]].length
             token = tokens[ids[cursor]].shorter
-        elif cursor > first and not _compatible(tokens, merges, np.int64(ids[cursor - 1]), token):
+        elif cursor > first and not _compatible(tokens, merges, signed(ids[cursor - 1]), token):
             token = tokens[token].shorter
         else:
             ids[cursor] = token
@@ -103,16 +106,19 @@ def search_word(search: Search, merges: Records, data: Bytes, start: int, end: i
 @inline
 def _longest(search: Search, data: Bytes, at: int, end: int) -> int:
     node = 0
-    while at < end and (child := search.trie[node, search.columns[data[at]]]):
-        node, at = child, at + 1
-    return np.int64(search.trie[node, _LONGEST])
+    for position in range(at, end):
+        child = signed(search.trie[node, search.columns[data[position]]])
+        if child == 0:
+            break
+        node = child
+    return signed(search.trie[node, _LONGEST])
 
 
 @inline
-def _compatible(tokens: Records, merges: Records, left: int, right: int) -> bool:
+def _compatible(tokens: Records, merges: MergeTable, left: int, right: int) -> bool:
     """Undo the merges on both sides of the joint, latest first: no pair across it may have come before its time."""
     ceiling = NO_RANK
-    while find_merge(merges, left, right).rank >= ceiling:
+    while rank_of(merges, left, right) >= ceiling:
         left_token, right_token = tokens[left], tokens[right]
         if max(left_token.rank, right_token.rank) < 0:
             return True

@@ -10,8 +10,9 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Records
 from bpe_toolkit._runtime.intrinsics import mix
-from bpe_toolkit._runtime.jit import inline, kernel
-from bpe_toolkit.encoding.rules import DROP, NO_RANK, REFUSE, Rules, find_merge
+from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit.encoding.merge_table import NO_RANK, NO_TOKEN, rank_of
+from bpe_toolkit.encoding.rules import DROP, REFUSE, Rules
 from bpe_toolkit.model import BYTE_CHARACTERS
 from bpe_toolkit.text.alphabet import UNKNOWN, read_code, read_symbol
 
@@ -21,8 +22,8 @@ DROPOUT_SCALE = 1 << 32
 
 _NO_PAIR = NO_RANK << 32  # a leaf is rank << 32 | position
 _MAPPED_BYTES = np.array(list(map(ord, BYTE_CHARACTERS)))
-# `merged` is what this symbol and the next would become. `start` and `end` are positions in the data.
-_SYMBOL = np.dtype([("id", "i4"), ("merged", "i4"), ("previous", "u4"), ("next", "u4"), ("start", "u4"), ("end", "u4")])
+# The symbols form a ring with one sentinel. `start` and `end` are positions in the data.
+_SYMBOL = np.dtype([("id", "i4"), ("previous", "u4"), ("next", "u4"), ("start", "u4"), ("end", "u4")])
 _OUTCOME = np.dtype([("detail", "i8"), ("last_rank", "i8")])
 
 
@@ -34,7 +35,7 @@ class Scratch(NamedTuple):
 
 
 def new_scratch(symbols: int) -> Scratch:
-    size = 1 << symbols.bit_length()
+    size = max(1 << symbols.bit_length(), 16)
     return Scratch(
         np.empty(size, _SYMBOL), np.empty(2 * size, np.int64), np.empty(size, np.int64), np.zeros(1, _OUTCOME)
     )
@@ -62,13 +63,14 @@ def merge_word(rules: Rules, scratch: Scratch, data: Bytes, start: int, end: int
     if count < 2:
         return count
 
-    leaves = 2
-    while leaves < count:
+    symbols[count].id, symbols[0].previous = NO_TOKEN, count
+    leaves = 16
+    while leaves <= count:
         leaves *= 2
+    for at in range(leaves):
+        tree[leaves + at] = _NO_PAIR
     for at in range(count - 1):
         tree[leaves + at] = _leaf(rules, symbols, at, at + 1)
-    for at in range(count - 1, leaves):
-        tree[leaves + at] = _NO_PAIR
     for node in range(leaves - 1, 0, -1):
         tree[node] = min(tree[2 * node], tree[2 * node + 1])
 
@@ -87,29 +89,26 @@ def merge_word(rules: Rules, scratch: Scratch, data: Bytes, start: int, end: int
                 skipped -= 1
                 _replay(tree, leaves + (scratch.skipped[skipped] & 0xFFFFFFFF), scratch.skipped[skipped])
         symbol = symbols[at]
-        absorbed = np.int64(symbol.next)
-        after = np.int64(symbols[absorbed].next)
-        symbol.id, symbol.next, symbol.end = symbol.merged, after, symbols[absorbed].end
+        absorbed = signed(symbol.next)
+        before, after = signed(symbol.previous), signed(symbols[absorbed].next)
+        symbol.id, symbol.next, symbol.end = rules.merges.merged[winner >> 32], after, symbols[absorbed].end
         symbols[after].previous = at
+        leaf_before, leaf = _leaf(rules, symbols, before, at), _leaf(rules, symbols, at, after)
         _replay(tree, leaves + absorbed, _NO_PAIR)
-        _replay(tree, leaves + at, _leaf(rules, symbols, at, after) if after < count else _NO_PAIR)
-        if at > 0:
-            before = np.int64(symbol.previous)
-            _replay(tree, leaves + before, _leaf(rules, symbols, before, at))
+        _replay(tree, leaves + before, leaf_before)
+        _replay(tree, leaves + at, leaf)
         scratch.outcome[0].last_rank = winner >> 32
 
     tokens = at = 0
     while at < count:
         symbols[tokens] = symbols[at]
-        tokens, at = tokens + 1, np.int64(symbols[at].next)
+        tokens, at = tokens + 1, signed(symbols[at].next)
     return tokens
 
 
 @inline
 def _leaf(rules: Rules, symbols: Records, at: int, after: int) -> int:
-    merge = find_merge(rules.merges, symbols[at].id, symbols[after].id)
-    symbols[at].merged = merge.merged
-    return np.int64(merge.rank) << 32 | at
+    return rank_of(rules.merges, symbols[at].id, symbols[after].id) << 32 | at
 
 
 @inline
@@ -129,8 +128,10 @@ def _spell(rules: Rules, scratch: Scratch, data: Bytes, start: int, end: int) ->
     while at < end:
         token, after = read_symbol(rules.alphabet, data, at, start, end)
         if token != UNKNOWN:
-            count = _append(symbols, count, token, at, after)
-        elif (spelt := _spell_bytes(rules, symbols, count, data, at, start, end)) > 0:
+            count, at = _append(symbols, count, token, at, after), after
+            continue
+        spelt = _spell_bytes(rules, symbols, count, data, at, start, end)
+        if spelt:
             count = spelt
         elif rules.unk == REFUSE:
             scratch.outcome[0].detail = at

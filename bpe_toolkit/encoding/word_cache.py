@@ -11,25 +11,12 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint32s, Unsigned
 from bpe_toolkit._runtime.intrinsics import load64, store64
-from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit._runtime.jit import inline, kernel, signed
 from bpe_toolkit.encoding.rules import Rules
 from bpe_toolkit.encoding.search import Search, search_word
 from bpe_toolkit.encoding.spellings import Spellings
 from bpe_toolkit.encoding.tournament import Scratch, merge_word
-from bpe_toolkit.text.word_table import (
-    LONG,
-    LOOKAHEAD,
-    WordTable,
-    claim,
-    find,
-    has_room,
-    home,
-    key,
-    new_table,
-    prefetch_word,
-    reserve,
-    short_key,
-)
+from bpe_toolkit.text.word_table import LONG, WordTable, claim, fetch_batch, find, has_room, key, new_table, reserve
 
 CACHE_FULL = -3
 # Set in the key of text that was merged, where a whole word would be looked up in the vocabulary (ignore_merges).
@@ -86,32 +73,51 @@ def encode_run(
 
     Returns the word at which it stopped, and the failure that stopped it or else the number of ids.
     """
-    slots, last, cursor = cache.slots, len(starts) - 1, np.int64(first_ids[first])
-    for word in range(first, last + 1):
-        ahead = min(word + LOOKAHEAD, last)
-        prefetch_word(slots, data, np.int64(starts[ahead]), np.int64(ends[ahead]))
-        first_ids[word] = cursor
-        start, end = np.int64(starts[word]), np.int64(ends[word])
-        low, high = short_key(data, start, end)
-        high |= word_mark
-        slot = slots[home(slots, low, high)]
-        if (slot.low ^ low) | (slot.high ^ high) == 0 and slot.extra >> _COUNT_SHIFT:
-            cursor = _recall_inline(slot, ids, cursor)
-        else:
-            cursor = _encode_word(rules, search, cache, scratch, word_mark, piece_mark, data, start, end, ids, cursor)
-            if cursor < 0:
-                return word, cursor
-    first_ids[last + 1] = cursor
-    return last + 1, cursor
+    cursor = signed(first_ids[first])
+    while first < len(starts):
+        size = fetch_batch(cache, data, starts, ends, first, word_mark)
+        entry = 0
+        while True:
+            entry, cursor = _recall_while_home(cache, ids, first_ids, first, entry, size, cursor)
+            if entry == size:
+                break
+            word, start, end = cache.batch[entry], signed(starts[first + entry]), signed(ends[first + entry])
+            slot = find(cache, word.low, word.high, data, start, end)
+            if slot.high != 0:
+                cursor = _recall(cache, slot, ids, cursor)
+            else:
+                after = _encode_new(rules, search, cache, scratch, piece_mark, data, start, end, ids, cursor)
+                if after < 0:
+                    return first + entry, after
+                _remember(cache, word.low, word.high, data, start, end, ids, cursor, after)
+                cursor = after
+            entry += 1
+        first += size
+    first_ids[first] = cursor
+    return first, cursor
 
 
 @inline
-def _encode_word(
+def _recall_while_home(
+    cache: WordTable, ids: Unsigned, first_ids: Uint32s, first: int, entry: int, size: int, cursor: int
+) -> tuple[int, int]:
+    """The loop that does most of the work: words of the batch that are in their home slot, with their ids in it."""
+    while entry < size:
+        word = cache.batch[entry]
+        slot = cache.slots[word.home]
+        first_ids[first + entry] = cursor
+        if (slot.low ^ word.low) | (slot.high ^ word.high) or not slot.extra >> _COUNT_SHIFT:
+            break
+        entry, cursor = entry + 1, _recall_inline(slot, ids, cursor)
+    return entry, cursor
+
+
+@kernel
+def _encode_new(
     rules: Rules,
     search: Search,
     cache: WordTable,
     scratch: Scratch,
-    word_mark: int,
     piece_mark: int,
     data: Bytes,
     start: int,
@@ -120,32 +126,25 @@ def _encode_word(
     first: int,
 ) -> int:
     """Write a word's ids from ids[first] on; return where they end, or a failure."""
-    low, high = key(data, start, end)
-    slot = find(cache, low, high | word_mark, data, start, end)
-    if slot.high != 0:
-        return _recall(cache, slot, ids, first)
-    if not has_room(cache, _ENTRY_ROOM):
+    if not has_room(cache, 1, _ENTRY_ROOM):
         return CACHE_FULL
-
     cursor, piece_start = first, start
     while piece_start < end:
         piece_end = piece_start + 1
-        while piece_end < end and rules.joinable[np.int64(data[piece_end - 1]) << 8 | np.int64(data[piece_end])]:
+        while piece_end < end and rules.joinable[signed(data[piece_end - 1]) << 8 | signed(data[piece_end])]:
             piece_end += 1
-        piece_low, piece_high = key(data, piece_start, piece_end)
-        slot = find(cache, piece_low, piece_high | piece_mark, data, piece_start, piece_end)
+        low, high = key(data, piece_start, piece_end)
+        slot = find(cache, low, high | piece_mark, data, piece_start, piece_end)
         if slot.high != 0:
             cursor = _recall(cache, slot, ids, cursor)
         else:
             after = _merge(rules, search, scratch, data, piece_start, piece_end, ids, cursor)
             if after < 0:
                 return after
-            if piece_end - piece_start < min(end - start, _LONGEST_CACHED):
-                _remember(cache, piece_low, piece_high | piece_mark, data, piece_start, piece_end, ids, cursor, after)
+            if piece_end - piece_start < end - start:
+                _remember(cache, low, high | piece_mark, data, piece_start, piece_end, ids, cursor, after)
             cursor = after
         piece_start = piece_end
-    if end - start < _LONGEST_CACHED:
-        _remember(cache, low, high | word_mark, data, start, end, ids, first, cursor)
     return cursor
 
 
@@ -153,9 +152,10 @@ def _encode_word(
 def _merge(
     rules: Rules, search: Search, scratch: Scratch, data: Bytes, start: int, end: int, ids: Unsigned, first: int
 ) -> int:
-    if len(search.tokens) and (after := search_word(search, rules.merges, data, start, end, ids, first)) >= 0:
+    after = search_word(search, rules.merges, data, start, end, ids, first) if len(search.tokens) else -1
+    if after >= 0:
         return after
-    count = merge_word(rules, scratch, data, start, end, np.int64(0), np.int64(0))
+    count = merge_word(rules, scratch, data, start, end, signed(0), signed(0))
     for token in range(count):
         ids[first + token] = scratch.symbols[token].id
     return count if count < 0 else first + count
@@ -182,9 +182,9 @@ def _recall(cache: WordTable, slot: Any, ids: Unsigned, cursor: int) -> int:
 def _remember(
     cache: WordTable, low: int, high: int, data: Bytes, start: int, end: int, ids: Unsigned, first: int, last: int
 ) -> None:
-    """Cache data[start:end] as ids[first:last], if there is room."""
+    """Cache data[start:end] as ids[first:last], if there is room and it may well come again."""
     count, size = last - first, (last - first) * ids.itemsize
-    if not has_room(cache, end - start + size):
+    if not has_room(cache, 1, end - start + size) or (end - start > _LONGEST_CACHED and count > 1):
         return
     slot = find(cache, low, high, data, start, end)
     claim(cache, slot, low, high, data, start, end)

@@ -9,7 +9,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, Unsigned, offsets
 from bpe_toolkit._runtime.intrinsics import mix
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.jit import kernel, signed
 from bpe_toolkit.encoding.long_words import PIECE, encode_long_word
 from bpe_toolkit.encoding.rules import Rules, rules_of
 from bpe_toolkit.encoding.search import search_for
@@ -33,7 +33,7 @@ class Workspace:
 
 
 class WordEncoder:
-    """Each method takes words as data[starts[i] : ends[i]], and gives word i as ids[first_ids[i] : first_ids[i + 1]]."""
+    """Word i comes in as data[starts[i] : ends[i]], and goes out as ids[first_ids[i] : first_ids[i + 1]]."""
 
     def __init__(self, model: Model, raw_bytes: bool, drop_unknown: bool) -> None:
         self._model = model
@@ -178,10 +178,10 @@ def _trace(
     """As encode_run, without the cache."""
     for word in range(first, len(starts)):
         word_seed = mix(seed ^ 0x4B33A62ED433D4A3, word + 0x2D358DCCAA6C78A5)
-        count = merge_word(rules, scratch, data, np.int64(starts[word]), np.int64(ends[word]), dropout, word_seed)
+        count = merge_word(rules, scratch, data, signed(starts[word]), signed(ends[word]), dropout, word_seed)
         if count < 0:
             return word, count
-        cursor = np.int64(first_ids[word])
+        cursor = signed(first_ids[word])
         for token in range(count):
             symbol = scratch.symbols[token]
             ids[cursor + token], spans[cursor + token, 0], spans[cursor + token, 1] = (
@@ -190,4 +190,4 @@ def _trace(
                 symbol.end,
             )
         first_ids[word + 1] = cursor + count
-    return len(starts), np.int64(first_ids[len(starts)])
+    return len(starts), signed(first_ids[len(starts)])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int32s, Unsigned
-from bpe_toolkit._runtime.jit import inline
+from bpe_toolkit._runtime.jit import inline, signed
 from bpe_toolkit.model import CHARACTER_BYTES, Model
 
 UNKNOWN = -1
@@ -56,12 +56,12 @@ def ids_as_alphabet(id_limit: int) -> Alphabet:
 @inline
 def read_code(utf8: bool, data: Unsigned, at: int, start: int, end: int) -> tuple[int, int, int]:
     """The code (under 2**21) and form of the character at data[at] in a word, and where the next begins."""
-    code, after = np.int64(data[at]), at + 1
+    code, after = signed(data[at]), at + 1
     if utf8 and code >= 0xC0:
         length = 2 + (code >= 0xE0) + (code >= 0xF0)
         code &= 0x7F >> length
         while after < min(at + length, end):
-            code = code << 6 | np.int64(data[after]) & 0x3F
+            code = code << 6 | signed(data[after]) & 0x3F
             after += 1
     return code, CONTINUES * (at > start) | ENDS * (after == end), after
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Uint32s
 from bpe_toolkit._runtime.intrinsics import trailing_zeros
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.jit import kernel, signed
 from bpe_toolkit.text.draft import Draft, Sides, Strings
-from bpe_toolkit.text.scanning import STRIDE, byte_filter, collect, passing, signed
+from bpe_toolkit.text.scanning import STRIDE, byte_filter, collect, passing
 
 
 class ByteMap:

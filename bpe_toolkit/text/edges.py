@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint32s
-from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit._runtime.jit import inline, kernel, signed
 from bpe_toolkit.text.draft import Draft, Sides, Strings
-from bpe_toolkit.text.scanning import character_at, character_before, signed
+from bpe_toolkit.text.scanning import character_at, character_before
 from bpe_toolkit.text.unicode import ranges
 
 WHITESPACE = frozenset(chr(point) for first, last in ranges("White_Space") for point in range(first, last + 1))

@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Iterable
 from itertools import pairwise
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint32s
 from bpe_toolkit._runtime.intrinsics import bytes_within
-from bpe_toolkit._runtime.jit import inline
+from bpe_toolkit._runtime.jit import inline, signed
 
 STRIDE = 64  # bytes that a filter tests at once
 INVALID = 0xD800  # what a byte that is not UTF-8 reads as: a surrogate, which no class holds and no normalizer changes
 _FILTER_RANGES = 6
-
-signed = cast(Callable[[Any], int], np.int64)  # in a kernel, int() would leave an unsigned number unsigned
 
 
 def byte_filter(values: Iterable[int]) -> Bytes:

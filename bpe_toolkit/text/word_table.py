@@ -8,33 +8,36 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import PADDING, Bytes, Records, aligned_zeros
+from bpe_toolkit._runtime.arrays import PADDING, Bytes, Integers, Records, aligned_zeros
 from bpe_toolkit._runtime.intrinsics import load64, mix, prefetch, store64
-from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit._runtime.jit import inline, kernel, signed
 
 SHORT = 15
 LENGTH_SHIFT = 56  # a short key holds its length in its last byte
 LONG = 1 << 62  # marks a long key, whose lower bits are its length
-LOOKAHEAD = 16  # how many words early to prefetch a slot
+BATCH = 256  # words whose slots are fetched from memory at once
 
 # `high` is zero in an empty slot. A long word's `extra` is its place in the arena.
 SLOT = np.dtype([("low", "i8"), ("high", "i8"), ("value", "i8"), ("extra", "i8")])
+_KEY = np.dtype([("low", "i8"), ("high", "i8"), ("home", "i8"), ("word", "i8")])
 _USAGE = np.dtype([("slots", "i8"), ("arena", "i8")])
 
 _SALT_A, _SALT_B = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3
 # By length: the bytes of each half of a key that belong to the word.
-_LOW_MASKS = np.array([(1 << 8 * min(n, 8)) - 1 for n in range(SHORT + 2)], np.uint64).view(np.int64)
-_HIGH_MASKS = np.array([(1 << 8 * min(max(n - 8, 0), 7)) - 1 for n in range(SHORT + 2)], np.int64)
+_LOW_MASKS = np.array([(1 << 8 * min(n, 8)) - 1 for n in range(SHORT + 1)], np.uint64).view(np.int64)
+_HIGH_MASKS = np.array([(1 << 8 * max(n - 8, 0)) - 1 for n in range(SHORT + 1)], np.int64)
 
 
 class WordTable(NamedTuple):
     slots: Records  # a power of two of them
     arena: Bytes
     used: Records  # one row
+    batch: Records  # the keys of the words at hand
 
 
 def new_table(slots: int, arena: int) -> WordTable:
-    return WordTable(aligned_zeros(slots, SLOT), np.empty(arena + PADDING, np.uint8), np.zeros(1, _USAGE))
+    batch = np.empty(BATCH, _KEY)
+    return WordTable(aligned_zeros(slots, SLOT), np.empty(arena + PADDING, np.uint8), np.zeros(1, _USAGE), batch)
 
 
 def reserve(table: WordTable, words: int, size: int) -> WordTable:
@@ -52,27 +55,21 @@ def reserve(table: WordTable, words: int, size: int) -> WordTable:
 
 
 @inline
-def has_room(table: WordTable, length: int) -> bool:
+def has_room(table: WordTable, words: int, size: int) -> bool:
     used = table.used[0]
-    return 2 * used.slots < len(table.slots) and used.arena + length + PADDING <= len(table.arena)
-
-
-@inline
-def short_key(data: Bytes, start: int, end: int) -> tuple[int, int]:
-    """A short word's key, without a branch. For a longer word, a key that no slot has."""
-    length = min(end - start, SHORT + 1)
-    low = load64(data, start) & _LOW_MASKS[length]
-    return low, load64(data, start + 8) & _HIGH_MASKS[length] | length << LENGTH_SHIFT
+    return 2 * (used.slots + words) <= len(table.slots) and used.arena + size + PADDING <= len(table.arena)
 
 
 @inline
 def key(data: Bytes, start: int, end: int) -> tuple[int, int]:
-    if end - start <= SHORT:
-        return short_key(data, start, end)
+    length = end - start
+    if length <= SHORT:
+        low = load64(data, start) & _LOW_MASKS[length]
+        return low, load64(data, start + 8) & _HIGH_MASKS[length] | length << LENGTH_SHIFT
     digest = _SALT_A
     for at in range(start, end - 16, 16):
         digest = mix(load64(data, at) ^ digest, load64(data, at + 8) ^ _SALT_B)
-    return mix(load64(data, end - 16) ^ digest, load64(data, end - 8) ^ _SALT_B), LONG | (end - start)
+    return mix(load64(data, end - 16) ^ digest, load64(data, end - 8) ^ _SALT_B), LONG | length
 
 
 @inline
@@ -81,9 +78,15 @@ def home(slots: Records, low: int, high: int) -> int:
 
 
 @inline
-def prefetch_word(slots: Records, data: Bytes, start: int, end: int) -> None:
-    low, high = short_key(data, start, end)
-    prefetch(slots, home(slots, low, high))
+def fetch_batch(table: WordTable, data: Bytes, starts: Integers, ends: Integers, first: int, mark: int) -> int:
+    """Fill table.batch for the words from `first` on, start fetching their slots, and return how many they are."""
+    size = min(BATCH, len(starts) - first)
+    for entry in range(size):
+        low, high = key(data, signed(starts[first + entry]), signed(ends[first + entry]))
+        word = table.batch[entry]
+        word.low, word.high, word.home = low, high | mark, home(table.slots, low, high | mark)
+        prefetch(table.slots, word.home)
+    return size
 
 
 @inline

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_toolkit._runtime.arrays import Int64s, Records, Unsigned, aligned_zeros
+from bpe_toolkit._runtime.arrays import Records, Unsigned, aligned_zeros, offsets
 from bpe_toolkit._runtime.jit import kernel
 from bpe_toolkit._runtime.pool import Team
 from bpe_toolkit.training.pair_index import (
@@ -11,12 +11,12 @@ from bpe_toolkit.training.pair_index import (
     BINS,
     PAIR_SLOT,
     SPARE,
-    STATE,
     PairIndex,
     append,
+    fill,
     find,
+    new_index,
     pack,
-    track,
 )
 from bpe_toolkit.training.symbols import Symbols, compact, share_segments, weight_at
 
@@ -52,23 +52,25 @@ class Census:
                 return table
             size *= 4
 
-    def index(self, eligible: NDArray[np.bool_], floor: int, max_pairs: int, room: int) -> PairIndex:
-        """Index the best eligible pairs with counts from `floor` up: one at least, else as many as the limits allow."""
-        ranked = np.flatnonzero(eligible & (self.counts >= floor))
-        ranked = ranked[np.argsort(-self.counts[ranked], kind="stable")]
-        fitting = np.searchsorted(np.cumsum(self.sizes[ranked]), _FIRST_SHARE * room)
-        chosen, left_out = np.split(ranked, [max(min(fitting, max_pairs // 4), 1)])
-        horizon = (self.counts[left_out[0]], self.pairs[left_out[0]]) if len(left_out) else (floor - 1, 0)
+    def index(self, eligible: NDArray[np.bool_], least: int, keep: int, positions: Unsigned) -> PairIndex:
+        """Index the best eligible pairs: one at least, and else up to `keep`, as far as `positions` has room.
 
-        room = max(room, self.sizes[chosen[0]])
-        index = PairIndex(
-            slots=aligned_zeros(1 << (2 * max_pairs - 1).bit_length(), PAIR_SLOT),
-            positions=np.empty(BINS + room + SPARE, np.uint32 if len(self._symbols.text) < 1 << 32 else np.int64),
-            heap=np.zeros((max_pairs + 1, 2), np.int64),
-            state=np.array([(0, BINS, *horizon)], STATE),
-        )
+        All pairs with a count of `least` or more are eligible, except any that can never be merged.
+        """
+        ranked = np.flatnonzero(eligible)
+        ranked = ranked[np.argsort(-self.counts[ranked], kind="stable")]
+        starts = BINS + offsets(self.sizes[ranked])
+        fitting = int(np.searchsorted(starts[1:] - BINS, _FIRST_SHARE * (len(positions) - BINS - SPARE)))
+        chosen, left_out = np.split(ranked, [max(min(fitting, keep), 1)])
+        if (used := int(starts[len(chosen)])) + SPARE > len(positions):
+            positions = np.empty(used + SPARE, positions.dtype)
+        horizon = (self.counts[left_out[0]], self.pairs[left_out[0]]) if len(left_out) else (least - 1, 0)
+        index = new_index(4 * keep, positions, horizon)
         cursors = np.zeros(len(self.pairs), np.int64)
-        _track_all(index, chosen, self.pairs, self.counts, self.sizes, cursors)
+        cursors[chosen] = starts[: len(chosen)]
+        rows = np.stack((self.pairs, self.counts, cursors, self.sizes), axis=1)[chosen]
+        fill(index, rows.view(PAIR_SLOT).ravel(), used)
+
         for worker, (table, filled, ranks) in enumerate(zip(self._tables, self._filled, self._ranks, strict=True)):
             wanted = cursors[ranks] > 0
             table["start"][filled] = np.where(wanted, cursors[ranks], worker * BIN_SIZE)
@@ -99,13 +101,6 @@ def _count(symbols: Symbols, first: int, last: int, table: Records, room: int) -
             slot.size += 1
             slot.count += weight
     return room
-
-
-@kernel
-def _track_all(index: PairIndex, chosen: Int64s, pairs: Int64s, counts: Int64s, sizes: Int64s, starts: Int64s) -> None:
-    for rank in range(len(chosen)):
-        row = chosen[rank]
-        starts[row] = track(index, pairs[row], counts[row], sizes[row])
 
 
 @kernel

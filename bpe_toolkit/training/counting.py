@@ -1,21 +1,24 @@
 """Counting the words of a corpus, on threads or on any executor."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint32s
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.jit import kernel, signed
 from bpe_toolkit._runtime.pool import ordered_map
-from bpe_toolkit.corpus.block import Shard
+from bpe_toolkit.corpus.block import Block, Shard
+from bpe_toolkit.corpus.scan import first_invalid_byte
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.text.splitter import Splitter
+from bpe_toolkit.text.words import Words
 from bpe_toolkit.training.word_counts import WordCounter, WordCounts
 
 _SHARDS_PER_TASK = 32
@@ -23,18 +26,24 @@ _SHARDS_PER_TASK = 32
 _MAX_PRIVATE_WORDS, _MAX_PRIVATE_BYTES = 1 << 19, 1 << 26
 
 
-@dataclass
+class Progress(NamedTuple):
+    """What one step of counting got through."""
+
+    size: int  # bytes of text
+    consumed: int  # bytes of input
+    skipped: Counter[str]
+
+
 class Tally:
-    """Counts shards, from any number of threads. `letters`, if given, are all the characters allowed."""
+    """Counts text into `total`, from any number of threads. `letters`, if any, are all the characters allowed."""
 
-    splitter: Splitter
-    letters: str = ""
-    total: WordCounter = field(default_factory=WordCounter)
-    _idle: list[WordCounter] = field(default_factory=list)
-    _lock: threading.Lock = field(default_factory=threading.Lock)
+    def __init__(self, splitter: Splitter, letters: str) -> None:
+        self.splitter, self._letters = splitter, letters
+        self.total = WordCounter()
+        self._idle: list[WordCounter] = []
+        self._lock = threading.Lock()
 
-    def count(self, shards: Iterable[Shard], workers: int, executor: Executor | None) -> Iterator[int]:
-        """Add the shards to `total`, yielding the bytes of text done at each step."""
+    def count(self, shards: Iterable[Shard], workers: int, executor: Executor | None) -> Iterator[Progress]:
         if executor is None:
             yield from ordered_map(self._count_shard, shards, workers)
             while self._idle:
@@ -42,47 +51,53 @@ class Tally:
             return
         shards = iter(shards)
         tasks = iter(lambda: list(islice(shards, _SHARDS_PER_TASK)), [])
-        for size, words in ordered_map(partial(_count_task, self.splitter, self.letters), tasks, workers, executor):
+        for steps, words in ordered_map(partial(_count_task, self.splitter, self._letters), tasks, workers, executor):
             self.total.add_counts(words)
-            yield size
+            yield from steps
 
-    def _count_shard(self, shard: Shard) -> int:
-        block = shard.read()
+    def split(self, block: Block) -> Words:
+        if not self.splitter.raw_bytes and (at := first_invalid_byte(block.data, block.starts)) is not None:
+            raise CorpusError(f"{block.locate(at)}: not UTF-8; only a byte-level preset can learn from raw bytes")
         words = self.splitter.split(block)
-        if self.letters:
-            check_letters(self.letters, words.data, words.starts, words.ends, block.locate)
+        if self._letters:
+            _check_letters(self._letters, words, block)
+        return words
+
+    def _count_shard(self, shard: Shard) -> Progress:
+        block = shard.read()
+        words = self.split(block)
         try:
             counter = self._idle.pop()
         except IndexError:
             counter = WordCounter()
         counter.add(words.data, words.starts, words.ends)
-        if counter.distinct > _MAX_PRIVATE_WORDS or counter.long_bytes > _MAX_PRIVATE_BYTES:
+        if counter.distinct > _MAX_PRIVATE_WORDS or counter.size > _MAX_PRIVATE_BYTES:
             with self._lock:
                 self.total.absorb(counter)
         self._idle.append(counter)
-        return int(block.starts[-1] - block.starts[0])
+        return Progress(block.size, block.consumed, block.skipped)
 
 
-def _count_task(splitter: Splitter, letters: str, shards: list[Shard]) -> tuple[int, WordCounts]:
+def _count_task(splitter: Splitter, letters: str, shards: list[Shard]) -> tuple[list[Progress], WordCounts]:
     tally = Tally(splitter, letters)
-    return sum(tally.count(shards, 1, None)), tally.total.take()
+    return list(tally.count(shards, 1, None)), tally.total.take()
 
 
-def check_letters(letters: str, data: Bytes, starts: Uint32s, ends: Uint32s, locate: Callable[[int], str]) -> None:
+def _check_letters(letters: str, words: Words, block: Block) -> None:
     foreign = np.ones(256, np.uint8)
     foreign[list(letters.encode())] = 0
-    if (at := _first_foreign(foreign, data, starts, ends)) >= 0:
-        character = data[at : at + 4].tobytes().decode(errors="replace")[0]
-        remedy = (
-            "try --preset protein" if character in PRESETS["protein"].residues else "remove it or use another preset"
-        )
-        raise CorpusError(f"{locate(at)}: {character!r} is not one of the letters {letters}; {remedy}")
+    if (at := _first_foreign(foreign, words.data, words.starts, words.ends)) >= 0:
+        character = words.data[at : at + 4].tobytes().decode(errors="replace")[0]
+        is_protein = character.upper() in PRESETS["protein"].residues
+        remedy = "for amino acids, use --preset protein" if is_protein else "remove it, or use another preset"
+        # Upper-casing moves no byte, so `at` is also a place in the block.
+        raise CorpusError(f"{block.locate(at)}: {character!r} is not one of the letters {letters}; {remedy}")
 
 
 @kernel
 def _first_foreign(foreign: Bytes, data: Bytes, starts: Uint32s, ends: Uint32s) -> int:
     for word in range(len(starts)):
-        for at in range(np.int64(starts[word]), np.int64(ends[word])):
+        for at in range(signed(starts[word]), signed(ends[word])):
             if foreign[data[at]]:
                 return at
     return -1

@@ -1,25 +1,26 @@
 """Learning merges, in rounds: index the pairs that rank first, then merge until the index is spent."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace as replace_fields
+from dataclasses import dataclass
+from dataclasses import replace as replace_fields
 from itertools import pairwise
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Integers, Unsigned
 from bpe_toolkit._runtime.pool import Team
-from bpe_toolkit.formats.schema import MAX_IDS
-from bpe_toolkit.model import Model
+from bpe_toolkit.model import MAX_IDS, Model
 from bpe_toolkit.text.alphabet import Alphabet
 from bpe_toolkit.training import merging
 from bpe_toolkit.training.census import Census
 from bpe_toolkit.training.memory import index_room
-from bpe_toolkit.training.pair_index import NO_PAIR, PairIndex, unpack
+from bpe_toolkit.training.pair_index import BINS, NO_PAIR, SPARE, PairIndex, thinned, unpack
 from bpe_toolkit.training.symbols import SEPARATOR, lay_out
 from bpe_toolkit.training.tokens import add_merge, new_tokens
 from bpe_toolkit.training.word_counts import WordCounts
 
 _POSITIONS_PER_WORKER = 8192  # fewer are not worth waking a thread for
+_SPARE_PAIRS = 4096
 _NO_LIMIT = 1 << 62
 
 
@@ -32,7 +33,10 @@ class Goal:
 
 
 class Learner:
-    """Adds merges to a model. It keeps no reference to the words, so their memory can go before `learn`."""
+    """Adds merges to a model whose added tokens are in its vocabulary.
+
+    It keeps no reference to the words, so their memory can go before `learn`.
+    """
 
     def __init__(
         self, model: Model, words: WordCounts, alphabet: Alphabet, goal: Goal, team: Team, lengths: Integers | int = 1
@@ -44,11 +48,12 @@ class Learner:
         self._symbols = lay_out(words, alphabet, self._capacity, team)
         self._max_length = min(goal.max_token_length or _NO_LIMIT, _NO_LIMIT)
         self._tokens = new_tokens(model.ids, lengths, model.id_limit, self._capacity, self._max_length, self._prefix)
+        size = len(self._symbols.text)
+        self._positions: Unsigned = np.empty(BINS + index_room(size) + SPARE, np.min_scalar_type(max(size, 1 << 16)))
         self._reusable = set(goal.reusable)
         self._banned: list[int] = []
         # Python's view, which catches up with the kernels' merges on demand.
-        self._texts = {token_id + 1: text for text, token_id in model.ids.items()}
-        self._ids = dict(model.ids)
+        self._vocab, self._texts = dict(model.ids), dict(model.tokens)
         self._spelt = 0
 
     def learn(self, advance: Callable[[int], object]) -> Model:
@@ -56,12 +61,16 @@ class Learner:
         while self._remaining and self._run_round(advance):
             pass
         merges = self._tokens.merges[: self._spelt] - 1
-        vocab = self._model.vocab | {self._texts[merged + 1]: merged for merged in merges[:, 2].tolist()}
-        return replace_fields(self._model, vocab=vocab, merges=np.concatenate((self._model.merges, merges)))
+        return replace_fields(self._model, vocab=self._vocab, merges=np.concatenate((self._model.merges, merges)))
 
     @property
     def _remaining(self) -> int:
         return self._capacity - self._tokens.state.item()[0]
+
+    @property
+    def _pairs_to_keep(self) -> int:
+        """Enough that the last merge will still be ahead of the horizon, as a rule."""
+        return 2 * self._remaining + _SPARE_PAIRS
 
     def _run_round(self, advance: Callable[[int], object]) -> bool:
         if (index := self._build_index()) is None:
@@ -75,7 +84,9 @@ class Learner:
             advance(self._spell_new_tokens())
             if pair == NO_PAIR:
                 break
-            if pair != merging.PAUSED and (merged := self._symbol_for(pair)):
+            if pair == merging.CROWDED:
+                index = thinned(index, min(self._pairs_to_keep, len(index.heap) // 4))
+            elif pair != merging.PAUSED and (merged := self._symbol_for(pair)):
                 self._merge(index, neighbours, start, size, *unpack(pair), merged)
         advance(self._spell_new_tokens())
         return True
@@ -88,31 +99,27 @@ class Learner:
         eligible &= (census.counts >= least) & ~np.isin(census.pairs, self._banned)
         if not eligible.any():
             return None
-        # A guess at the count of the last merge, on the low side. If it is too high, that only costs a round.
-        counts, occurrences = census.counts[eligible], int(census.sizes[eligible].sum())
-        floor = max(min(counts.sum() // (256 * self._capacity), counts.max() // 8), least)
-        max_pairs = min(max(16 * self._remaining, 1 << 15), 4 * occurrences)
-        return census.index(eligible, floor, max_pairs, index_room(len(self._symbols.text)))
-
-    def _spell(self, left: int, right: int) -> str:
-        return self._texts[left] + self._texts[right][len(self._prefix) :]
+        keep = min(self._pairs_to_keep, int(census.sizes[eligible].sum()))
+        return census.index(eligible, least, keep, self._positions)
 
     def _spell_new_tokens(self) -> int:
-        merges = self._tokens.merges[self._spelt : self._tokens.state.item()[1]].tolist()
-        for left, right, merged in merges:
-            text = self._texts[merged] = self._spell(left, right)
-            self._ids[text] = merged - 1
+        texts, vocab, skip = self._texts, self._vocab, len(self._prefix)
+        merges = self._tokens.merges[self._spelt : self._tokens.state.item()[1]] - 1
+        for left, right, merged in zip(*merges.T.tolist(), strict=True):
+            text = texts[merged] = texts[left] + texts[right][skip:]
+            vocab[text] = merged
         self._spelt += len(merges)
         return len(merges)
 
     def _symbol_for(self, pair: int) -> int | None:
         """The symbol that the pair merges into; or None, for good, if that would give a token a second meaning."""
-        text = self._spell(*unpack(pair))
-        if text not in self._ids:
+        left, right = unpack(pair)
+        text = self._texts[left - 1] + self._texts[right - 1][len(self._prefix) :]
+        if text not in self._vocab:
             return self._capacity - self._remaining
         if text in self._reusable:
             self._reusable.remove(text)
-            return self._ids[text] + 1
+            return self._vocab[text] + 1
         self._banned.append(pair)
         return None
 

@@ -34,8 +34,8 @@ def memory_limit() -> int | None:
     return min(limits, default=None)
 
 
-def check_memory(symbols: int, vocab_size: int, corpus_size: int, limit: int | None) -> None:
-    """Refuse to learn from distinct words of this total size, found in so many bytes of text, if they cannot fit."""
+def check_memory(symbols: int, vocab_size: int, limit: int | None) -> None:
+    """Refuse to learn from distinct words of this total size if they cannot fit."""
     if limit is None or (needed := memory_needed(symbols, vocab_size)) <= limit:
         return
     fitting = symbols
@@ -43,6 +43,6 @@ def check_memory(symbols: int, vocab_size: int, corpus_size: int, limit: int | N
         fitting = fitting * 15 // 16
     # A sample repeats itself less than the whole does, so only the size of its distinct words is sure to fit.
     raise BpeError(
-        f"learning from {corpus_size / 1e9:.2f} GB of text needs about {needed / 1e9:.1f} GB of memory, but the limit "
-        f"here is {limit / 1e9:.1f} GB; --sample {max(fitting // 1_000_000, 1)}MB would fit"
+        f"learning from {symbols // 1_000_000:,} MB of distinct words needs about {needed / 1e9:.1f} GB of memory, "
+        f"but the limit here is {limit / 1e9:.1f} GB; --sample {max(fitting // 1_000_000, 1)}MB would fit"
     )

@@ -14,14 +14,16 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Records, Uint32s, Unsigned
 from bpe_toolkit._runtime.intrinsics import prefetch
-from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit._runtime.jit import inline, kernel, signed
 from bpe_toolkit.training.pair_index import (
     BIN_SIZE,
     NO_PAIR,
     PairIndex,
     append,
     find,
+    home,
     is_ahead,
+    is_crowded,
     pack,
     pop_best,
     split_pair,
@@ -34,7 +36,7 @@ _BEFORE, _AFTER = 0, 1
 _BATCH = 256
 _LOOKAHEAD = 32
 _WORK_PER_CALL = 1 << 22  # positions: a fraction of a second
-PAUSED = -1
+PAUSED, CROWDED = -1, -2
 
 # `size` counts occurrences until the tally is settled; then it is the cursor in the new pair's list.
 _TALLY = np.dtype([("weight", "i8"), ("size", "i8")])
@@ -62,10 +64,12 @@ def merge_many(
     """Make the best merges one after another, until Python is needed.
 
     Returns the next pair with the start and size of its list, if that is too long for one thread or its text may be
-    taken; or NO_PAIR if the index is spent; or PAUSED.
+    taken; or NO_PAIR if the index is spent; or CROWDED if it needs thinning; or PAUSED.
     """
     work = 0
     while work < _WORK_PER_CALL and tokens.state[0].next_symbol < symbol_limit:
+        if is_crowded(index):
+            return CROWDED, 0, 0
         pair = pop_best(index)
         if pair == NO_PAIR:
             return NO_PAIR, 0, 0
@@ -73,7 +77,7 @@ def merge_many(
         slot = find(index.slots, pair)
         if slot.size > longest_list or tokens.taken[fingerprint(tokens, left, right)]:
             return pair, slot.start, slot.size
-        merged, worker = tokens.state[0].next_symbol, np.int64(0)
+        merged, worker = tokens.state[0].next_symbol, signed(0)
         part = neighbours.parts[worker]
         part.base, part.start, part.end = slot.start, slot.start, slot.start + slot.size
         add_merge(tokens, left, right, merged)
@@ -96,7 +100,7 @@ def replace(
         neighbours.found,
         part.base,
     )
-    left_span = np.int64(symbols.spans[left])
+    left_span = signed(symbols.spans[left])
     span = left_span + symbols.spans[right]
     kept, met_before, met_after = part.start, 0, 0
     for batch in range(part.start, part.end, _BATCH):
@@ -104,11 +108,11 @@ def replace(
         live = kept
         for entry in range(batch, min(batch + _BATCH, part.end)):
             prefetch(text, positions[entry + _LOOKAHEAD])
-            position = np.int64(positions[entry])
+            position = signed(positions[entry])
             positions[live] = position
             live += (text[position] == left) & (text[position + left_span] == right)
         for entry in range(kept, live):
-            position = np.int64(positions[entry])
+            position = signed(positions[entry])
             if text[position] != left:  # it overlapped the one before, as in `a a a`
                 continue
             before, after, weight = text[position - 1], text[position + span], weight_at(symbols, position)
@@ -145,7 +149,12 @@ def settle(
     # In `a b a b`, the first merge makes (ab, a) and the second takes it away, so pairs after come first.
     for side in range(_AFTER, _BEFORE - 1, -1):
         for worker in range(workers):
-            for entry in range(neighbours.parts[worker].distinct[side]):
+            met = neighbours.parts[worker].distinct[side]
+            for entry in range(met):
+                prefetch(
+                    index.slots, home(index.slots, _beside(side, neighbours.distinct[worker, side, entry], left, right))
+                )
+            for entry in range(met):
                 symbol = neighbours.distinct[worker, side, entry]
                 weight = size = 0
                 for other in range(worker, workers):
@@ -153,8 +162,7 @@ def settle(
                     size += neighbours.tallies[other, side, symbol].size
                 if weight == 0:  # settled with an earlier worker
                     continue
-                lost = pack(right, symbol) if side == _AFTER else pack(symbol, left)
-                gained = pack(merged, symbol) if side == _AFTER else pack(symbol, merged)
+                lost, gained = _beside(side, symbol, left, right), _beside(side, symbol, merged, merged)
                 find(index.slots, lost).count -= weight  # an empty slot's count means nothing
                 start = 0
                 if is_ahead(index, weight, gained) and symbol != SEPARATOR and fits(tokens, symbol, merged):
@@ -167,12 +175,18 @@ def settle(
                         start += size if start else 0
 
 
+@inline
+def _beside(side: int, neighbour: int, first: int, last: int) -> int:
+    """The pair that a neighbour makes with a run of tokens from `first` to `last`."""
+    return pack(last, neighbour) if side == _AFTER else pack(neighbour, first)
+
+
 @kernel
 def record(symbols: Symbols, positions: Unsigned, neighbours: Neighbours, worker: int) -> None:
     part, tallies, found = neighbours.parts[worker], neighbours.tallies[worker], neighbours.found
     base = part.base
     for entry in range(part.start, part.end):
-        position, before = np.int64(positions[entry]), found[entry - base, _BEFORE]
+        position, before = signed(positions[entry]), found[entry - base, _BEFORE]
         tally = tallies[_BEFORE, before]
         tally.size = append(positions, tally.size, position - symbols.spans[before])
         tally = tallies[_AFTER, found[entry - base, _AFTER]]

@@ -1,7 +1,9 @@
 """A heap of pairs, best first: the highest count, then the smallest ids.
 
-Row 0 holds the size; the children of row i are rows 2i and 2i + 1. Rows that are sorted best first form a heap.
+Row 0 holds the size; the children of row i are rows 2i and 2i + 1.
 """
+
+from typing import Any
 
 from bpe_toolkit._runtime.arrays import Int64s
 from bpe_toolkit._runtime.jit import inline
@@ -9,9 +11,11 @@ from bpe_toolkit._runtime.jit import inline
 COUNT, PAIR = 0, 1
 
 
-@inline
-def precedes(count: int, pair: int, other_count: int, other_pair: int) -> bool:
+def ranks_before(count: Any, pair: Any, other_count: int, other_pair: int) -> Any:
     return (count > other_count) | ((count == other_count) & (pair < other_pair))
+
+
+precedes = inline(ranks_before)  # the same for kernels
 
 
 @inline

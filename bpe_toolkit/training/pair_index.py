@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Int64s, Records, Unsigned
+from bpe_toolkit._runtime.arrays import Int64s, Records, Unsigned, aligned_zeros
 from bpe_toolkit._runtime.intrinsics import mix
-from bpe_toolkit._runtime.jit import inline
-from bpe_toolkit.training.pair_heap import pop, precedes, push, size
+from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit.training.pair_heap import pop, precedes, push, ranks_before, size
 
 # The pair's list is positions[start : start + size]. `size` is zero in an empty slot.
 PAIR_SLOT = np.dtype([("pair", "i8"), ("count", "i8"), ("start", "i8"), ("size", "i8")])
@@ -32,10 +32,38 @@ class PairIndex(NamedTuple):
     state: Records  # one row
 
 
+def new_index(max_pairs: int, positions: Unsigned, horizon: tuple[int, int]) -> PairIndex:
+    slots = aligned_zeros(1 << (2 * max_pairs - 1).bit_length(), PAIR_SLOT)
+    return PairIndex(slots, positions, np.zeros((max_pairs + 1, 2), np.int64), np.array([(0, BINS, *horizon)], STATE))
+
+
+def thinned(index: PairIndex, keep: int) -> PairIndex:
+    """The index with only its best pairs, and so a nearer horizon. Their lists stay where they are."""
+    _, used, *horizon = index.state.item()
+    rows = index.slots.take(np.flatnonzero(ranks_before(index.slots["count"], index.slots["pair"], *horizon)))
+    if len(rows) > keep:
+        count = -np.partition(-rows["count"], keep)[keep]
+        place = keep - np.count_nonzero(rows["count"] > count)
+        horizon = [count, np.partition(rows["pair"][rows["count"] == count], place)[place]]
+    fresh = new_index(len(index.heap) - 1, index.positions, (horizon[0], horizon[1]))
+    fill(fresh, rows, used)
+    return fresh
+
+
+@kernel
+def fill(index: PairIndex, rows: Records, used: int) -> None:
+    """Track those of the pairs that are ahead of the horizon. Their lists have their places, which end at `used`."""
+    for number in range(len(rows)):
+        row = rows[number]
+        if is_ahead(index, row.count, row.pair):
+            _insert(index, row.pair, row.count, row.start, row.size)
+    index.state[0].positions = used
+
+
 @inline
 def pack(left: int, right: int) -> int:
     """A pair as one integer, ordered by left, then right."""
-    return np.int64(left) << 32 | np.int64(right)
+    return signed(left) << 32 | signed(right)
 
 
 def unpack(pair: Any) -> tuple[Any, Any]:
@@ -46,9 +74,14 @@ split_pair = inline(unpack)
 
 
 @inline
+def home(slots: Records, pair: int) -> int:
+    return mix(pair, 0x2D358DCCAA6C78A5) & (len(slots) - 1)
+
+
+@inline
 def find(slots: Records, pair: int) -> Any:
     """The pair's slot, or the empty slot where it belongs."""
-    at = mix(pair, 0x2D358DCCAA6C78A5) & (len(slots) - 1)
+    at = home(slots, pair)
     while (slots[at].pair != pair) & (slots[at].size != 0):
         at = (at + 1) & (len(slots) - 1)
     return slots[at]
@@ -73,12 +106,22 @@ def track(index: PairIndex, pair: int, count: int, occurrences: int) -> int:
     if state.pairs + 1 == len(index.heap) or state.positions + occurrences + SPARE > len(index.positions):
         state.horizon_count, state.horizon_pair = count, pair
         return 0
-    slot = find(index.slots, pair)
-    slot.pair, slot.count, slot.start, slot.size = pair, count, state.positions, occurrences
-    state.pairs += 1
+    _insert(index, pair, count, state.positions, occurrences)
     state.positions += occurrences
+    return state.positions - occurrences
+
+
+@inline
+def _insert(index: PairIndex, pair: int, count: int, start: int, occurrences: int) -> None:
+    slot = find(index.slots, pair)
+    slot.pair, slot.count, slot.start, slot.size = pair, count, start, occurrences
+    index.state[0].pairs += 1
     push(index.heap, count, pair)
-    return slot.start
+
+
+@inline
+def is_crowded(index: PairIndex) -> bool:
+    return 4 * index.state[0].pairs > 3 * len(index.heap)
 
 
 @inline
@@ -86,9 +129,10 @@ def pop_best(index: PairIndex) -> int:
     """Take the best pair of all off the heap, or give NO_PAIR if the index no longer knows which that is."""
     while size(index.heap) > 0:
         queued_count, pair = pop(index.heap)
-        count = find(index.slots, pair).count
-        if is_ahead(index, count, pair):
-            if count == queued_count:
+        slot = find(index.slots, pair)
+        if is_ahead(index, slot.count, pair):
+            if slot.count == queued_count:
+                slot.count = 0
                 return pair
-            push(index.heap, count, pair)
+            push(index.heap, slot.count, pair)
     return NO_PAIR

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.model import CHARACTER_BYTES, FALLBACK_TOKENS, AddedToken, Component, Model, steps
-from bpe_toolkit.presets import PRESETS, Preset
+from bpe_toolkit.presets import CODE_LINE_PATTERN, LINE_PATTERN, PRESETS, Preset
 from bpe_toolkit.text.splitter import Splitter
 from bpe_toolkit.training.renumbering import pipeline_ids, with_pipeline_ids
 
@@ -60,6 +60,14 @@ def with_pattern(model: Model, pattern: str) -> Model:
         if step["type"] == "Metaspace" or step.get("add_prefix_space"):
             raise OptionError(f"this pipeline's {step['type']} step adds to the text, so its split cannot be replaced")
     return replace(model, pre_tokenizer=_byte_level_split(pattern) if model.byte_level else _split(pattern))
+
+
+def by_lines(model: Model) -> Model:
+    """The model with lines as its words, for superwords."""
+    if not model.byte_level or model.continuing_subword_prefix or model.end_of_word_suffix:
+        raise OptionError("superwords need a byte-level pipeline without a prefix or suffix, such as text or code")
+    is_code = model.pre_tokenizer == preset_model(PRESETS["code"]).pre_tokenizer
+    return with_pattern(model, CODE_LINE_PATTERN if is_code else LINE_PATTERN)
 
 
 def blank(source: Model, special_tokens: Sequence[str] | None, template: str | None) -> Model:

@@ -18,6 +18,7 @@ from bpe_toolkit.training.word_counts import WordCounts
 # A symbol is a token's id plus one, which leaves zero to stand between words.
 SEPARATOR = 0
 _SEGMENTS = 512  # about how many runs of words to make, as units of work
+_POSITIONS_PER_WORKER = 1 << 17  # fewer are not worth waking a thread for
 
 
 class Symbols(NamedTuple):
@@ -36,7 +37,8 @@ def lay_out(words: WordCounts, alphabet: Alphabet, capacity: int, team: Team) ->
     counts = words.counts[order]
     word_offsets = offsets((words.ends - words.starts)[order] + 1)
     size = int(word_offsets[-1])
-    even_cuts = np.searchsorted(word_offsets, np.linspace(0, size, min(_SEGMENTS, size >> 14) + 2).astype(np.int64))
+    segments = min(_SEGMENTS, 1 + 8 * size // _POSITIONS_PER_WORKER)
+    even_cuts = np.searchsorted(word_offsets, np.arange(segments + 1) * size // segments)
     first_words = np.union1d(even_cuts, np.flatnonzero(counts[1:] != counts[:-1]) + 1)
 
     # Segments start on a multiple of 1 << shift. That wastes at most a sixteenth of the array.
@@ -58,7 +60,7 @@ def lay_out(words: WordCounts, alphabet: Alphabet, capacity: int, team: Team) ->
 def share_segments(symbols: Symbols, workers: int) -> list[list[range]]:
     """Each worker's share of the segments, in order, as runs short enough to let Ctrl-C through between them."""
     bounds = offsets(symbols.ends - symbols.starts)
-    workers = min(workers, 1 + (int(bounds[-1]) >> 17))
+    workers = min(workers, 1 + int(bounds[-1]) // _POSITIONS_PER_WORKER)
     runs = 1 + int(bounds[-1]) // (workers << 26)
     middles = (bounds[:-1] + bounds[1:]) / 2
     cuts = np.searchsorted(middles, np.linspace(0, bounds[-1] + 1, workers * runs + 1)).tolist()

@@ -27,7 +27,7 @@ class Tokens(NamedTuple):
 
 
 def new_tokens(
-    vocab: dict[str, int], lengths: Integers, first_id: int, capacity: int, max_length: int, prefix: str
+    vocab: dict[str, int], lengths: Integers | int, first_id: int, capacity: int, max_length: int, prefix: str
 ) -> Tokens:
     """`vocab` holds the tokens so far, `lengths` is by id, and new tokens get ids from `first_id` on."""
     texts, prefix_bytes = [token.encode() for token in vocab], prefix.encode()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bpe_toolkit._runtime.pool import Team
 from bpe_toolkit._runtime.progress import progress_bar
-from bpe_toolkit.errors import CorpusError, OptionError
+from bpe_toolkit.errors import OptionError
 from bpe_toolkit.model import BYTE_CHARACTERS, Model
 from bpe_toolkit.text.alphabet import alphabet_of
 from bpe_toolkit.training.first_tokens import alphabet_tokens, characters_in, with_tokens
@@ -37,8 +37,6 @@ class Trainer:
                 return learner.learn(advance)
 
     def _learner(self, words: WordCounts, team: Team) -> tuple[Learner, int]:
-        if not len(words.counts):
-            raise CorpusError("there is no text to learn from: the inputs are empty, or hold only special tokens")
         raw_bytes = self.recipe.splitter().raw_bytes
         seen = Counter({(character, 0): 1 for character in self._full_alphabet})
         tokens = self._alphabet_tokens(seen or characters_in(words, self.recipe.model, raw_bytes))

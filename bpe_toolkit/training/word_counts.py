@@ -6,21 +6,18 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Integers, Unsigned
 from bpe_toolkit._runtime.intrinsics import store64
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.jit import kernel, signed
 from bpe_toolkit.text.word_table import (
+    BATCH,
     LENGTH_SHIFT,
     LONG,
-    LOOKAHEAD,
     WordTable,
     claim,
+    fetch_batch,
     find,
     has_room,
-    home,
-    key,
     new_table,
-    prefetch_word,
     reserve,
-    short_key,
 )
 
 _ONCE = np.ones(1, np.int64)
@@ -51,14 +48,16 @@ class WordCounter:
         return self._table.used.item()[0]
 
     @property
-    def long_bytes(self) -> int:
-        """The size of the distinct words that are too long to be their own keys."""
-        return self._table.used.item()[1]
+    def size(self) -> int:
+        """About how many bytes the distinct words have."""
+        distinct, long_bytes = self._table.used.item()
+        return long_bytes + 8 * distinct
 
     def add(self, data: Bytes, starts: Integers, ends: Integers, counts: Int64s = _ONCE) -> None:
         done = 0
         while (done := _add(self._table, data, starts, ends, counts, done)) < len(starts):
-            self._table = reserve(self._table, 1, int(ends[done] - starts[done]))
+            batch = slice(done, done + BATCH)
+            self._table = reserve(self._table, BATCH, int((ends[batch] - starts[batch]).sum()))
 
     def add_counts(self, words: WordCounts) -> None:
         # Words in the slot order of another table would pile up in a smaller one, so make room first.
@@ -91,23 +90,32 @@ class WordCounter:
 @kernel
 def _add(table: WordTable, data: Bytes, starts: Integers, ends: Integers, counts: Int64s, first: int) -> int:
     """Count words from `first` on, until the table is full; return the next. A single count stands for all."""
-    slots, last = table.slots, len(starts) - 1
-    step = len(counts) > 1
-    for word in range(first, last + 1):
-        ahead = min(word + LOOKAHEAD, last)
-        prefetch_word(slots, data, np.int64(starts[ahead]), np.int64(ends[ahead]))
-        start, end = np.int64(starts[word]), np.int64(ends[word])
-        low, high = short_key(data, start, end)
-        slot = slots[home(slots, low, high)]
-        if (slot.low ^ low) | (slot.high ^ high):
-            low, high = key(data, start, end)
-            slot = find(table, low, high, data, start, end)
+    step, batch = len(counts) > 1, table.batch
+    while first < len(starts):
+        size = fetch_batch(table, data, starts, ends, first, 0)
+        room = 0
+        for entry in range(first, first + size):
+            room += signed(ends[entry]) - signed(starts[entry])
+        if not has_room(table, size, room):
+            break
+        # Most words are short and in their home slot. Counting those takes no branch; the others are set aside.
+        others = 0
+        for entry in range(size):
+            word = batch[entry]
+            slot = table.slots[word.home]
+            is_home = (slot.low ^ word.low) | (slot.high ^ word.high) | word.high & LONG == 0
+            slot.value += counts[(first + entry) * step] * is_home
+            batch[others].word = entry
+            others += 1 - is_home
+        for other in range(others):
+            entry = batch[other].word
+            word, start, end = batch[entry], signed(starts[first + entry]), signed(ends[first + entry])
+            slot = find(table, word.low, word.high, data, start, end)
             if slot.high == 0:
-                if not has_room(table, end - start):
-                    return word
-                claim(table, slot, low, high, data, start, end)
-        slot.value += counts[word * step]
-    return last + 1
+                claim(table, slot, word.low, word.high, data, start, end)
+            slot.value += counts[(first + entry) * step]
+        first += size
+    return first
 
 
 @kernel

@@ -118,6 +118,9 @@ class Reader:
         letter = found[0][1]
         negated = letter.isupper() != bool(found[1])
         name = {"d": "Nd", "s": "Space", "w": "Word", "h": "XDigit"}.get(letter.lower(), found[2])
+        if name is None and not self.oniguruma and found[0][2:].isupper():  # \pL
+            name = found[0][2:]
+            self.translate(start, rf"\{letter}{{{name}}}")
         if name is None:
             self.refuse(start, rf"{found[0][:2]} needs a name in braces, as in \p{{L}}")
         if letter in "hH":

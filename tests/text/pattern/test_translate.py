@@ -82,11 +82,15 @@ def test_what_the_two_versions_read_differently_is_loaded_but_reported(pattern):
 
 
 @pytest.mark.parametrize(
-    "pattern", r"[[:alpha:]] \Z a{2}? \pL (?i:fi) (?s:.) (?P<n>a) \h [a-z--b] a** (?i)\p{Lu}".split()
+    "pattern", r"[[:alpha:]] \Z a{2}? (?i:fi) (?s:.) (?P<n>a) \h [a-z--b] a** (?i)\p{Lu}".split()
 )
 def test_what_is_not_portable_is_never_written(pattern):
     with pytest.raises(OptionError):
         to_oniguruma(pattern)
+
+
+def test_a_one_letter_category_gets_its_braces():
+    assert to_oniguruma(r"\pL+|[\PN]") == r"\p{L}+|[\P{N}]"
 
 
 @pytest.mark.parametrize(

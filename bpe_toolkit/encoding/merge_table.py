@@ -1,0 +1,86 @@
+"""The rank of each pair, in a perfect hash table.
+
+Encoding a new word is a chain of lookups, each waiting for the one before, so the table must stay in the processor's
+cache: it takes 11 bytes a merge. A pair's hash picks a bucket, whose *pilot* was chosen so that all its pairs land in
+slots of their own (as in PTHash, arXiv 2104.10402).
+"""
+
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Int32s, Int64s, Uint16s, offsets
+from bpe_toolkit._runtime.intrinsics import select
+from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit.model import MAX_IDS, MAX_MERGES
+
+NO_RANK = MAX_MERGES
+NO_TOKEN = MAX_IDS  # in no pair
+
+_ID_BITS, _RANK_BITS = NO_TOKEN.bit_length(), NO_RANK.bit_length()
+_EMPTY = -1  # reads as NO_RANK
+_ODD = 0x2D358DCCAA6C78A5
+
+
+class MergeTable(NamedTuple):
+    slots: Int64s  # left, right and rank, from the top bits down
+    pilots: Uint16s
+    merged: Int32s  # by rank
+    seed: int
+
+
+def merge_table(merges: Int32s) -> MergeTable:
+    pairs = merges[:, 0].astype(np.int64) << _ID_BITS | merges[:, 1]
+    for attempt in count(1):  # the first all but always succeeds
+        slots, pilots = np.full(len(pairs) * 4 // 3 + attempt, _EMPTY), np.zeros(len(pairs) // 3 + 1, np.uint16)
+        table = MergeTable(slots, pilots, merges[:, 2].astype(np.int32), (_ODD ** (attempt + 1)) % 2**63)
+        buckets = _scaled(pairs * table.seed, len(pilots))
+        sizes = np.bincount(buckets, minlength=len(pilots))
+        if _place(table, pairs, np.argsort(buckets), offsets(sizes), np.argsort(-sizes)):
+            return table
+    raise AssertionError
+
+
+def _scaled(digest: Any, size: int) -> Any:
+    """The top half of a hash as a number below `size`."""
+    return (digest >> 32 & 0xFFFFFFFF) * size >> 32
+
+
+_scale = inline(_scaled)
+
+
+@inline
+def _slot(table: MergeTable, digest: int, pilot: int) -> int:
+    return _scale((digest ^ signed(pilot) << 16) * _ODD, len(table.slots))
+
+
+@inline
+def rank_of(table: MergeTable, left: int, right: int) -> int:
+    """The pair's rank, or NO_RANK. It takes no branch."""
+    pair = signed(left) << _ID_BITS | signed(right)
+    digest = pair * table.seed
+    slot = table.slots[_slot(table, digest, table.pilots[_scale(digest, len(table.pilots))])]
+    return select((slot ^ pair << _RANK_BITS) >> _RANK_BITS == 0, slot & NO_RANK, NO_RANK)
+
+
+@kernel
+def _place(table: MergeTable, pairs: Int64s, ranks: Int64s, bounds: Int64s, order: Int64s) -> bool:
+    """Find each bucket's pilot, taking them in this order. Bucket b holds ranks[bounds[b] : bounds[b + 1]]."""
+    for turn in range(len(order)):
+        bucket = order[turn]
+        placed = first = bounds[bucket]
+        while placed < bounds[bucket + 1]:
+            pair, pilot = pairs[ranks[placed]], table.pilots[bucket]
+            at = _slot(table, pair * table.seed, pilot)
+            if table.slots[at] == _EMPTY:
+                table.slots[at] = pair << _RANK_BITS | ranks[placed]
+                placed += 1
+                continue
+            if pilot == 0xFFFF:
+                return False
+            while placed > first:
+                placed -= 1
+                table.slots[_slot(table, pairs[ranks[placed]] * table.seed, pilot)] = _EMPTY
+            table.pilots[bucket] += 1
+    return True
