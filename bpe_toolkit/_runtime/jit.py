@@ -4,6 +4,7 @@ Compiled code never allocates, checks no bounds and has no negative indices: Pyt
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numba
@@ -21,12 +22,27 @@ def kernel(function: Function) -> Function:
     """Compile on first call and cache on disk. Python can call the result, which releases the GIL."""
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = KernelCache(function)
+    # Numba would import every installed extension of its own before even looking in the cache.
+    dispatcher._compilation_chain_init_hook = lambda: None
     return cast(Function, dispatcher)
 
 
 def inline(function: Function) -> Function:
-    """Compile a step that is folded into the kernels that call it. Python cannot call it."""
-    return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    """Mark a step that is folded into the kernels that call it. To Python it stays the plain function."""
+    return cast(Function, _Step(function))
+
+
+class _Step:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._function(*arguments)
+
+    @cached_property
+    def _numba_type_(self) -> types.Type:  # asked for only when a kernel is compiled, which spares every other run
+        self._dispatcher = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(self._function)
+        return numba.typeof(self._dispatcher)
 
 
 def specialized(function: Function, *examples: Any) -> Function:

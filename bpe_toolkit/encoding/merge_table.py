@@ -42,17 +42,15 @@ def merge_table(merges: Int32s) -> MergeTable:
     raise AssertionError
 
 
+@inline
 def _scaled(digest: Any, size: int) -> Any:
     """The top half of a hash as a number below `size`."""
     return (digest >> 32 & 0xFFFFFFFF) * size >> 32
 
 
-_scale = inline(_scaled)
-
-
 @inline
 def _slot(table: MergeTable, digest: int, pilot: int) -> int:
-    return _scale((digest ^ signed(pilot) << 16) * _ODD, len(table.slots))
+    return _scaled((digest ^ signed(pilot) << 16) * _ODD, len(table.slots))
 
 
 @inline
@@ -60,7 +58,7 @@ def rank_of(table: MergeTable, left: int, right: int) -> int:
     """The pair's rank, or NO_RANK. It takes no branch."""
     pair = signed(left) << _ID_BITS | signed(right)
     digest = pair * table.seed
-    slot = table.slots[_slot(table, digest, table.pilots[_scale(digest, len(table.pilots))])]
+    slot = table.slots[_slot(table, digest, table.pilots[_scaled(digest, len(table.pilots))])]
     return select((slot ^ pair << _RANK_BITS) >> _RANK_BITS == 0, slot & NO_RANK, NO_RANK)
 
 

@@ -41,12 +41,10 @@ def new_scratch(symbols: int) -> Scratch:
     )
 
 
+@inline
 def growth(rules: Rules) -> int:
     """The most symbols that one byte can start as."""
     return 2 * rules.spelt_affixes.shape[2]
-
-
-_growth = inline(growth)
 
 
 @kernel
@@ -56,8 +54,8 @@ def merge_word(rules: Rules, scratch: Scratch, data: Bytes, start: int, end: int
     Each merge is passed over with probability dropout / DROPOUT_SCALE, until another is made.
     """
     symbols, tree = scratch.symbols, scratch.tree
-    if (end - start) * _growth(rules) >= len(symbols):
-        scratch.outcome[0].detail = (end - start) * _growth(rules)
+    if (end - start) * growth(rules) >= len(symbols):
+        scratch.outcome[0].detail = (end - start) * growth(rules)
         return NO_SCRATCH
     count = _spell(rules, scratch, data, start, end)
     if count < 2:

@@ -26,8 +26,8 @@ from bpe_toolkit.training.pair_index import (
     is_crowded,
     pack,
     pop_best,
-    split_pair,
     track,
+    unpack,
 )
 from bpe_toolkit.training.symbols import SEPARATOR, Symbols, weight_at
 from bpe_toolkit.training.tokens import Tokens, add_merge, fingerprint, fits
@@ -73,7 +73,7 @@ def merge_many(
         pair = pop_best(index)
         if pair == NO_PAIR:
             return NO_PAIR, 0, 0
-        left, right = split_pair(pair)
+        left, right = unpack(pair)
         slot = find(index.slots, pair)
         if slot.size > longest_list or tokens.taken[fingerprint(tokens, left, right)]:
             return pair, slot.start, slot.size

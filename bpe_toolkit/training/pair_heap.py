@@ -11,11 +11,9 @@ from bpe_toolkit._runtime.jit import inline
 COUNT, PAIR = 0, 1
 
 
-def ranks_before(count: Any, pair: Any, other_count: int, other_pair: int) -> Any:
+@inline
+def precedes(count: Any, pair: Any, other_count: int, other_pair: int) -> Any:
     return (count > other_count) | ((count == other_count) & (pair < other_pair))
-
-
-precedes = inline(ranks_before)  # the same for kernels
 
 
 @inline

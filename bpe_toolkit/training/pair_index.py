@@ -12,7 +12,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Int64s, Records, Unsigned, aligned_zeros
 from bpe_toolkit._runtime.intrinsics import mix
 from bpe_toolkit._runtime.jit import inline, kernel, signed
-from bpe_toolkit.training.pair_heap import pop, precedes, push, ranks_before, size
+from bpe_toolkit.training.pair_heap import pop, precedes, push, size
 
 # The pair's list is positions[start : start + size]. `size` is zero in an empty slot.
 PAIR_SLOT = np.dtype([("pair", "i8"), ("count", "i8"), ("start", "i8"), ("size", "i8")])
@@ -40,7 +40,7 @@ def new_index(max_pairs: int, positions: Unsigned, horizon: tuple[int, int]) -> 
 def thinned(index: PairIndex, keep: int) -> PairIndex:
     """The index with only its best pairs, and so a nearer horizon. Their lists stay where they are."""
     _, used, *horizon = index.state.item()
-    rows = index.slots.take(np.flatnonzero(ranks_before(index.slots["count"], index.slots["pair"], *horizon)))
+    rows = index.slots.take(np.flatnonzero(precedes(index.slots["count"], index.slots["pair"], *horizon)))
     if len(rows) > keep:
         count = -np.partition(-rows["count"], keep)[keep]
         place = keep - np.count_nonzero(rows["count"] > count)
@@ -66,11 +66,9 @@ def pack(left: int, right: int) -> int:
     return signed(left) << 32 | signed(right)
 
 
+@inline
 def unpack(pair: Any) -> tuple[Any, Any]:
     return pair >> 32, pair & 0xFFFFFFFF
-
-
-split_pair = inline(unpack)
 
 
 @inline
