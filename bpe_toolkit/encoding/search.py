@@ -21,60 +21,82 @@ from bpe_toolkit.model import Model
 _MAX_LETTERS = 32
 _MAX_TRIE = 1 << 25
 _NONE = -1
-_LONGEST = 0  # the trie's column for the longest token that a node starts with; letters have the others
+_LONGEST = 0  # in a node of the trie: the longest token that it starts with. Its children follow, by letter
+_NO_LETTER = 0
+_OLD = 1024  # how many of the first tokens have their joints worked out beforehand
 
-# `rank` is that of the merge that makes the token, or -1 for a letter. `shorter` is its longest prefix that is a token.
-_TOKEN = np.dtype([("rank", "i4"), ("left", "i4"), ("right", "i4"), ("shorter", "i4"), ("length", "i4")])
+# `birth` counts the letters first, then the tokens by the rank of the merge that makes them.
+# `shorter` is the token's longest prefix that is a token.
+_TOKEN = np.dtype([("birth", "i4"), ("left", "i4"), ("right", "i4"), ("shorter", "i4"), ("length", "i4")])
+_FIRST_MERGE = _MAX_LETTERS + 1
 
 
 class Search(NamedTuple):
-    columns: Bytes  # by byte: a letter's column in the trie. All other bytes share the last
-    trie: Int32s  # by node and column: the next node, or 0
+    letters: Bytes  # by byte, from 1 up
+    trie: Int32s  # nodes end to end; a child is given by where it starts, or 0
     tokens: Records  # by id; empty if the search does not apply
+    crossed: Int64s  # a bit for each two births of old tokens: whether a merge crosses their joint before both are made
 
 
 def search_for(model: Model, rules: Rules, spellings: Spellings) -> Search:
     """The tables, if the model has few letters, all single bytes, and makes each token after its two parts."""
-    nothing = Search(np.zeros(256, np.uint8), np.zeros((1, 1), np.int32), np.zeros(0, _TOKEN))
+    nothing = Search(np.zeros(256, np.uint8), np.zeros(0, np.int32), np.zeros(0, _TOKEN), np.zeros(0, np.int64))
     (letters,) = np.isin(rules.alphabet.ids[0, :128], model.merges[:, :2]).nonzero()
-    width, lengths = len(letters) + 2, spellings.ends - spellings.starts
+    width, lengths = len(letters) + 1, spellings.ends - spellings.starts
     if rules.joinable.all() or not 0 < len(letters) <= _MAX_LETTERS or lengths.sum() * width > _MAX_TRIE:
         return nothing
-    columns = np.full(256, width - 1, np.uint8)
-    columns[letters] = range(1, width - 1)
-    search = Search(columns, np.zeros((lengths.sum() + 1, width), np.int32), np.zeros(model.id_limit, _TOKEN))
+    trie, tokens = np.zeros((lengths.sum() + 1) * width, np.int32), np.zeros(model.id_limit, _TOKEN)
+    search = Search(np.zeros(256, np.uint8), trie, tokens, np.zeros(_OLD * _OLD // 64, np.int64))
+    search.letters[letters] = range(1, width)
     scratch = new_scratch(int(lengths.max()) * growth(rules))
-    in_order = _plant(search, rules, scratch, spellings, np.argsort(lengths), np.array(model.merges, np.int32))
-    return search if in_order else nothing
+    if not _plant(search, width, rules, scratch, spellings, np.argsort(lengths), np.array(model.merges, np.int32)):
+        return nothing
+    (old,) = ((tokens["length"] > 0) & (tokens["birth"] < _OLD)).nonzero()
+    _find_crossings(search, rules.merges, old[np.argsort(tokens["birth"][old])])
+    return search
 
 
 @kernel
-def _plant(search: Search, rules: Rules, scratch: Scratch, spellings: Spellings, order: Int64s, merges: Int32s) -> bool:
+def _plant(
+    search: Search, width: int, rules: Rules, scratch: Scratch, spellings: Spellings, order: Int64s, merges: Int32s
+) -> bool:
     """Put the tokens that encode as themselves in the trie, shortest first. False if one is made before its parts."""
-    trie, data, nodes = search.trie, spellings.data, 1
-    trie[0, _LONGEST] = _NONE
+    trie, data, size = search.trie, spellings.data, width
+    trie[_LONGEST] = _NONE
     for entry in range(len(order)):
         id_, start, end = spellings.ids[order[entry]], spellings.starts[order[entry]], spellings.ends[order[entry]]
-        at = start
-        while at < end and search.columns[data[at]] < trie.shape[1] - 1:
-            at += 1
-        if at < end or merge_word(rules, scratch, data, start, end, signed(0), signed(0)) != 1:
+        if not _all_letters(search, data, start, end):
             continue
-        token = search.tokens[id_]
-        token.length, token.rank = end - start, scratch.outcome[0].last_rank if end - start > 1 else -1
+        if merge_word(rules, scratch, data, start, end, signed(0), signed(0)) != 1:
+            continue
+        token, rank = search.tokens[id_], scratch.outcome[0].last_rank
+        token.length, token.birth = end - start, search.letters[data[start]]
         if token.length > 1:
-            token.left, token.right = merges[token.rank, 0], merges[token.rank, 1]
-            if max(search.tokens[token.left].rank, search.tokens[token.right].rank) > token.rank:
+            token.birth, token.left, token.right = _FIRST_MERGE + rank, merges[rank, 0], merges[rank, 1]
+            if max(search.tokens[token.left].birth, search.tokens[token.right].birth) > token.birth:
                 return False
         node = 0
         for at in range(start, end):
-            column = search.columns[data[at]]
-            if trie[node, column] == 0:
-                trie[node, column], trie[nodes, _LONGEST] = nodes, trie[node, _LONGEST]
-                nodes += 1
-            node = trie[node, column]
-        token.shorter, trie[node, _LONGEST] = trie[node, _LONGEST], id_
+            child = node + search.letters[data[at]]
+            if trie[child] == 0:
+                trie[child], trie[size + _LONGEST] = size, trie[node + _LONGEST]
+                size += width
+            node = trie[child]
+        token.shorter, trie[node + _LONGEST] = trie[node + _LONGEST], id_
     return True
+
+
+@kernel
+def _find_crossings(search: Search, merges: MergeTable, old: Int64s) -> None:
+    """Fill `crossed` for these tokens, oldest first: each pair follows from the pair with its last merge undone."""
+    for row in range(len(old)):
+        for column in range(len(old)):
+            births = search.tokens[old[row]].birth, search.tokens[old[column]].birth
+            if max(births[0], births[1]) >= _FIRST_MERGE:
+                left, right, ceiling = _undo(search.tokens, old[row], old[column])
+                crossed = (rank_of(merges, left, right) < ceiling) | _crossed(search, left, right)
+                bit = births[0] * _OLD + births[1]
+                search.crossed[bit >> 6] |= crossed << (bit & 63)
 
 
 @kernel
@@ -82,9 +104,8 @@ def search_word(
     search: Search, merges: MergeTable, data: Bytes, start: int, end: int, ids: Unsigned, first: int
 ) -> int:
     """Write the word's ids from ids[first] on and return where they end; or -1 if it holds more than letters."""
-    for at in range(start, end):
-        if search.columns[data[at]] == search.trie.shape[1] - 1:
-            return -1
+    if not _all_letters(search, data, start, end):
+        return -1
     tokens, cursor, at = search.tokens, first, start
     token = _longest(search, data, at, end)
     while True:
@@ -92,7 +113,7 @@ def search_word(
             cursor -= 1
             at -= tokens[ids[cursor]].length
             token = tokens[ids[cursor]].shorter
-        elif cursor > first and not _compatible(tokens, merges, signed(ids[cursor - 1]), token):
+        elif cursor > first and not _compatible(search, merges, signed(ids[cursor - 1]), token):
             token = tokens[token].shorter
         else:
             ids[cursor] = token
@@ -104,26 +125,44 @@ def search_word(
 
 
 @inline
-def _longest(search: Search, data: Bytes, at: int, end: int) -> int:
-    node = 0
-    for position in range(at, end):
-        child = signed(search.trie[node, search.columns[data[position]]])
-        if child == 0:
-            break
-        node = child
-    return signed(search.trie[node, _LONGEST])
+def _all_letters(search: Search, data: Bytes, start: int, end: int) -> bool:
+    at = start
+    while at < end and search.letters[data[at]] != _NO_LETTER:
+        at += 1
+    return at == end
 
 
 @inline
-def _compatible(tokens: Records, merges: MergeTable, left: int, right: int) -> bool:
-    """Undo the merges on both sides of the joint, latest first: no pair across it may have come before its time."""
-    ceiling = NO_RANK
-    while rank_of(merges, left, right) >= ceiling:
-        left_token, right_token = tokens[left], tokens[right]
-        if max(left_token.rank, right_token.rank) < 0:
-            return True
-        undo_left = left_token.rank > right_token.rank
-        # Equal ranks merge leftmost first, so the joint beats a merge on its right.
-        ceiling = select(undo_left, left_token.rank, right_token.rank + 1)
-        left, right = select(undo_left, left_token.right, left), select(undo_left, right, right_token.left)
-    return False
+def _longest(search: Search, data: Bytes, at: int, end: int) -> int:
+    node = 0
+    for position in range(at, end):
+        child = signed(search.trie[node + search.letters[data[position]]])
+        if child == 0:
+            break
+        node = child
+    return signed(search.trie[node + _LONGEST])
+
+
+@inline
+def _compatible(search: Search, merges: MergeTable, left: int, right: int) -> bool:
+    """Undo the merges beside the joint, latest first: no pair across it may have ranked before the one undone."""
+    crossed = rank_of(merges, left, right) < NO_RANK
+    while max(search.tokens[left].birth, search.tokens[right].birth) >= _OLD:
+        left, right, ceiling = _undo(search.tokens, left, right)
+        crossed |= rank_of(merges, left, right) < ceiling
+    return crossed | _crossed(search, left, right) == 0
+
+
+@inline
+def _undo(tokens: Records, left: int, right: int) -> tuple[int, int, int]:
+    """The pair at the joint before the later of the two was made, and the rank below which it would have merged."""
+    undo_left = tokens[left].birth > tokens[right].birth
+    # Equal ranks merge leftmost first, so the joint beats a merge on its right.
+    ceiling = select(undo_left, tokens[left].birth, tokens[right].birth + 1) - _FIRST_MERGE
+    return select(undo_left, tokens[left].right, left), select(undo_left, right, tokens[right].left), ceiling
+
+
+@inline
+def _crossed(search: Search, left: int, right: int) -> int:
+    bit = search.tokens[left].birth * _OLD + search.tokens[right].birth
+    return search.crossed[bit >> 6] >> (bit & 63) & 1
