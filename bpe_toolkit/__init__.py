@@ -18,7 +18,12 @@ _HOMES = {
     "decode_file": "api.token_files",
     "encode_files": "api.token_files",
     "encode_texts": "api.token_files",
+    "extend": "api.extension",
+    "evaluate": "experiments.evaluation",
     "load_tokens": "api.token_files",
+    "prune": "api.pruning",
+    "run_experiment": "experiments.running",
+    "sweep": "experiments.sweeps",
     "train": "api.training",
     "train_from_counts": "api.training",
     "train_from_iterator": "api.training",
@@ -33,8 +38,13 @@ __all__ = [
     "decode_file",
     "encode_files",
     "encode_texts",
+    "evaluate",
+    "extend",
     "inspect",
     "load_tokens",
+    "prune",
+    "run_experiment",
+    "sweep",
     "train",
     "train_from_counts",
     "train_from_iterator",
@@ -43,10 +53,15 @@ __all__ = [
 if TYPE_CHECKING:
     from bpe_toolkit.api.conversion import all_splits, convert
     from bpe_toolkit.api.counting import count
+    from bpe_toolkit.api.extension import extend
     from bpe_toolkit.api.inspection import inspect
+    from bpe_toolkit.api.pruning import prune
     from bpe_toolkit.api.token_files import TokenFile, decode_file, encode_files, encode_texts, load_tokens
     from bpe_toolkit.api.tokenizer import Tokenizer
     from bpe_toolkit.api.training import train, train_from_counts, train_from_iterator
+    from bpe_toolkit.experiments.evaluation import evaluate
+    from bpe_toolkit.experiments.running import run_experiment
+    from bpe_toolkit.experiments.sweeps import sweep
 
 
 def __getattr__(name: str) -> Any:

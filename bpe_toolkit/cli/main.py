@@ -18,10 +18,10 @@ COMMANDS: list[str] = [
     "inspect",
     "convert",
     "count",
-    # "eval",
-    # "extend",
-    # "prune",
-    # "run",
+    "eval",
+    "extend",
+    "prune",
+    "run",
 ]
 
 FAILURE, WRONG_CALL, INTERRUPTED = 1, 2, 130

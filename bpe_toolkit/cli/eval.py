@@ -1,0 +1,51 @@
+"""bpe eval"""
+
+from typing import Any
+
+import click
+
+from bpe_toolkit.cli.options import input_options, json_option, threads_option
+from bpe_toolkit.cli.results import print_results
+from bpe_toolkit.cli.terminal import say
+
+
+class _SeveralAfterOn(click.Command):
+    """Reads `--on a b` as `--on a --on b`, since an option of click's takes a fixed number of values."""
+
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        spelt_out: list[str] = []
+        listing = False
+        for argument in arguments:
+            if argument.startswith("-") and argument != "-":
+                if spelt_out[-1:] == ["--on"]:
+                    context.fail("Option '--on' requires an argument.")
+                listing = argument.partition("=")[0] == "--on"
+            elif listing and spelt_out[-1] != "--on":
+                spelt_out.append("--on")
+            spelt_out.append(argument)
+        return super().parse_args(context, spelt_out)
+
+
+@click.command("eval", _SeveralAfterOn, short_help="Compare tokenizers on held-out corpora.")
+@click.argument("tokenizers", metavar="TOKENIZER...", nargs=-1, required=True)
+@click.option("--on", required=True, multiple=True, metavar="INPUT...", help="The corpora; each is measured apart.")
+@click.option("--html", metavar="FILE", help="Also write a page with plots and text coloured by token.")
+@click.option(
+    "--kmer",
+    type=int,
+    metavar="K",
+    help="Length of the k-mers to compare with.  [default: for DNA, the longest that fit in each vocabulary]",
+)
+@input_options
+@threads_option
+@json_option
+def command(tokenizers: tuple[str, ...], on: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Compare tokenizers on held-out corpora: compression, use of the vocabulary, and what is lost.
+
+    docs/experiments.md defines each metric.
+    """
+    from bpe_toolkit.experiments.evaluation import evaluate
+
+    print_results(evaluate(tokenizers, on, progress=True, **options), as_json)
+    if options["html"]:
+        say(f"Saved {options['html']}")

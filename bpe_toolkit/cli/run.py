@@ -1,0 +1,24 @@
+"""bpe run"""
+
+from typing import Any
+
+import click
+
+from bpe_toolkit.cli.options import json_option, threads_option
+from bpe_toolkit.cli.results import print_results
+
+
+@click.command("run", short_help="Train and compare a grid of tokenizers, as an experiment file says.")
+@click.argument("experiment", metavar="EXPERIMENT.toml")
+@click.option("-o", "--out", metavar="DIR", help="The folder for the results.  [default: outputs/NAME]")
+@click.option("--scheduler", metavar="ADDRESS", help="Count and measure on this Dask scheduler's workers.")
+@threads_option
+@json_option
+def command(experiment: str, out: str | None, as_json: bool, **options: Any) -> None:
+    """Train a grid of tokenizers, measure them on held-out text, and write results.csv, results.json and report.html.
+
+    A rerun skips what is finished, unless its inputs or options changed. docs/experiments.md describes the file.
+    """
+    from bpe_toolkit.experiments.running import run_experiment
+
+    print_results(run_experiment(experiment, out, progress=True, **options), as_json)

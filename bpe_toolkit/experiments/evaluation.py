@@ -1,0 +1,105 @@
+"""Tokenizers side by side on corpora."""
+
+import os
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from bpe_toolkit._runtime.cluster import connect
+from bpe_toolkit._runtime.pool import thread_count
+from bpe_toolkit.api.options import check_count
+from bpe_toolkit.api.tokenizer import Tokenizer
+from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.errors import OptionError
+from bpe_toolkit.experiments.bench import Bench
+from bpe_toolkit.experiments.kmers import LONGEST
+from bpe_toolkit.experiments.metrics import Row
+from bpe_toolkit.experiments.report import check_report, render_report
+from bpe_toolkit.formats.atomic import PathName, write_files
+
+Source = Tokenizer | PathName
+
+
+def evaluate(
+    tokenizers: Source | Iterable[Source] | Mapping[str, Source],
+    on: PathName | Iterable[PathName] | Mapping[str, PathName | Iterable[PathName]],
+    *,
+    html: PathName | None = None,
+    kmer: int | None = None,
+    threads: int | None = None,
+    scheduler: str | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+    **reading: Any,
+) -> list[Row]:
+    """One row of metrics for each tokenizer and corpus. Each input is a corpus; mappings give names to either.
+
+    The options are those of `bpe eval` in snake_case.
+
+    >>> (row,) = evaluate(["hf:openai-community/gpt2"], on=["corpora/russian.txt"])
+    >>> round(row["bytes_per_token"], 1), row["round_trip_rate"]
+    (1.8, 1.0)
+    """
+    if unknown := sorted(reading.keys() - {option.name for option in fields(ReadOptions)}):
+        raise OptionError(f"there is no option {unknown[0]!r}; the options are those of `bpe eval --help`")
+    options = ReadOptions(**reading)
+    check_kmer(kmer)
+    corpora = {name: Corpus(_listed(inputs), options) for name, inputs in _named(on, "corpus").items()}
+    sources = _named(tokenizers, "tokenizer")
+    if html is not None:
+        check_report(html)
+        read = [path for corpus in corpora.values() for path, _ in corpus.files] + list(map(str, sources.values()))
+        if os.path.realpath(html) in map(os.path.realpath, read):
+            raise OptionError(f"{html}: the report would replace one of the inputs; choose another name")
+    loaded = {name: load(source) for name, source in sources.items()}
+
+    own_threads = thread_count(threads)
+    with connect(scheduler, executor) as (executor, workers), ExitStack() as stack:
+        bench = Bench(executor, workers or own_threads, progress, kmer, portraits=html is not None)
+        for name, corpus in corpora.items():
+            if len(loaded) > 1 or any(bench.has_baseline(tokenizer, corpus) for tokenizer in loaded.values()):
+                corpora[name] = stack.enter_context(corpus.spooled())
+        results = [
+            result._replace(row={"tokenizer": name} | result.row)
+            for name, tokenizer in loaded.items()
+            for result in bench.measure(tokenizer, corpora)
+        ]
+    rows = [result.row for result in results]
+    if html is not None:
+        write_files({Path(html): render_report("Tokenizer evaluation", rows, [result.portrait for result in results])})
+    return rows
+
+
+def load(source: Source) -> Tokenizer:
+    if not isinstance(source, Tokenizer | str | os.PathLike):
+        raise OptionError(f"expected a Tokenizer or the path of one, not {type(source).__name__}")
+    return source if isinstance(source, Tokenizer) else Tokenizer.from_file(source)
+
+
+def check_kmer(kmer: int | None) -> None:
+    if kmer is not None:
+        check_count("kmer", kmer)
+        if kmer > LONGEST:
+            raise OptionError(f"kmer must be from 1 to {LONGEST}, not {kmer}")
+
+
+def _listed(items: Any) -> Iterable[Any]:
+    return items if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
+def _named(items: Any, kind: str) -> dict[str, Any]:
+    """Paths name themselves; tokenizers in memory are numbered."""
+    if isinstance(items, Mapping):
+        named = {str(name): item for name, item in items.items()}
+    else:
+        named = {
+            os.fspath(item) if isinstance(item, str | os.PathLike) else f"{kind} {number}": item
+            for number, item in enumerate(_listed(items), 1)
+        }
+    if not named:
+        raise OptionError(f"there is no {kind} to evaluate; give at least one")
+    return named

@@ -1,0 +1,116 @@
+"""Dividing corpora into text to train on and text to measure on.
+
+Passages are held out in the order of their seeded hashes until the share is reached. So equal passages always fall on
+the same side, and the order of the files does not matter.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Int64s
+from bpe_toolkit._runtime.pool import ordered_map
+from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, FindCut, Shard
+from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.errors import CorpusError
+from bpe_toolkit.experiments.passages import Passages, find_cut, select
+
+_BUCKETS = 1 << 16
+_HASHES_PER_BUCKET = (1 << 63) // _BUCKETS
+
+
+class Sides(NamedTuple):
+    training: dict[str, Corpus]
+    held_out: dict[str, Corpus]
+
+
+@contextmanager
+def divided(corpora: Mapping[str, Corpus], shares: Mapping[str, float], seed: int, threads: int) -> Iterator[Sides]:
+    """A corpus whose share is 0 or 1 is used as it stands. What is held out of the others is in temporary files."""
+    sides, hashes = Sides({}, {}), _Hashes()
+    with ExitStack() as stack:
+        for name, corpus in corpora.items():
+            if shares[name] in (0, 1):
+                (sides.held_out if shares[name] else sides.training)[name] = corpus
+                continue
+            passages = Passages.of(corpus, seed)
+            texts = _held_out(
+                corpus, passages, _buckets(name, corpus, passages, shares[name], threads), hashes, threads
+            )
+            sides.held_out[name] = stack.enter_context(Corpus.of_texts(texts).spooled())
+            sides.training[name] = _Remainder(corpus, passages, hashes)
+        yield sides
+
+
+class _Hashes:
+    """Of all that is held out, of any corpus: a passage that two corpora share is not learnt from either."""
+
+    def __init__(self) -> None:
+        self.sorted = np.array([np.iinfo(np.int64).max])
+
+    def add(self, parts: list[Int64s]) -> None:
+        self.sorted = np.unique(np.concatenate([self.sorted, *parts]))
+
+    def lacks(self, hashes: Int64s) -> np.ndarray:
+        return self.sorted[self.sorted.searchsorted(hashes)] != hashes
+
+
+def _buckets(name: str, corpus: Corpus, passages: Passages, share: float, threads: int) -> int:
+    """How many of the buckets of hashes hold the nearest to this share of the bytes, with text left on both sides."""
+
+    def sizes(shard: Shard) -> np.ndarray:
+        starts, hashes = passages.find(shard.read())
+        return np.bincount(hashes // _HASHES_PER_BUCKET, np.diff(starts), _BUCKETS)
+
+    totals = sum(ordered_map(sizes, corpus.shards(find_cut), threads), np.zeros(_BUCKETS)).cumsum()
+    possible = np.flatnonzero((totals > 0) & (totals < totals[-1]))
+    if not len(possible):
+        raise CorpusError(f"{name}: has too little distinct text to hold any out; add text, or set held_out to 0 or 1")
+    return int(possible[np.abs(totals[possible] - share * totals[-1]).argmin()]) + 1
+
+
+def _held_out(corpus: Corpus, passages: Passages, buckets: int, found: _Hashes, threads: int) -> Iterator[bytes]:
+    def pick(shard: Shard) -> tuple[Block, Int64s]:
+        block = shard.read()
+        starts, hashes = passages.find(block)
+        chosen = hashes // _HASHES_PER_BUCKET < buckets
+        return select(block, starts, chosen), hashes[chosen]
+
+    parts = []
+    for block, hashes in ordered_map(pick, corpus.shards(find_cut), threads):
+        parts.append(hashes)
+        text = block.data.tobytes()
+        yield from (text[start:end] for start, end in pairwise(block.starts.tolist()))
+    found.add(parts)
+
+
+class _Remainder(Corpus):
+    """A corpus without what is held out."""
+
+    def __init__(self, whole: Corpus, passages: Passages, held_out: _Hashes) -> None:
+        vars(self).update(vars(whole))
+        self._whole_corpus, self._passages, self._held_out = whole, passages, held_out
+
+    def shards(self, _find_cut: FindCut, _block_size: int = BLOCK_SIZE) -> Iterator[Shard]:
+        """Whatever the pipeline, the blocks are those in which the held-out passages were found."""
+        return (_Rest(shard, self._passages, self._held_out) for shard in self._whole_corpus.shards(find_cut))
+
+
+@dataclass(frozen=True)
+class _Rest:
+    shard: Shard
+    passages: Passages
+    held_out: _Hashes
+
+    @property
+    def size(self) -> int:
+        return self.shard.size
+
+    def read(self) -> Block:
+        block = self.shard.read()
+        starts, hashes = self.passages.find(block)
+        return select(block, starts, self.held_out.lacks(hashes))

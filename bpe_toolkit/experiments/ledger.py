@@ -1,0 +1,54 @@
+"""What an experiment has finished, so that a rerun can skip it. Everything is known by its content, not its date."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from bpe_toolkit import __version__
+from bpe_toolkit.corpus.sources import unreadable
+from bpe_toolkit.formats.atomic import write_files
+
+FILE = "finished.json"
+
+_HEADER = {"format_version": 1, "version": __version__}
+
+
+def digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, default=repr, sort_keys=True).encode()).hexdigest()
+
+
+def file_digest(path: str | Path) -> str:
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise unreadable(str(path), error) from None
+
+
+class Ledger:
+    """Results by the digest of all they depend on. A ledger that is damaged, or from another release, reads as empty."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / FILE
+        self._entries: dict[str, Any] = {}
+        self._wanted: set[str] = set()
+        try:
+            stored = json.loads(self._path.read_bytes())
+            if stored["sha256"] == digest(_HEADER, stored["entries"]):
+                self._entries = stored["entries"]
+        except (OSError, ValueError, KeyError, TypeError, RecursionError):
+            pass
+
+    def get(self, key: str) -> Any:
+        self._wanted.add(key)
+        return self._entries.get(key)
+
+    def put(self, key: str, value: Any) -> None:
+        self._wanted.add(key)
+        self._entries[key] = value
+
+    def save(self, forget_the_rest: bool = False) -> None:
+        entries = {key: value for key, value in self._entries.items() if key in self._wanted or not forget_the_rest}
+        stored = _HEADER | {"sha256": digest(_HEADER, entries), "entries": entries}
+        write_files({self._path: json.dumps(stored).encode()})

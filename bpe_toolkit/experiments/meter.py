@@ -1,0 +1,136 @@
+"""One tokenizer measured on one corpus: each block on any worker, and the sums in order."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s
+from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit.api.tokenizer import Tokenizer
+from bpe_toolkit.corpus.block import Block, Shard
+from bpe_toolkit.corpus.sequences import NEWLINE, _is_blank
+from bpe_toolkit.experiments.round_trip import Jury, RoundTrip, Verdict
+from bpe_toolkit.formats.vocabulary import covers_all_text
+from bpe_toolkit.training.recipes import Recipe
+
+SAMPLE_SIZE = 420  # bytes
+
+_STAND_IN = "\0 no token \0"
+_GAP = re.compile(rb"N{8,}|\s*")  # an assembly starts with thousands of N, which show nothing
+
+
+class Reading(NamedTuple):
+    """What one block holds."""
+
+    counts: Int64s
+    unknown: int
+    size: int
+    consumed: int
+    documents: int  # that begin here
+    words: int
+    starts_inside_word: bool  # if the block before ends inside one
+    ends_inside_word: bool
+    verdict: Verdict
+    sample: bytes
+    skipped: Counter[str]
+
+
+class Meter:
+    """Picklable, and safe to share among threads.
+
+    A tokenizer with no unk token is lent one, since dropping what it cannot encode would pass for compression.
+    """
+
+    def __init__(self, tokenizer: Tokenizer, threads: int = 1) -> None:
+        self._arguments = tokenizer, threads
+        model = tokenizer.model
+        self.is_for_sequences = bool(Recipe(model).letters)
+        if model.unk_token not in model.vocab and not covers_all_text(model):
+            vocab = model.vocab | {_STAND_IN: model.id_limit}
+            tokenizer = Tokenizer(replace(model, vocab=vocab, unk_token=_STAND_IN, fuse_unk=False))
+        self.model, self.encoder, self._threads = tokenizer.model, tokenizer.encoder(), threads
+        self.round_trip = RoundTrip(tokenizer, ignore_case=self.is_for_sequences)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Meter, self._arguments
+
+    def __call__(self, shard: Shard) -> Reading:
+        block = shard.read()
+        ids, starts, unknown, _ = self.encoder.encode(block, threads=self._threads)
+        wide, counts = ids.astype(np.uint32, copy=False), np.zeros(self.model.id_limit, np.int64)
+        _count_ids(wide, counts)
+        first, last = (block.data[at : at + 1].tobytes().strip() for at in (0, max(block.size - 1, 0)))
+        return Reading(
+            counts=counts,
+            unknown=unknown,
+            size=block.size,
+            consumed=block.consumed,
+            documents=len(starts) - 1 - block.continues,
+            words=_count_words(block.data, block.starts),
+            starts_inside_word=bool(block.continues and block.starts[1] and first),
+            ends_inside_word=bool(block.unfinished and block.starts[-2] < block.size and last),
+            verdict=self.round_trip.check(block, wide, starts),
+            sample=_sample(block),
+            skipped=block.skipped,
+        )
+
+
+@dataclass
+class Totals:
+    counts: Int64s
+    jury: Jury
+    unknown: int = 0
+    size: int = 0
+    documents: int = 0
+    words: int = 0
+    sample: bytes = b""
+    skipped: Counter[str] = field(default_factory=Counter)
+    _inside_word: bool = False
+
+    @classmethod
+    def of(cls, meter: Meter) -> "Totals":
+        return cls(np.zeros(meter.model.id_limit, np.int64), Jury(meter.round_trip))
+
+    def add(self, reading: Reading) -> None:
+        self.counts += reading.counts
+        self.jury.add(reading.verdict)
+        self.unknown += reading.unknown
+        self.size += reading.size
+        self.documents += reading.documents
+        self.words += reading.words - (self._inside_word and reading.starts_inside_word)
+        self._inside_word = reading.ends_inside_word
+        self.sample = self.sample or reading.sample
+        self.skipped.update(reading.skipped)
+
+
+def _sample(block: Block) -> bytes:
+    """The first few lines or records, in whole characters."""
+    start = match.end() if (match := _GAP.match(block.data.data, 0, block.size)) else 0
+    text = block.data[start : min(start + SAMPLE_SIZE, block.size)]
+    if block.records:
+        first, last = block.starts.searchsorted([start + 1, start + len(text)])
+        ends = block.starts[first:last] - start
+        text = np.insert(text, ends[text[ends - 1] != NEWLINE], NEWLINE)
+    return text.tobytes().decode(errors="ignore").encode()
+
+
+@kernel
+def _count_ids(ids: Uint32s, counts: Int64s) -> None:
+    for index in range(len(ids)):
+        counts[ids[index]] += 1
+
+
+@kernel
+def _count_words(data: Bytes, starts: Int64s) -> int:
+    """As len(document.split()), summed. A word is counted at its end."""
+    words = 0
+    for document in range(len(starts) - 1):
+        start, end = starts[document], starts[document + 1]
+        for at in range(start, end - 1):
+            words += _is_blank(data[at + 1]) > _is_blank(data[at])
+        if start < end:
+            words += not _is_blank(data[end - 1])
+    return words

@@ -1,0 +1,95 @@
+"""A corpus as passages: its documents, with the long ones cut up, each known by a hash of its text."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Bytes, Int64s, offsets, padded
+from bpe_toolkit._runtime.intrinsics import load64, mix
+from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit.corpus.block import BLOCK_SIZE, Block
+from bpe_toolkit.corpus.corpus import Corpus
+
+# Best first: between two lines of text, before a space, between any two characters.
+_CUTS = [re.compile(cut) for cut in (rb"(?<=\n)[^\s]", rb"(?<=\n)[^\r\n]", rb"(?<!\s) ", rb"[^\x80-\xbf]")]
+_LARGE = 4 * BLOCK_SIZE  # all corpora from this size up are cut alike
+
+
+def find_cut(text: bytes | memoryview, start: int = 1, end: int = 1 << 62) -> int | None:
+    return next((match.start() for cut in _CUTS if (match := cut.search(text, start, end))), None)
+
+
+@dataclass(frozen=True)
+class Passages:
+    """A document over `longest` is cut into passages of `length` bytes, or up to twice that."""
+
+    longest: int
+    length: int
+    seed: int
+
+    @classmethod
+    def of(cls, corpus: Corpus, seed: int) -> "Passages":
+        size = 0
+        for shard in corpus.shards(find_cut):
+            if (size := size + shard.read().size) >= _LARGE:
+                break
+        size = min(size, _LARGE)
+        return cls(size // 4, max(size // 256, 16), seed % 2**63)
+
+    def find(self, block: Block) -> tuple[Int64s, Int64s]:
+        """Where the block's passages start, then its size; and their hashes."""
+        long = np.diff(block.starts) > self.longest
+        long[:1] |= block.continues
+        long[-1:] |= block.unfinished
+        cuts = [cut for index in np.flatnonzero(long).tolist() for cut in self._cuts(block, index)]
+        starts = np.insert(block.starts, block.starts.searchsorted(cuts), cuts)
+        hashes = np.empty(len(starts) - 1, np.int64)
+        _hash(block.data, starts, self.seed, hashes)
+        return starts, hashes
+
+    def _cuts(self, block: Block, document: int) -> Iterator[int]:
+        at, end = block.starts[document : document + 2].tolist()
+        while end - at > 2 * self.length:
+            at = find_cut(block.data.data, at + self.length, at + 2 * self.length) or at + self.length
+            yield at
+
+
+def select(block: Block, starts: Int64s, chosen: np.ndarray) -> Block:
+    """The chosen passages, each as a whole document."""
+    lengths = np.diff(starts)
+    text = block.data[: block.size][np.repeat(chosen, lengths)]
+    kept, origin = offsets(lengths[chosen]), _Selection(block, starts[:-1][chosen])
+    unchosen = block.consumed - len(text)
+    return Block(padded(text.data), kept, skipped=block.skipped, origin=origin, framing=unchosen, records=True)
+
+
+@dataclass(frozen=True)
+class _Selection:
+    """The origin of selected passages, so that errors still give the place in the file."""
+
+    source: Block
+    starts: Int64s
+
+    def name(self, block: Block, offset: int) -> str:
+        return self.source.origin.name(self.source, self._before(block, offset))
+
+    def locate(self, block: Block, offset: int) -> str:
+        return self.source.locate(self._before(block, offset))
+
+    def _before(self, block: Block, offset: int) -> int:
+        passage = block.document_at(offset)
+        return int(self.starts[passage] + offset - block.starts[passage])
+
+
+@kernel
+def _hash(data: Bytes, starts: Int64s, seed: int, hashes: Int64s) -> None:
+    """Never negative. Saved experiments are repeatable only as long as this stays as it is."""
+    for passage in range(len(hashes)):
+        start, end = starts[passage], starts[passage + 1]
+        state = mix(seed ^ 0x4B33A62ED433D4A3, 0x2D358DCCAA6C78A5) + end - start
+        for at in range(start, end, 8):
+            word = load64(data, at) << 8 * max(at + 8 - end, 0)
+            state = mix(state ^ word, 0x2D358DCCAA6C78A5) + state
+        hashes[passage] = mix(state, 0x4B33A62ED433D4A3) & 0x7FFFFFFFFFFFFFFF

@@ -1,0 +1,89 @@
+"""The report's three plots, as SVG. They hold no user's text: the table beside them is their legend."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bpe_toolkit.errors import import_extra
+from bpe_toolkit.experiments.metrics import Row
+from bpe_toolkit.experiments.portraits import LONGEST, Portrait
+
+BASELINE_COLOUR = "#6b7280"
+_STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "bpe",  # the same results give the same bytes
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#9ca3af",
+    "axes.grid": True,
+    "grid.color": "#eceef1",
+    "axes.axisbelow": True,
+    "lines.linewidth": 1.6,
+    "lines.markersize": 5.5,
+}
+
+
+class Entry(NamedTuple):
+    """One tokenizer on one corpus."""
+
+    row: Row
+    portrait: Portrait
+    colour: str
+
+
+def compression_plot(families: list[list[Entry]], baselines: list[Row], unit: str) -> bytes:
+    """A line for each family of sizes."""
+    with _plot("Vocabulary size", f"{unit} per token") as (axes, svg):
+        axes.set_xscale("log", base=2)
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        sizes = [row["vocab_size"] for row in baselines] + [e.row["vocab_size"] for f in families for e in f]
+        axes.set_xlim(min(sizes) / 1.5, max(sizes) * 1.5)
+        for family in families:
+            axes.plot(*_points([entry.row for entry in family]), color=family[-1].colour)
+            for entry in family:
+                axes.plot(*_points([entry.row]), "o", color=entry.colour)
+        axes.plot(*_points(baselines), "s--", color=BASELINE_COLOUR)
+        for row in baselines:
+            place = row["vocab_size"], row["bytes_per_token"]
+            axes.annotate(row["tokenizer"], place, (5, -11), textcoords="offset points", color=BASELINE_COLOUR)
+    return svg.getvalue()
+
+
+def length_plot(entries: list[Entry], unit: str) -> bytes:
+    with _plot(f"Token length in {unit.lower()}", "Share of the tokens in the text") as (axes, svg):
+        longest = max(np.flatnonzero(entry.portrait["lengths"]).max(initial=3) + 1 for entry in entries)
+        for entry in entries:
+            counts = np.array(entry.portrait["lengths"][:longest])
+            axes.plot(range(1, longest + 1), counts / max(counts.sum(), 1), ".-", color=entry.colour)
+        ticks = [1, *range(4, longest + 1, 4)] if longest > 12 else range(1, longest + 1)
+        axes.set_xticks(ticks, [f"{tick}{'+' * (tick == LONGEST)}" for tick in ticks])
+        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+        axes.set_ylim(bottom=0)
+    return svg.getvalue()
+
+
+def rank_plot(entries: list[Entry]) -> bytes:
+    with _plot("Rank of the token", "Occurrences") as (axes, svg):
+        for entry in entries:
+            axes.loglog(entry.portrait["ranks"] or [1], entry.portrait["counts"] or [1], color=entry.colour)
+        for axis in axes.xaxis, axes.yaxis:
+            axis.set_major_formatter("{x:,.12g}")
+        axes.minorticks_off()
+    return svg.getvalue()
+
+
+def _points(rows: list[Row]) -> tuple[list[int], list[float | None]]:
+    return [row["vocab_size"] for row in rows], [row["bytes_per_token"] for row in rows]
+
+
+@contextmanager
+def _plot(across: str, up: str) -> Iterator[tuple[Any, io.BytesIO]]:
+    """The axes to draw on, and the file that holds the plot afterwards. The user's own settings play no part."""
+    with import_extra("matplotlib.style", "report").context(["default", _STYLE]):
+        figure, svg = import_extra("matplotlib.figure", "report").Figure((4.2, 3.2), layout="tight"), io.BytesIO()
+        yield figure.add_subplot(xlabel=across, ylabel=up), svg
+        figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))

@@ -1,0 +1,53 @@
+"""What a report shows of a tokenizer on a corpus besides its row, as small plain data."""
+
+from typing import Any
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import padded
+from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.encoding.spellings import spellings_of, token_lengths
+from bpe_toolkit.experiments.meter import Meter, Totals
+
+Portrait = dict[str, Any]
+
+LONGEST = 24  # bytes; longer tokens are counted with these
+_RANKS = 120  # points on the curve of frequency against rank
+
+
+def portrait(meter: Meter, totals: Totals) -> Portrait:
+    """The count of tokens of each length, the counts at some ranks, and a sample cut into tokens."""
+    lengths = token_lengths(meter.model, spellings_of(meter.model, meter.encoder.splitter.raw_bytes))
+    descending = np.sort(totals.counts[totals.counts > 0])[::-1]
+    ranks = np.unique(np.geomspace(1, len(descending), _RANKS).round().astype(int)) if len(descending) else descending
+    return {
+        "lengths": np.bincount(lengths.clip(0, LONGEST), totals.counts, LONGEST + 1)[1:].tolist(),
+        "ranks": ranks.tolist(),
+        "counts": descending[ranks - 1].tolist(),
+        "sample": _stretches(meter, totals.sample),
+    }
+
+
+def _stretches(meter: Meter, text: bytes) -> list[dict[str, Any]]:
+    """All the text in order. Tokens that share a character share a stretch, and what the split removes has no ids."""
+    ids, _, _, spans = meter.encoder.encode(Block(padded(text), np.array([0, len(text)])), spans=True)
+    assert spans is not None
+    stretches: list[tuple[bytes, list[int]]] = []
+    done = 0
+    for number, (start, end) in zip(ids.tolist(), spans.tolist(), strict=True):
+        if start > done:
+            stretches.append((text[done:start], []))
+        shared, earlier = stretches.pop() if start < done else (b"", [])
+        stretches.append((shared + text[max(start, done) : end], [*earlier, number]))
+        done = max(done, end)
+    unk = meter.model.vocab.get(meter.model.unk_token or "")
+    return [
+        {"text": part.decode(errors="replace"), "ids": numbers, "unknown": unk in numbers and part != _literal(meter)}
+        for part, numbers in [*stretches, (text[done:], [])]
+        if part
+    ]
+
+
+def _literal(meter: Meter) -> bytes:
+    """The unk token's own text, which is no unknown character."""
+    return (meter.model.unk_token or "").encode()

@@ -1,0 +1,88 @@
+"""Results as one self-contained page, and as CSV. Users' text stays text in both."""
+
+import csv
+import io
+from base64 import b64encode
+from collections import defaultdict
+from colorsys import hls_to_rgb
+from importlib.resources import files
+from typing import Any
+
+from bpe_toolkit import __version__
+from bpe_toolkit.errors import import_extra
+from bpe_toolkit.experiments.metrics import COLUMNS, Row, Table, tables
+from bpe_toolkit.experiments.plots import BASELINE_COLOUR, Entry, compression_plot, length_plot, rank_plot
+from bpe_toolkit.experiments.portraits import Portrait
+from bpe_toolkit.formats.atomic import PathName, check_writable
+
+_HUES = (215, 28, 145, 340, 270, 185, 52, 0, 95, 305)
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def check_report(path: PathName) -> None:
+    """Raise now what writing a report would raise after the work is done."""
+    for module in "jinja2", "matplotlib":
+        import_extra(module, "report")
+    check_writable(path)
+
+
+def render_report(title: str, rows: list[Row], portraits: list[Portrait]) -> bytes:
+    """Rows with the same "variant" are sizes of one tokenizer, and are drawn in shades of one colour."""
+    colours = _colours(rows)
+    entries = [Entry(row, portrait, colours[row["tokenizer"]]) for row, portrait in zip(rows, portraits, strict=True)]
+    sections = [_section(table, [e for e in entries if e.row["corpus"] == table.corpus]) for table in tables(rows)]
+    environment = import_extra("jinja2", "report").Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= {"visible": _visible, "base64": lambda data: b64encode(data).decode()}
+    template = environment.from_string(files(__package__).joinpath("report.html.jinja").read_text("utf-8"))
+    page = template.render(title=title, sections=sections, columns=COLUMNS, grey=BASELINE_COLOUR, version=__version__)
+    return page.encode()
+
+
+def render_csv(rows: list[Row]) -> bytes:
+    """A text that a spreadsheet would take for a formula gets an apostrophe before it."""
+    out = io.StringIO()
+    writer = csv.DictWriter(out, list({key: None for row in rows for key in row}))
+    writer.writeheader()
+    writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
+    return out.getvalue().encode(errors="backslashreplace")
+
+
+def _inert(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS) else value
+
+
+def _section(table: Table, entries: list[Entry]) -> dict[str, Any]:
+    families = defaultdict(list)
+    for entry in sorted(entries, key=lambda entry: entry.row["vocab_size"]):
+        families[_family(entry.row)].append(entry)
+    unit = "Bases" if all("kmer" in row for row in table.rows) else "Bytes"
+    plots = {
+        "Compression against vocabulary size": compression_plot(list(families.values()), table.baselines, unit),
+        "Token lengths": length_plot(entries, unit),
+        "Rank against frequency": rank_plot(entries),
+    }
+    best = max(row["bytes_per_token"] or 0 for row in table.rows + table.baselines)
+    return {"table": table, "entries": entries, "plots": plots, "best": best}
+
+
+def _family(row: Row) -> str:
+    return row.get("variant") or row["tokenizer"]
+
+
+def _colours(rows: list[Row]) -> dict[str, str]:
+    """A hue for each family, darker as the vocabulary grows."""
+    families: dict[str, dict[str, int]] = defaultdict(dict)
+    for row in rows:
+        families[_family(row)][row["tokenizer"]] = row["vocab_size"]
+    colours = {}
+    for index, sizes in enumerate(families.values()):
+        turn, place = divmod(index, len(_HUES))
+        for step, name in enumerate(sorted(sizes, key=sizes.__getitem__, reverse=True)):
+            shade = hls_to_rgb((_HUES[place] + 13 * turn) / 360, 0.4 + 0.45 * step / len(sizes), 0.75 / (1 + turn))
+            colours[name] = "#" + bytes(round(255 * part) for part in shade).hex()
+    return colours
+
+
+def _visible(text: str) -> str:
+    """Spell out what a browser would obey or hide, such as a change of writing direction."""
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)

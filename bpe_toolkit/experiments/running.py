@@ -1,0 +1,218 @@
+"""Running an experiment: divide the corpora, train the grid, measure, and write the results."""
+
+import json
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
+from glob import escape
+from pathlib import Path
+from typing import Any
+
+from bpe_toolkit._runtime.cluster import connect
+from bpe_toolkit._runtime.pool import ordered_map, thread_count
+from bpe_toolkit.api.counting import Material
+from bpe_toolkit.api.options import TrainOptions
+from bpe_toolkit.api.tokenizer import Tokenizer
+from bpe_toolkit.api.training import _train
+from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.errors import CorpusError, OutputError
+from bpe_toolkit.experiments.bench import Bench, Measurement
+from bpe_toolkit.experiments.holding_out import Sides, divided
+from bpe_toolkit.experiments.ledger import FILE, Ledger, digest, file_digest
+from bpe_toolkit.experiments.metrics import Row
+from bpe_toolkit.experiments.plan import Plan, Source, Variant, make_plan, read_plan
+from bpe_toolkit.experiments.report import check_report, render_csv, render_report
+from bpe_toolkit.experiments.sweeps import Counted, SharedMaterial
+from bpe_toolkit.formats.atomic import PathName, check_writable, write_files
+from bpe_toolkit.formats.reading import naming
+from bpe_toolkit.formats.storage import TOKENIZER, TRAINING, check_output, json_bytes, load_model
+from bpe_toolkit.formats.tokenizer_json import dump
+from bpe_toolkit.formats.transformers_config import CONFIG
+from bpe_toolkit.training.counts_file import is_counts_file
+from bpe_toolkit.training.recipes import Recipe
+from bpe_toolkit.training.trainer import Trainer
+
+_log = logging.getLogger("bpe_toolkit")
+
+
+def run_experiment(
+    experiment: PathName | Mapping[str, Any],
+    out: PathName | None = None,
+    *,
+    threads: int | None = None,
+    scheduler: str | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+) -> list[Row]:
+    """Run an experiment file, or a dict with the same keys, in `out` or else outputs/NAME. Returns the rows.
+
+    >>> rows = run_experiment({"corpora": {"prose": "corpora/prose.txt"}, "grid": {"vocab_size": [500, 1000]}})
+    >>> [row["tokenizer"] for row in rows]
+    ['default-500', 'default-1000']
+    """
+    if isinstance(experiment, Mapping):
+        plan = make_plan(json.loads(json.dumps(dict(experiment), default=_plain)), Path(), "experiment")
+    else:
+        plan = read_plan(Path(experiment))
+    folder = Path("outputs", plan.name) if out is None else Path(out)
+    for name in "results.csv", "results.json", FILE:
+        check_writable(folder / name)
+    if plan.report:
+        check_report(folder / "report.html")
+    work = TrainOptions(threads=thread_count(threads), scheduler=scheduler, executor=executor, progress=progress)
+
+    with ExitStack() as stack:
+        results = _Run(plan, folder, work, stack).results()
+    rows = [result.row for result in results]
+    files = {folder / "results.json": json_bytes(rows), folder / "results.csv": render_csv(rows)}
+    if plan.report:
+        files[folder / "report.html"] = render_report(plan.name, rows, [result.portrait for result in results])
+    write_files(files)
+    _log.info(f"Saved the results in {folder}")
+    return rows
+
+
+def _plain(value: Any) -> Any:
+    """A path, a range or a NumPy value as what TOML would give."""
+    return value.tolist() if hasattr(value, "tolist") else list(value) if isinstance(value, range) else str(value)
+
+
+class _Run:
+    """Making one checks all that can be checked beforehand. The corpora are divided only if there is work to do."""
+
+    def __init__(self, plan: Plan, folder: Path, work: TrainOptions, stack: ExitStack) -> None:
+        self.plan, self.folder, self.work, self.stack = plan, folder, work, stack
+        self.threads, self.ledger = thread_count(work.threads), Ledger(folder)
+        self.corpora = {name: _corpus(source, folder) for name, source in plan.corpora.items()}
+        _check_files(self.corpora)
+        self.learnt_from = [name for name, source in plan.corpora.items() if source.held_out < 1]
+        self.recipes = {variant.name: self._recipe(variant) for variant in plan.variants}
+        self.others = {name: Tokenizer.from_file(source) for name, source in plan.compare.items()}
+        for corpus in self.corpora.values():  # one way of reading for all, or they would be divided differently
+            corpus.sequences = any(recipe.letters for recipe in self.recipes.values())
+        executor, workers = stack.enter_context(connect(work.scheduler, work.executor))
+        self.bench = Bench(executor, workers or self.threads, work.progress, plan.kmer, portraits=True)
+
+        contents = {name: self._digest(name) for name in self.corpora}
+        self.training_key = digest([contents[name] for name in self.learnt_from])
+        self.corpus_keys = {name: digest(name, contents[name]) for name in contents if plan.corpora[name].held_out}
+
+    def results(self) -> list[Measurement]:
+        found: dict[str, list[Measurement]] = {}
+        for variants in self._by_pipeline():
+            counted: Counted = []
+            for variant in variants:
+                self._train(variant, counted, keep=variant is not variants[-1])
+                found[variant.name] = [result for size in variant.sizes for result in self._measure_own(variant, size)]
+                self.ledger.save()
+        results = [result for variant in self.plan.variants for result in found[variant.name]]
+        for name, other in self.others.items():
+            results += self._measure({"tokenizer": name}, other, digest(dump(other.model)))
+        self.ledger.save(forget_the_rest=True)
+        return results
+
+    @cached_property
+    def sides(self) -> Sides:
+        shares = {name: source.held_out for name, source in self.plan.corpora.items()}
+        return self.stack.enter_context(divided(self.corpora, shares, self.plan.seed, self.threads))
+
+    def _digest(self, name: str) -> str:
+        corpus, source = self.corpora[name], self.plan.corpora[name]
+        paths = [Path(path) for path, _ in corpus.files]
+        contents = list(ordered_map(file_digest, paths, self.threads))
+        return digest(source[1:], corpus.sequences, [path.name for path in paths], contents)
+
+    def _recipe(self, variant: Variant) -> Recipe:
+        options = TrainOptions(**variant.options)
+        with naming(f"grid, {variant.name}"):
+            recipe = Material([self.corpora[name] for name in self.learnt_from], options).recipe()
+            smallest = options.superword_from or variant.sizes[0]
+            Trainer(recipe, smallest, 0, None, options.alphabet, options.limit_alphabet)  # has the alphabet room?
+        for size in variant.sizes:
+            check_output(self._home(variant, size))
+        return recipe
+
+    def _by_pipeline(self) -> list[list[Variant]]:
+        groups: dict[str, list[Variant]] = {}
+        for variant in self.plan.variants:
+            recipe = self.recipes[variant.name]
+            first = next((name for name in groups if not recipe.difference(self.recipes[name])), variant.name)
+            groups.setdefault(first, []).append(variant)
+        return list(groups.values())
+
+    def _home(self, variant: Variant, size: int) -> Path:
+        return self.folder / "tokenizers" / variant.tokenizer(size)
+
+    def _saved(self, variant: Variant, size: int) -> str | None:
+        paths = [self._home(variant, size) / name for name in (TOKENIZER, CONFIG, TRAINING)]
+        return digest(*map(file_digest, paths)) if all(map(Path.is_file, paths)) else None
+
+    def _train(self, variant: Variant, counted: Counted, keep: bool) -> None:
+        options, model = variant.options | {"like": None}, self.recipes[variant.name].model
+        keys = {
+            size: digest(self.training_key, dump(model), model.config, options, variant.name, size)
+            for size in variant.sizes
+        }
+        missing = [size for size, key in keys.items() if (self.ledger.get(key) or "") != self._saved(variant, size)]
+        top = variant.sizes[-1]
+        if not missing:
+            _log.info(f"{variant.name}: already trained")
+            return
+        if top in missing:
+            _log.info(f"{variant.name}: training {top:,} tokens")
+            weights = [self.plan.corpora[name].weight for name in self.learnt_from]
+            chosen = replace(self.work, **variant.options, weights=weights)
+            material = SharedMaterial(list(self.sides.training.values()), chosen, counted, keep)
+            largest = _train(material, top, ReadOptions())
+            record = largest.training or {}
+            self.bench.say_once("Training", record["notes"])
+            corpora = {name: self.plan.corpora[name] for name in self.learnt_from}
+            record["corpora"] = {name: vars(it.reading) | {"held_out": it.held_out} for name, it in corpora.items()}
+        else:
+            home = self._home(variant, top)
+            largest = Tokenizer(load_model(home), json.loads((home / TRAINING).read_bytes()))
+        for size in missing:
+            largest.truncated(size).save(self._home(variant, size))
+            self.ledger.put(keys[size], self._saved(variant, size))
+        self.ledger.save()
+
+    def _measure_own(self, variant: Variant, size: int) -> Iterator[Measurement]:
+        options = {key: json.dumps(value) if type(value) is list else value for key, value in variant.options.items()}
+        labels, home = {"tokenizer": variant.tokenizer(size), "variant": variant.name}, self._home(variant, size)
+        for row, portrait in self._measure(labels, home, file_digest(home / TOKENIZER)):
+            yield Measurement(row | options, portrait)
+
+    def _measure(self, labels: Row, tokenizer: Tokenizer | Path, content: str) -> Iterator[Measurement]:
+        keys = {name: digest(content, corpus, self.plan.kmer) for name, corpus in self.corpus_keys.items()}
+        if missing := [name for name, key in keys.items() if not self.ledger.get(key)]:
+            loaded = Tokenizer.from_file(tokenizer) if isinstance(tokenizer, Path) else tokenizer
+            for result in self.bench.measure(loaded, {name: self.sides.held_out[name] for name in missing}):
+                self.ledger.put(keys[result.row["corpus"]], result)
+        for row, portrait in map(self.ledger.get, keys.values()):
+            yield Measurement(labels | row, portrait)
+
+
+def _corpus(source: Source, out: Path) -> Corpus:
+    """If the results lie inside an input folder, they are no part of the corpus."""
+    results, exclude = Path(os.path.realpath(out)), list(source.reading.exclude)
+    for root in (Path(os.path.realpath(name)) for name in source.inputs):
+        if root == results:
+            raise OutputError(f"{out}: is also an input; choose another folder for the results")
+        if results.is_relative_to(root):
+            exclude.append(f"/{escape(results.relative_to(root).as_posix())}/")
+    return Corpus(source.inputs, replace(source.reading, exclude=exclude))
+
+
+def _check_files(corpora: Mapping[str, Corpus]) -> None:
+    owners: dict[str, str] = {}
+    for name, corpus in corpora.items():
+        for path, size in corpus.files:
+            if size is None or is_counts_file(path):
+                raise CorpusError(f"{path}: an experiment needs text that it can read again; give the text's own files")
+            if (owner := owners.setdefault(os.path.realpath(path), name)) != name:
+                raise CorpusError(f"{path}: is in both {owner!r} and {name!r}, so it could leak; exclude it from one")
