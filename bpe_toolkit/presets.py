@@ -19,10 +19,13 @@ _O200K = (
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|" + _SPACES
 )
 _TEXT = _CONTRACTIONS + r"|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}{1,3}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|" + _SPACES
-# An identifier keeps its underscores, and punctuation takes the line break and the indentation after it.
-_CODE = r" ?[^\s\p{L}\p{M}\p{N}]{0,3}[\p{L}\p{M}][\p{L}\p{M}_]*| ?\p{N}{1,3}| ?[^\s\p{L}\p{M}\p{N}]+(?:[\r\n]\s*)?|\s+(?!\S)|\s+"
-# The split under which superwords are learnt and used.
-LINE_PATTERN = r"[^\n]*\n|[^\n]+"
+# One identifier or number, with the punctuation and spaces before it. The last on a line also takes all that follows,
+# up to the end of the next line's indentation. Digits come three at most in a row.
+_GAP, _NAME = r"[^\p{L}\p{M}\p{N}_\n]", r"[\p{L}\p{M}_]+\p{N}{0,3}"
+_CODE = rf"{_GAP}*(?:{_NAME}|\p{{N}}{{1,3}})(?:{_NAME})*(?:{_GAP}*\n\s*)?|{_GAP}*\n\s*|{_GAP}+"
+# The splits of superword vocabularies. A line keeps the white space that the first stage learnt to join to its end.
+LINE_PATTERN = r"[^\n]*\n[\r\n]*|[^\n]+"
+CODE_LINE_PATTERN = r"[^\n]*\n\s*|[^\n]+"
 
 
 @dataclass(frozen=True)

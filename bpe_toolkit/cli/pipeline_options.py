@@ -12,6 +12,16 @@ def _none_if_absent(_context: click.Context, _option: click.Parameter, values: t
     return list(values) or None
 
 
+weight_option = click.option(
+    "--weight",
+    "weights",
+    type=float,
+    metavar="W",
+    multiple=True,
+    callback=_none_if_absent,
+    help="Multiply an input's counts. Give one for each INPUT, in order.",
+)
+
 _OPTIONS = [
     click.option(
         "--preset",
@@ -30,15 +40,7 @@ _OPTIONS = [
         help="A special token, in place of the preset's. Repeatable.",
     ),
     click.option("--learn-special-text", is_flag=True, help="Count special tokens in the corpus as ordinary text."),
-    click.option(
-        "--weight",
-        "weights",
-        type=float,
-        metavar="W",
-        multiple=True,
-        callback=_none_if_absent,
-        help="Multiply an input's counts. Give one for each INPUT, in order.",
-    ),
+    weight_option,
 ]
 
 
