@@ -95,7 +95,7 @@ def check_fits_gpt2(model: Model) -> None:
     def obstacles() -> Iterator[Obstacle]:
         yield from _pipeline_obstacles(model)
         if _single_pattern(model) != GPT2_PATTERN:
-            yield Obstacle("they split text by GPT-2's pattern", _texts(model, model.vocab.values()))
+            yield Obstacle("they split text only as --preset gpt2 does", _texts(model, model.vocab.values()))
         if skipped:
             yield Obstacle(f"they skip merges that start with {VERSION_LINE}", _texts(model, model.merges[skipped, 2]))
         for number in np.unique(model.merges[:, 2]).tolist():

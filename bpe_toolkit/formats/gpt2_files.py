@@ -40,6 +40,8 @@ def read_pair(vocab_path: Path, merges_path: Path) -> Model:
             lines = [line.strip(b" \t").decode() for line in merges_data.splitlines()]
         except UnicodeDecodeError as error:
             raise FormatError(f"{brief(error.object)} is not UTF-8; save the file in that encoding") from error
+        if not any(lines):
+            raise FormatError("is empty; check that it was written whole")
         numbers = [number for number, line in enumerate(lines, 1) if line]
         merges = read_merges(list(filter(None, lines)), vocab, "", lambda rank: f"line {numbers[rank]}")
         model = Model(vocab, merges, pre_tokenizer=BYTE_LEVEL, decoder=BYTE_LEVEL)
@@ -51,11 +53,16 @@ def read_pair(vocab_path: Path, merges_path: Path) -> Model:
     return model
 
 
+def unmade_tokens(model: Model) -> list[str]:
+    """The tokens of several characters that are not added tokens, and that no merge makes."""
+    explained = {*model.merges[:, 2].tolist(), *(token.id for token in model.added_tokens)}
+    return [token for token, number in model.vocab.items() if len(token) > 1 and number not in explained]
+
+
 def likely_special_tokens(model: Model) -> list[AddedToken]:
-    """The tokens in angle or square brackets that no merge makes, such as <|endoftext|>."""
-    made = set(model.merges[:, 2].tolist())
+    """The unmade tokens in angle or square brackets, such as <|endoftext|>."""
     bracketed = re.compile(r"<.+>|\[.+\]").fullmatch
-    return [AddedToken(n, token) for token, n in model.vocab.items() if n not in made and bracketed(token)]
+    return [AddedToken(model.vocab[token], token) for token in filter(bracketed, unmade_tokens(model))]
 
 
 def pair_files(model: Model, folder: Path) -> dict[Path, bytes]:

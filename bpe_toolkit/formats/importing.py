@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bpe_toolkit.errors import FormatError, OptionError
 from bpe_toolkit.formats.byte_level import BYTE_LEVEL, in_sequence, spelling, split_on, with_byte_level
-from bpe_toolkit.formats.gpt2_files import PAIRS, likely_special_tokens, pair_with, read_pair
+from bpe_toolkit.formats.gpt2_files import PAIRS, likely_special_tokens, pair_with, read_pair, unmade_tokens
 from bpe_toolkit.formats.rank_file import parse_ranks, ranked_model, read_settings, settings_path
 from bpe_toolkit.formats.reading import Finder, naming, parse_json, read_bytes
 from bpe_toolkit.formats.schema import brief, map_of, token_id
@@ -53,7 +53,7 @@ def _from_ranks(data: bytes, path: Path, pattern: str | None, special_tokens: Sp
     with naming(path):
         ranks = parse_ranks(data)
     if (settings := settings_path(path)).exists():
-        saved_pattern, saved_tokens = read_settings(settings)
+        saved_pattern, saved_tokens = read_settings(settings, len(ranks))
         with naming(f"{settings}: pattern"):
             pattern = to_oniguruma(saved_pattern) if pattern is None else pattern
         special_tokens = saved_tokens if special_tokens is None else special_tokens
@@ -91,7 +91,10 @@ def _from_pair(
     else:
         pre_tokenizer = in_sequence(with_byte_level([split_on({"Regex": pattern})])) or {}
     with naming(vocab):
-        return with_added_tokens(replace(model, pre_tokenizer=pre_tokenizer, config=config), added)
+        model = with_added_tokens(replace(model, pre_tokenizer=pre_tokenizer, config=config), added)
+    if unmade := unmade_tokens(model):
+        logger.warning("No merge makes %d tokens, such as %s: is %s whole?", len(unmade), brief(unmade[0]), merges)
+    return model
 
 
 def _later_tokens(find: Finder | None) -> list[AddedToken]:

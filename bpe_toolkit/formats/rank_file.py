@@ -1,8 +1,9 @@
 """tiktoken's rank files: on each line a token in base64 and its rank, which is both its id and its priority."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,20 @@ import numpy as np
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.byte_level import BYTE_LEVEL, in_sequence, spelling, split_on, with_byte_level
 from bpe_toolkit.formats.reading import naming, parse_json, read_bytes
-from bpe_toolkit.formats.schema import brief, map_of, record, refuse, satisfying, string, token_id
+from bpe_toolkit.formats.schema import (
+    brief,
+    integer_below,
+    map_of,
+    optional,
+    record,
+    refuse,
+    satisfying,
+    string,
+    token_id,
+)
 from bpe_toolkit.formats.storage import json_bytes
 from bpe_toolkit.formats.vocabulary import read_vocab, with_added_tokens
-from bpe_toolkit.model import AddedToken, Model
+from bpe_toolkit.model import MAX_IDS, MAX_MERGES, AddedToken, Model
 from bpe_toolkit.text.pattern.compiled import compile_pattern
 
 _EMPTY_TOKEN = b"="  # as Whisper's rank file spells it
@@ -21,6 +32,7 @@ _SETTINGS = record(
     format_version=satisfying("1, or else a later bpe_toolkit is needed", lambda version: version == 1),
     pattern=string,
     special_tokens=map_of(token_id),
+    rank_count=optional(integer_below(MAX_IDS + 1)),  # to notice a rank file that was cut short
 )
 
 
@@ -35,7 +47,7 @@ class RankFile:
     def files(self, path: Path) -> dict[Path, bytes]:
         lines = (b"%b %d\n" % (base64.b64encode(token) or _EMPTY_TOKEN, rank) for token, rank in self.ranks.items())
         settings = {"format_version": 1, "pattern": self.pattern, "special_tokens": self.special_tokens}
-        return {path: b"".join(lines), settings_path(path): json_bytes(settings)}
+        return {path: b"".join(lines), settings_path(path): json_bytes(settings | {"rank_count": len(self.ranks)})}
 
 
 def settings_path(path: Path) -> Path:
@@ -43,10 +55,12 @@ def settings_path(path: Path) -> Path:
     return path.with_name(path.name + ".json")
 
 
-def read_settings(path: Path) -> tuple[str, dict[str, int]]:
+def read_settings(path: Path, rank_count: int) -> tuple[str, dict[str, int]]:
     data = read_bytes(path)
     with naming(path):
         settings = _SETTINGS(parse_json(data), "")
+        if settings["rank_count"] not in (None, rank_count):
+            refuse("rank_count", f"the rank file has {rank_count:,} tokens instead; restore it, or correct this count")
     return settings["pattern"], settings["special_tokens"]
 
 
@@ -75,7 +89,11 @@ def ranked_model(ranks: dict[bytes, int], pattern: str, special_tokens: Mapping[
     tiktoken takes a word that is a token whole. In others it joins the neighbours that make the token of lowest rank.
     """
     vocab = read_vocab({spelling(token): rank for token, rank in ranks.items()}, "ranks")
-    merges = [(vocab[left], vocab[right], vocab[left + right]) for left, right in all_splits(vocab)]
+    merges = [
+        (vocab[left], vocab[right], vocab[left + right]) for left, right in islice(_splits(vocab), MAX_MERGES + 1)
+    ]
+    if len(merges) > MAX_MERGES:
+        raise FormatError(f"its tokens make more merges than the limit of {MAX_MERGES:,}; keep fewer of them")
     keeps_all = compile_pattern(pattern).unmatched_example() is None
     split = split_on({"Regex": pattern}) if keeps_all else split_on({"Regex": pattern}, "Removed", invert=True)
     model = Model(
@@ -94,10 +112,14 @@ def all_splits(vocab: Mapping[str, int]) -> list[tuple[str, str]]:
     >>> all_splits({"A": 0, "AA": 1, "AAA": 2})
     [('A', 'A'), ('A', 'AA'), ('AA', 'A')]
     """
+    return list(_splits(vocab))
+
+
+def _splits(vocab: Mapping[str, int]) -> Iterator[tuple[str, str]]:
     lengths = set(map(len, vocab))  # spares a very long token nearly all of its cuts
-    return [
+    return (
         (token[:cut], token[cut:])
         for token in sorted(vocab, key=vocab.__getitem__)
         for cut in range(1, len(token))
         if cut in lengths and token[:cut] in vocab and token[cut:] in vocab
-    ]
+    )

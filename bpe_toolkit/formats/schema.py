@@ -9,7 +9,7 @@ from bpe_toolkit.model import MAX_IDS
 
 Reader = Callable[[Any, str], Any]
 
-MAX_DEPTH = 32  # steps in a JSON path
+MAX_DEPTH = 32  # of Sequences within Sequences
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring, _BRIEF.maxlevel = 60, 2

@@ -24,6 +24,8 @@ def load_model(source: PathName) -> Model:
     """The tokenizer in a tokenizer.json, in a folder that holds one, or at hf:OWNER/NAME."""
     name = os.fspath(source)
     find = finder(name)
+    if name.endswith(".tiktoken") and find is None:
+        raise FormatError(f"{name}: is a rank file; make a {TOKENIZER} of it with `bpe convert`")
     if find is None:
         return parse(read_bytes(Path(name)), name)
     path = find(TOKENIZER)

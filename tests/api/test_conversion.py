@@ -144,6 +144,13 @@ def test_any_rank_file_gives_tiktokens_ids(tmp_path):
         assert our_ids(tokenizer, texts) == oracle_ids(path.read_bytes(), texts) == tiktoken_ids(encoding, texts)
 
 
+def test_a_rank_file_with_too_many_splits_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("bpe_toolkit.formats.rank_file.MAX_MERGES", 9)
+    path = write_ranks(tmp_path / "ranks", {b"a" * length: length for length in range(1, 6)})
+    with pytest.raises(FormatError, match="ranks: its tokens make more merges than the limit of 9"):
+        convert(path, tmp_path / "t.json", preset="gpt2")
+
+
 def test_an_imported_pattern_that_drops_text_does_so_too_and_says_so(tmp_path, caplog):
     path = convert(write_ranks(tmp_path / "ranks", BYTES), tmp_path / "t.json", pattern=r"\p{L}+")
     tokenizer = Tokenizer.from_file(path)
@@ -179,7 +186,7 @@ UNFIT_FOR_TIKTOKEN = [
     (document(added_tokens=[added("xy", normalized=True), added("yz")]), r"look for 'yz' before 'xy' \('xyz' would be"),
 ]
 UNFIT_FOR_GPT2 = [
-    (document("1+2 12+3", pre_tokenizer=by_pattern(r"\d{1,2}|\D+")), r"GPT-2's pattern \('123' would be \[257\]"),
+    (document("1+2 12+3", pre_tokenizer=by_pattern(r"\d{1,2}|\D+")), r"as --preset gpt2 does \('123' would be \[257\]"),
     (document(extra=["pqr"], model={"ignore_merges": True}), r"whole \('pqr' would be \[112, 113, 114\]"),
     (document("#version+a", extra=["#version"]), "skip merges that start with #version"),
     (document("▁+a", BYTE_CHARACTERS + "▁"), "cannot hold '▁a'"),
@@ -241,7 +248,7 @@ def test_gpt2_files_do_not_go_beside_another_tokenizer(tmp_path):
 @pytest.mark.parametrize(
     "names", [("vocab.json", "merges.txt"), ("encoder.json", "vocab.bpe"), ("x-vocab.json", "x-merges.txt")]
 )
-def test_a_bare_pair_is_found_by_either_file(tmp_path, names):
+def test_a_bare_pair_is_found_by_either_file(tmp_path, caplog, names):
     content = document("a+b #+# ab+c", extra=["<|endoftext|>", "unused"])
     write(tmp_path / names[0], content["model"]["vocab"])
     (tmp_path / names[1]).write_bytes(b"\xef\xbb\xbf#version: 0.2\r\na b \r\n\r\n# #\r\nab c")
@@ -250,6 +257,7 @@ def test_a_bare_pair_is_found_by_either_file(tmp_path, names):
         tokenizer = Tokenizer.from_file(convert(tmp_path / name, tmp_path / "t.json"))
         assert tokenizer.merges == (("a", "b"), ("#", "#"), ("ab", "c"))
         assert tokenizer.special_tokens == {"<|endoftext|>": 259, "<later>": 261}
+    assert "No merge makes 1 tokens, such as 'unused'" in caplog.text
     chosen = Tokenizer.from_file(
         convert(tmp_path / names[0], tmp_path / "t.json", pattern=r"[\s\S]", special_tokens=["unused", "<s>"])
     )
@@ -270,6 +278,14 @@ def test_a_bare_pair_is_found_by_either_file(tmp_path, names):
             {"r": b"YQ== 0\n", "r.json": b'{"format_version": 1, "pattern": "a", "special_tokens": {"<s>": 0}}'},
             "both get id 0",
         ),
+        (
+            {
+                "r": b"YQ== 0\n",
+                "r.json": b'{"format_version": 1, "pattern": "a", "special_tokens": {}, "rank_count": 2}',
+            },
+            "r.json: rank_count: the rank file has 1 tokens instead",
+        ),
+        ({"vocab.json": b'{"a": 0}', "merges.txt": b""}, "merges.txt: is empty"),
         ({"vocab.json": b"[]", "merges.txt": b""}, "vocab.json: top level: expected an object"),
         ({"vocab.json": b'{"a": 0}', "merges.txt": b"#version: 0.2\n\na a\n"}, "merges.txt: line 3: .* needs 'aa'"),
         ({"vocab.json": b'{"a": 0}', "merges.txt": b"a \xe9\n"}, "merges.txt: .* is not UTF-8"),

@@ -132,6 +132,8 @@ def test_missing_sources_are_named(tmp_path):
         load_model("owner/name")
     with pytest.raises(FormatError, match=r"has no tokenizer\.json"):
         load_model(tmp_path)
+    with pytest.raises(FormatError, match=r"is a rank file.*bpe convert"):
+        load_model(write(tmp_path / "t.tiktoken", ""))
 
 
 def test_the_hub_gives_the_tokenizer_with_its_chat_template(tmp_path):
