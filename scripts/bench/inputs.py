@@ -100,14 +100,15 @@ class Corpus:
         sample = self.head(10 * MB)
         return self.derived(f"{name}.json", train_tokenizer, sample.text, {"vocab_size": sample.vocab_size} | options)
 
-    def layout(self, name: str) -> Derived:
+    def layout(self, make: Callable[..., object]) -> Derived:
+        """A tokenizer that a function of layouts.py trains on the first 10 MB."""
         sample = self.head(10 * MB)
-        return self.derived(f"{name}.json", layouts.LAYOUTS[name], sample.text, sample.vocab_size)
+        return self.derived(f"{make.__name__}-layout.json", make, sample.text, sample.vocab_size)
 
     @property
     def tokenizer(self) -> Derived:
         """One that every peer can load: GPT-2, or for DNA a vocabulary in GPT-2's layout."""
-        return self.trained("gpt2", preset="gpt2") if self.dna else self.published(GPT2)
+        return self.layout(layouts.gpt2) if self.dna else self.published(GPT2)
 
     @property
     def tokens(self) -> Derived:
@@ -157,7 +158,9 @@ def write_tree(out, source):
 
 
 def write_experiment(out, source, preset, vocab_size):
-    out.write_text("EXPERIMENT")
+    corpus = json.dumps(source, ensure_ascii=False)
+    sizes = [vocab_size * 3 // 4, vocab_size]
+    out.write_text(f'[corpora]\ncorpus = {corpus}\n[[grid]]\npreset = "{preset}"\nvocab_size = {sizes}\n', "utf-8")
 
 
 def download_tokenizer(out, name):

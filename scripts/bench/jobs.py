@@ -96,5 +96,6 @@ def _execute(command: list[str], folder: Path, timeout: float | None, variables:
         if process.returncode:
             messages.seek(0)
             lines = messages.read().decode(errors="replace").strip().splitlines()
-            raise JobFailed(lines[-1] if lines else f"exit code {process.returncode}")
+            errors = [line for line in lines if "Error: " in line] or [f"exit code {process.returncode}", *lines]
+            raise JobFailed(errors[-1])
     return Measurement(seconds, peak_megabytes(usage))

@@ -1,4 +1,4 @@
-"""Stand-ins for Llama-2 and DeepSeek-V3: their pipelines, with vocabularies that `tokenizers` learns from a sample."""
+"""The pipelines of Llama-2, DeepSeek-V3 and GPT-2, with vocabularies that `tokenizers` learns from a sample."""
 
 import json
 
@@ -25,15 +25,24 @@ def llama2(out, source, vocab_size):
 
 
 def deepseek(out, source, vocab_size):
-    from tokenizers import Regex, Tokenizer, models, pre_tokenizers, trainers
+    from tokenizers import Regex, pre_tokenizers
 
-    tokenizer = Tokenizer(models.BPE())
-    byte_level = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
     splits = [pre_tokenizers.Split(Regex(pattern), "isolated") for pattern in DEEPSEEK_SPLITS]
-    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([*splits, byte_level])
-    trainer = trainers.BpeTrainer(vocab_size=vocab_size, initial_alphabet=byte_level.alphabet(), show_progress=False)
+    steps = pre_tokenizers.Sequence([*splits, pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)])
+    _train_byte_level(out, source, vocab_size, steps)
+
+
+def gpt2(out, source, vocab_size):
+    from tokenizers import pre_tokenizers
+
+    _train_byte_level(out, source, vocab_size, pre_tokenizers.ByteLevel(add_prefix_space=False))
+
+
+def _train_byte_level(out, source, vocab_size, pre_tokenizer):
+    from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+
+    tokenizer, alphabet = Tokenizer(models.BPE()), pre_tokenizers.ByteLevel.alphabet()
+    tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizer, decoders.ByteLevel()
+    trainer = trainers.BpeTrainer(vocab_size=vocab_size, initial_alphabet=alphabet, show_progress=False)
     tokenizer.train([source], trainer)
     tokenizer.save(str(out))
-
-
-LAYOUTS = {"llama-2": llama2, "deepseek": deepseek}

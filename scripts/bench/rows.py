@@ -1,10 +1,9 @@
 """What is measured. A row yields its cases for one corpus; its docstring is its help."""
 
-from bench import inputs
+from bench import inputs, layouts
 from bench.cases import Case, Target
 from bench.inputs import GPT2, MB
 from bench.jobs import Call, Command
-from bench.layouts import LAYOUTS
 from bench.libraries import LIBRARIES, ORACLE, OURS, PEERS, TOKENIZERS_1, training_options
 
 PUBLISHED = [
@@ -130,7 +129,7 @@ def load(corpus):
 def published(corpus):
     """encode_batch with five published tokenizers and the Llama-2 and DeepSeek layouts, against tokenizers 1.0."""
     tokenizers = {name: corpus.published(name) for name in PUBLISHED}
-    tokenizers |= {f"{name} layout": corpus.layout(name) for name in LAYOUTS}
+    tokenizers |= {"Llama-2 layout": corpus.layout(layouts.llama2), "DeepSeek layout": corpus.layout(layouts.deepseek)}
     for name, tokenizer in tokenizers.items():
         yield batch_contest(name, corpus.head(IN_MEMORY), 1, [TOKENIZERS_1], tokenizer)
 
@@ -190,7 +189,7 @@ def threads(corpus):
 def experiments(corpus):
     """evaluate and prune against encoding; extend, a sweep of eight sizes and superwords against training."""
     part, tokenizer = corpus.head(IN_MEMORY), corpus.tokenizer
-    options = {"preset": "gpt2" if not corpus.dna else "dna", "vocab_size": part.vocab_size}
+    options = {"preset": "dna" if corpus.dna else "gpt2", "vocab_size": part.vocab_size}
     encoding = {"encoding": own("encode_files", part, tokenizer=tokenizer)}
     training = {"training": own("train", part, **options)}
     yield Case("evaluate", part, own("evaluate", part, tokenizer=tokenizer), encoding, Target(1 / 2))
