@@ -1,18 +1,16 @@
 """Inputs of every kind, as one sequence of shards."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from copy import copy
-from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
-from bpe_toolkit._runtime.pool import ordered_map, thread_count
 from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, FindCut, Shard
-from bpe_toolkit.corpus.files import FileReader, format_by_content, format_by_name
+from bpe_toolkit.corpus.files import FileReader
+from bpe_toolkit.corpus.kinds import SEQUENCE_FORMATS, format_by_name, holds_nucleotides
 from bpe_toolkit.corpus.options import ReadOptions, parse_sample
 from bpe_toolkit.corpus.sources import peek
 from bpe_toolkit.corpus.spool import spooled_source, spooled_texts
@@ -39,16 +37,13 @@ class Corpus:
             [inputs] if isinstance(inputs, str | os.PathLike) else inputs, self.options, self._unlisted
         )
         self._texts: Iterable[Any] | None = None
-        # The two are complete once the shards have run out. Each block has a `skipped` of its own besides.
-        self.skipped = self._unlisted.copy()
-        self.sampled: dict[str, int] = {}
+        self.skipped = self._unlisted.copy()  # complete once the shards run out; each block has its own besides
+        self._sampled: list[str] = []
 
     @classmethod
     def of_texts(cls, texts: Iterable[str | bytes], sample: str | int | None = None, seed: int = 0) -> "Corpus":
         """Each item is one document."""
-        if isinstance(texts, str | bytes | bytearray) or not any(
-            hasattr(texts, a) for a in ("__iter__", "__getitem__")
-        ):
+        if isinstance(texts, str | bytes | bytearray) or not {"__iter__", "__getitem__"} & set(dir(texts)):
             raise OptionError(f"expected a list or iterator of texts, not {type(texts).__name__}: write [text] for one")
         corpus = cls((), ReadOptions(sample=sample, seed=seed))
         corpus._texts = texts
@@ -79,25 +74,21 @@ class Corpus:
 
     def notes(self, skipped_in_blocks: Mapping[str, int] | None = None) -> list[str]:
         """What was sampled and what was left out, a line each, for a closing summary."""
-        notes = (
-            [f"Sampled {self.sampled['bytes']:,} of {self.sampled['of']:,} bytes with seed {self.options.seed}"]
-            if self.sampled
-            else []
-        )
         skipped = self.skipped + Counter(skipped_in_blocks)
-        return notes + [f"Skipped {reason}: {count:,}" for reason, count in sorted(skipped.items())]
+        notes = [*self._sampled, *(f"Skipped {reason}: {count:,}" for reason, count in sorted(skipped.items()))]
+        return [note.encode(errors="backslashreplace").decode() for note in notes]  # a file's name may be any bytes
 
     def looks_like_nucleotides(self) -> bool:
         """Whether the inputs are FASTA or FASTQ, and the first of them holds DNA or RNA. Pipes stay unread."""
         formats = {source: format_by_name(source, self.options) for source in self._sources}
-        if not set(formats.values()) <= {None, "fasta", "fastq"}:
+        if not set(formats.values()) <= {None, *SEQUENCE_FORMATS}:
             return False
         # A README beside a genome does not make it text, nor does a test genome make a source tree DNA.
         sequences = [source for source, format in formats.items() if format or not source.found]
         if not sequences or 2 * sum(source.size or 0 for source in sequences) < sum(s.size or 0 for s in formats):
             return False
         doubtful = [sequences[0], *(source for source in sequences[1:] if formats[source] is None)]
-        return all(_holds_nucleotides(peek(source, self.options.encoding)) for source in doubtful)
+        return all(holds_nucleotides(peek(source, self.options.encoding)) for source in doubtful)
 
     @contextmanager
     def spooled(self) -> Iterator["Corpus"]:
@@ -105,9 +96,7 @@ class Corpus:
         with ExitStack() as stack:
             corpus = copy(self)
             corpus._sources = [
-                source
-                if source.size is not None
-                else stack.enter_context(spooled_source(source, self.options.encoding))
+                stack.enter_context(spooled_source(source, self.options.encoding)) if source.size is None else source
                 for source in self._sources
             ]
             if self._texts is not None:
@@ -129,28 +118,18 @@ class Corpus:
                 total = sum(block.size for block in corpus._blocks(Counter()))
                 share = amount / max(total, 1)
             if share >= 1:
+                self._sampled[:] = [f"Sampled everything: the input is no larger than {self.options.sample}"]
                 yield from corpus._whole(find_cut, block_size, self.skipped)
                 return
             corpus._sources = sorted(corpus._sources, key=lambda source: Path(source.path).parts)
             sampler = Sampler(share, self.options.seed)
             yield from sampler.blocks(corpus._blocks(self.skipped), block_size, self.skipped)
-            self.sampled.update({"bytes": sampler.taken, "of": sampler.seen})
+            self._sampled[:] = [f"Sampled {sampler.taken:,} of {sampler.seen:,} bytes with seed {self.options.seed}"]
 
     def _blocks(self, skipped: Counter[str]) -> Iterator[Block]:
         """All the text, cut between any two characters."""
-        shards = self._whole(_second_character, BLOCK_SIZE, skipped)
-        return ordered_map(methodcaller("read"), shards, min(thread_count(None), 2))
+        return (shard.read() for shard in self._whole(_second_character, BLOCK_SIZE, skipped))
 
 
 def _second_character(window: bytes) -> int | None:
     return next((i for i in range(1, len(window)) if window[i] & 0xC0 != 0x80), None)
-
-
-def _holds_nucleotides(head: bytes) -> bool:
-    if (format := format_by_content(head)) is None:
-        return False
-    lines = re.findall(rb"(?m)^[^>\n].*" if format == "fasta" else rb"(?m)^@.*\n(.*)\n\+", head.lstrip())
-    letters = b"".join(b"".join(lines).upper().split())
-    # Mostly bases, with hardly a letter that only a protein has.
-    unusual, foreign = letters.translate(None, b"ACGTUN-."), letters.translate(None, b"ACGTUNRYSWKMBDHV-.")
-    return len(unusual) < len(letters) / 2 and len(foreign) <= len(letters) / 50

@@ -47,7 +47,9 @@ def parse_json_lines(data: Bytes, lines: Int64s, key: str, openings: list[int]) 
         while line < len(kinds) and kinds[line] == BLANK:
             line += 1
         if line < len(kinds) and kinds[line] == NO_TEXT and key not in (keys := record(line)):
-            raise LineError(line, f"no key {key!r}, only {list(keys)[:30]}; name the right one with --field")
+            raise LineError(
+                line, f"no key {key!r}, only {list(keys)[:30]}; name one with --field, or pass --format text"
+            )
     lines[:] = starts
     skipped = Counter({f"records with no {key!r}": int(np.count_nonzero(kinds == NO_TEXT))})
     return Block(out, starts[np.append(kinds == TEXT, True)], skipped=+skipped)

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Generator, Iterator
 from contextlib import nullcontext
-from functools import partial
+from functools import cached_property, partial
 from typing import IO, Any, NamedTuple
 
 from bpe_toolkit.errors import CorpusError
@@ -52,8 +52,12 @@ class Stream:
         while len(head) < HEAD_SIZE and (piece := next(self.rest, None)) is not None:
             head += piece
         self.complete = len(head) < HEAD_SIZE
-        self.bom = head.startswith(BOM)
         self.head = head.removeprefix(BOM)
+        self.offset = len(head) - len(self.head)  # where the text begins
+
+    @cached_property
+    def leading_blanks(self) -> int:
+        return len(self.head) - len(self.head.lstrip())
 
     def _pieces(self) -> Generator[bytes, None, None]:
         path, size, found, spool = self.source

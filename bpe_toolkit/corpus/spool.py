@@ -18,7 +18,7 @@ from bpe_toolkit.errors import OutputError
 @contextmanager
 def spooled_source(source: Source, encoding: str | None) -> Iterator[Source]:
     stream = open_source(source, encoding)
-    with _temporary_file(chain([BOM * stream.bom, stream.head], stream.rest)) as path:
+    with _temporary_file(chain([BOM[: stream.offset], stream.head], stream.rest)) as path:
         yield source._replace(size=path.stat().st_size, spool=str(path))
 
 

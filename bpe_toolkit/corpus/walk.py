@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -26,6 +27,8 @@ def find_sources(inputs: Iterable[str | os.PathLike[str]], options: ReadOptions,
         if not isinstance(given, str | os.PathLike):
             raise OptionError(f"an input must be a path, not {type(given).__name__}")
         if (path := os.fspath(given)) == "-":
+            if sys.stdin is None:
+                raise CorpusError("standard input is closed; pipe text into it, or name a file")
             sources.append(Source(path, None))
             continue
         try:

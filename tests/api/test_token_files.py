@@ -140,6 +140,12 @@ def test_dna_is_read_as_it_was_for_training(tmp_path):
     assert decoded(tokenizer, tokens.path) == b"ACGTNNAC\nGT\nAC\nG[UNK]\n" and tokens.description.unknown == 1
 
 
+def test_what_was_skipped_is_recorded_whatever_its_name(tmp_path, small):
+    write(tmp_path / "in" / "caf\udce9", b"\0")
+    (note,) = encode_files(small, tmp_path / "in", tmp_path / "t.npy").description.notes
+    assert note.startswith("Skipped binary files") and note.endswith(r"caf\udce9: 1")
+
+
 def test_no_documents(tmp_path, small):
     for name in ("t.npy", "t.bin"):
         tokens = encode_texts(small, [], tmp_path / name)

@@ -65,7 +65,7 @@ def test_include_and_exclude_apply_within_folders(tmp_path):
 
 def test_small_files_share_shards_and_keep_their_names(tmp_path):
     names = [f"{number:04}.txt" for number in range(1000)]
-    parts = blocks(Corpus([tree(tmp_path, *names)]), 2000)
+    parts = blocks(Corpus([tree(tmp_path, *names)]), 2250)  # a file counts for one byte more than it holds
     assert joined(parts) == [name.encode() for name in names] and len(parts) == 4
     assert parts[1].locate(10) == f"{tmp_path / '0251.txt'}, line 1, column 3"
 

@@ -63,6 +63,11 @@ def test_fasta_must_open_with_a_header(tmp_path):
         read([write(tmp_path / "a.fa", "\nACGT\n>r\nAC\n")])
 
 
+def test_carriage_returns_alone_are_not_taken_for_one_long_header(tmp_path):
+    with pytest.raises(CorpusError, match=r"a\.fa, line 1: lines end in a carriage return alone"):
+        read([write(tmp_path / "a.fa", ">r\rACGT\r")])
+
+
 def test_a_long_header_is_never_taken_for_sequence(tmp_path):
     assert read([write(tmp_path / "a.fa", (">" + "ACGT " * 2000 + "\nGG\nCC\n") * 3)], 100) == [b"GGCC"] * 3
 

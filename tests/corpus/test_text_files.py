@@ -165,6 +165,6 @@ def test_plain_text_loads_no_library_for_other_formats():
 import sys
 from bpe_toolkit.corpus.corpus import Corpus
 assert [shard.read().size for shard in Corpus([{str(CORPORA / "prose.txt")!r}]).shards(lambda _: None)]
-print(sorted({{"xopen", "pathspec", "bpe_toolkit.corpus.parquet"}} & set(sys.modules)))
+print(sorted({{"xopen", "pathspec", "pyarrow.parquet"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"

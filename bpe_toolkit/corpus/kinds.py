@@ -1,0 +1,87 @@
+"""What a file holds, judged by its name, the options and its head."""
+
+import codecs
+import re
+
+from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.sources import Source, Stream, UndecodableError
+from bpe_toolkit.errors import CorpusError
+
+SEQUENCE_FORMATS = ("fasta", "fastq")
+
+_FORMATS = {
+    **dict.fromkeys(("fa", "fasta", "fna", "faa", "ffn", "frn", "fas", "fsa", "mfa"), "fasta"),
+    **dict.fromkeys(("fq", "fastq"), "fastq"),
+    **dict.fromkeys(("jsonl", "ndjson", "jsonlines"), "jsonl"),
+    **dict.fromkeys(("parquet", "pq"), "parquet"),
+}
+_NO_RESIDUE = re.compile(rb"[^A-Za-z*.\r\n-]")
+_UTF16_ASCII = re.compile(rb"(?:[\t-~]\0){4}|(?:\0[\t-~]){4}")  # which is valid UTF-8 too
+
+
+def format_by_name(source: Source, options: ReadOptions) -> str | None:
+    suffix, compression = source.suffixes
+    if format := options.format or _FORMATS.get(suffix):
+        return format
+    if suffix == "json":  # data sets often call their shards .json.gz, whereas a .json in a source tree is text
+        return "jsonl" if compression or options.field else None
+    return "jsonl" if options.field and not source.found and suffix != "txt" else None
+
+
+def layout_of(stream: Stream, format: str | None, options: ReadOptions, sequences: bool) -> str:
+    """The layout of the stream's chunks. A file that would be misread without complaint is refused here."""
+    name, head = stream.source.name, stream.head
+    if options.encoding is None and _UTF16_ASCII.match(head):
+        order = "le" if head[0] else "be"
+        raise CorpusError(f"{name}, byte offset 0: this looks like UTF-16; pass --encoding utf-16-{order}")
+    if format is None and sequences:
+        format = _sequence_format(head)
+    if format in (None, "text"):
+        if options.documents == "file":
+            return "text"
+        return "sequences" if sequences else "lines" if options.documents else "text"
+    text = head.strip()
+    if b"\r" in text and b"\n" not in text and format in SEQUENCE_FORMATS:
+        raise CorpusError(f"{name}, line 1: lines end in a carriage return alone; convert them, as with tr '\\r' '\\n'")
+    if format == "fasta" and text and not re.match(rb"(?:\s*\n)?>", head):
+        _check_utf8(stream)
+        line = head.count(b"\n", 0, stream.leading_blanks) + 1
+        raise CorpusError(f"{name}, line {line}: FASTA must start with >; add a header, or pass --format text")
+    return format
+
+
+def reason_to_skip(stream: Stream, among_sequences: bool) -> str | None:
+    """For a file that turned up in a folder, and whose name says nothing."""
+    head = stream.head
+    if head.find(b"\0", 0, 8000) >= 0 and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "binary files"  # git's rule
+    try:
+        if not head.isascii():
+            _check_utf8(stream)
+    except UndecodableError:
+        return "files not in UTF-8 (see --encoding)"
+    # A folder of FASTA files often holds a README, an index and checksums too.
+    if among_sequences and not _sequence_format(head) and _NO_RESIDUE.search(head):
+        return "files that hold no sequences"
+    return None
+
+
+def holds_nucleotides(head: bytes) -> bool:
+    """Whether this is FASTA or FASTQ of mostly bases, with hardly a letter that only a protein has."""
+    if (format := _sequence_format(head)) is None:
+        return False
+    lines = re.findall(rb"(?m)^[^>\n].*" if format == "fasta" else rb"(?m)^@.*\n(.*)\n\+", head.lstrip())
+    letters = b"".join(b"".join(lines).upper().split())
+    unusual, foreign = letters.translate(None, b"ACGTUN-."), letters.translate(None, b"ACGTUNRYSWKMBDHV-.")
+    return len(unusual) < len(letters) / 2 and len(foreign) <= len(letters) / 50
+
+
+def _sequence_format(head: bytes) -> str | None:
+    return {b">": "fasta", b"@": "fastq"}.get(head.lstrip()[:1])
+
+
+def _check_utf8(stream: Stream) -> None:
+    try:
+        codecs.utf_8_decode(stream.head, "strict", stream.complete)
+    except UnicodeDecodeError as error:
+        raise UndecodableError.at(stream.source.name, stream.offset + error.start) from None
