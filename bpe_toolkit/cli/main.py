@@ -34,7 +34,7 @@ class _Commands(click.Group):
     def main(self, *arguments: Any, **options: Any) -> NoReturn:  # type: ignore[override]
         try:
             with library_messages():
-                sys.exit(super().main(*arguments, **options, standalone_mode=False))
+                sys.exit(super().main(*arguments, **options | {"standalone_mode": False}))
         except click.Abort as error:
             if isinstance(error.__cause__, EOFError):  # click takes it for Ctrl-D at a prompt, and we never prompt
                 _fail(str(error.__cause__))

@@ -17,7 +17,8 @@ def show_round_trip(python: Path) -> None:
         done = subprocess.run([python, "-m", "bpe_toolkit", *arguments], input=stdin, stdout=subprocess.PIPE, cwd=ROOT)
         if done.returncode:
             sys.exit(done.returncode)
-        print(done.stdout.decode().rstrip(), flush=True)
+        if done.stdout:
+            print(done.stdout.decode().rstrip(), flush=True)
         return done.stdout
 
     bpe("train", SAMPLE, "--vocab-size", "2000", "-o", TOKENIZER)
