@@ -12,8 +12,9 @@ from bpe_toolkit._runtime.pool import thread_count
 from bpe_toolkit.api.continuation import continue_learning
 from bpe_toolkit.api.counting import Material
 from bpe_toolkit.api.editing import ID_MAP_HEADER, editing_options, known_ids, model_of, options_record, token_uses
-from bpe_toolkit.api.options import check_count
+from bpe_toolkit.api.options import TrainOptions, check_count
 from bpe_toolkit.api.tokenizer import Tokenizer
+from bpe_toolkit.corpus.options import ReadOptions
 from bpe_toolkit.errors import CorpusError, OptionError
 from bpe_toolkit.formats.atomic import PathName
 from bpe_toolkit.model import FALLBACK_TOKENS, Model
@@ -54,10 +55,8 @@ def extend(
     if pattern and old.byte_level and not raw_bytes:
         raise OptionError("this tokenizer goes on splitting after its ByteLevel step, so scripts cannot be told apart")
     material = Material.of_paths(inputs, training, reading)
-    checks = {
-        os.fspath(path): Material.of_paths(path, replace(training, weights=None), reading)
-        for path in ([check] if isinstance(check, str | os.PathLike) else check)
-    }
+    paths = [check] if isinstance(check, str | os.PathLike) else check
+    checks = {os.fspath(path): _words_to_check(path, recipe, training, reading) for path in paths}
 
     words = material.count(recipe, size).take()
     lesson = runs_of(pattern, words) if pattern else words
@@ -76,12 +75,18 @@ def extend(
 
     old_ids = _old_ids(old, model)
     changes = [{"text": "inputs"} | _changes(model, old_ids, words, material.scale, threads)]
-    for path, other in checks.items():
-        changes.append({"text": path} | _changes(model, old_ids, other.count(recipe).take(), 1, threads))
+    changes += [{"text": path} | _changes(model, old_ids, other, 1, threads) for path, other in checks.items()]
     limits = {"min_frequency": training.min_frequency, "max_token_length": training.max_token_length}
     record = options_record(training, reading, add=int(add), scripts=scripts, **limits) | material.summary
     record |= {"added": len(old_ids), "added_characters": len(characters[:add]), "changes": changes}
     return Tokenizer(model, record, ID_MAP_HEADER | {"new_to_old": old_ids})
+
+
+def _words_to_check(path: PathName, recipe: Recipe, training: TrainOptions, reading: ReadOptions) -> WordCounts:
+    try:
+        return Material.of_paths(path, replace(training, weights=None), reading).count(recipe).take()
+    except CorpusError as error:
+        raise CorpusError(f"cannot check {os.fspath(path)}: {error}") from error
 
 
 def _missing_characters(model: Model, words: WordCounts, raw_bytes: bool, least: int) -> list[str]:

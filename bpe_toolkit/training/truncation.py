@@ -13,7 +13,7 @@ from bpe_toolkit.presets import CODE_LINE_PATTERN, LINE_PATTERN
 from bpe_toolkit.training.renumbering import pipeline_ids
 
 # By the split of a superword vocabulary: text that no token of its first stage can hold.
-_SUPERWORDS = {LINE_PATTERN: r"\S ", CODE_LINE_PATTERN: r"\w\W*[\s.(]\W*\w"}
+_SUPERWORDS = {LINE_PATTERN: r"\S ", CODE_LINE_PATTERN: r"\w[^\w\s.(]*[\s.(]\W*\w"}
 
 
 def truncate(model: Model, size: int) -> Model:

@@ -136,7 +136,7 @@ def test_counts_files_weights_and_limits(english, tmp_path):
         ({"scripts": ["Klingon"]}, "not a Unicode script"),
         ({"scripts": ["Thai"]}, "no Thai text"),
         ({"preset": "code"}, "no option 'preset'"),
-        ({"check": "absent.txt"}, "absent.txt"),
+        ({"check": "absent.txt"}, "cannot check absent.txt"),
     ],
 )
 def test_refusals(english, options, message):
