@@ -32,9 +32,10 @@ class _Commands(click.Group):
         return list(self.commands)
 
     def main(self, *arguments: Any, **options: Any) -> NoReturn:  # type: ignore[override]
+        options["standalone_mode"] = False  # failures come to us
         try:
             with library_messages():
-                sys.exit(super().main(*arguments, **options | {"standalone_mode": False}))
+                sys.exit(super().main(*arguments, **options))
         except click.Abort as error:
             if isinstance(error.__cause__, EOFError):  # click takes it for Ctrl-D at a prompt, and we never prompt
                 _fail(str(error.__cause__))
