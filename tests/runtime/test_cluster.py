@@ -19,11 +19,12 @@ from bpe_toolkit.errors import CorpusError, OptionError
 from tests.corpus.reading import write
 from tests.oracles import CORPORA, FIXTURES
 
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+
 
 @pytest.fixture(scope="module")
 def cluster():
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+    with LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster:
         yield cluster
 
 
@@ -88,6 +89,15 @@ def test_an_error_on_a_worker_arrives_as_itself(cluster, tmp_path, bpe):
     result = bpe("encode", tokenizer, path, "-o", tmp_path / "t.npy", "--scheduler", cluster.scheduler_address)
     assert result.exit_code == 1 and "a.jsonl, line 100001" in result.stderr
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_scheduler_that_goes_away_is_an_error(monkeypatch):
+    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 1)
+    with LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as doomed:  # noqa: SIM117
+        with pytest.raises(BpeError, match="went away"), connect(doomed.scheduler_address) as (executor, _):
+            assert executor.submit(abs, -1).result() == 1
+            doomed.close()
+            executor.submit(abs, -1).result()
 
 
 def test_any_executor_will_do(inputs, local, tmp_path):
