@@ -12,6 +12,7 @@ import pickle
 import re
 import sys
 import tempfile
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -32,8 +33,8 @@ class KernelCache(caching.NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> compiler.CompileResult | None:
         for path in self._paths(signature, context):
-            with suppress(OSError, EOFError, pickle.UnpicklingError):
-                return compiler.CompileResult._rebuild(context, *pickle.loads(path.read_bytes()))
+            with suppress(OSError, zlib.error):
+                return compiler.CompileResult._rebuild(context, *pickle.loads(zlib.decompress(path.read_bytes())))
         _announce_compiling()
         return None
 
@@ -43,7 +44,7 @@ class KernelCache(caching.NullCache):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with tempfile.TemporaryDirectory(dir=path.parent) as folder:
                     draft = Path(folder, path.name)
-                    draft.write_bytes(serialize.dumps(compiled._reduce()))
+                    draft.write_bytes(zlib.compress(serialize.dumps(compiled._reduce()), 0))  # for its checksum
                     draft.replace(path)
                 return
 

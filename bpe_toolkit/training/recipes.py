@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.model import CHARACTER_BYTES, FALLBACK_TOKENS, AddedToken, Component, Model, steps
-from bpe_toolkit.presets import CODE_LINE_PATTERN, LINE_PATTERN, PRESETS, Preset
+from bpe_toolkit.presets import CODE_LINE_PATTERN, GPT2_PATTERN, LINE_PATTERN, PRESETS, Preset
 from bpe_toolkit.text.splitter import Splitter
 from bpe_toolkit.training.renumbering import pipeline_ids, with_pipeline_ids
 
@@ -139,6 +139,8 @@ def _byte_level(standard: bool) -> Component:
 
 
 def _byte_level_split(pattern: str) -> Component:
+    if pattern == GPT2_PATTERN:  # built into ByteLevel, and more libraries load it in that form
+        return _byte_level(False) | {"use_regex": True}
     return {"type": "Sequence", "pretokenizers": [_split(pattern), _byte_level(False)]}
 
 

@@ -81,9 +81,7 @@ def test_what_the_two_versions_read_differently_is_loaded_but_reported(pattern):
     assert "read" in problem
 
 
-@pytest.mark.parametrize(
-    "pattern", r"[[:alpha:]] \Z a{2}? (?i:fi) (?s:.) (?P<n>a) \h [a-z--b] a** (?i)\p{Lu}".split()
-)
+@pytest.mark.parametrize("pattern", r"[[:alpha:]] \Z a{2}? (?i:fi) (?s:.) (?P<n>a) \h [a-z--b] a** (?i)\p{Lu}".split())
 def test_what_is_not_portable_is_never_written(pattern):
     with pytest.raises(OptionError):
         to_oniguruma(pattern)
