@@ -27,7 +27,7 @@ def file_digest(path: str | Path) -> str:
 
 
 class Ledger:
-    """Results by the digest of all they depend on. A ledger that is damaged, or from another release, reads as empty."""
+    """Results by the digest of all they depend on. If damaged, or from another release, it reads as empty."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE

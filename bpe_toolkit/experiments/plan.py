@@ -33,7 +33,7 @@ from bpe_toolkit.formats.storage import HUB_PREFIX
 VERSION = 1
 MAX_TOKENIZERS = 10_000
 
-_NAME = re.compile(r"\w(?:[\w.+=-]{0,98}[\w+=])?")  # safe as the name of a folder
+_FOLDER_NAME = re.compile(r'(?![. ])[^\x00-\x1f/\\:*?"<>|]{1,60}(?<![. ])')
 
 
 class Source(NamedTuple):
@@ -92,8 +92,8 @@ _weight = satisfying(
 )
 _path = satisfying("a path", lambda value: type(value) is str and value != "" and "\0" not in value)
 _name = satisfying(
-    "a name of up to 100 letters, digits and _ . + = -",
-    lambda value: type(value) is str and bool(_NAME.fullmatch(value)),
+    "a name that a folder can have, of up to 60 characters",
+    lambda value: type(value) is str and bool(_FOLDER_NAME.fullmatch(value)),
 )
 
 _AXES = {
@@ -146,7 +146,9 @@ def read_plan(path: Path) -> Plan:
 
 def make_plan(document: Mapping[str, Any], folder: Path, name: str) -> Plan:
     if (version := document.get("version", VERSION)) != VERSION:
-        refuse("version", f"{brief(version)} is not known; this release reads version {VERSION}")
+        refuse(
+            "version", f"expected the number {VERSION}, found {brief(version)}; a later format needs a later release"
+        )
     top = _EXPERIMENT(dict(document), "")
     corpora = {key: _source(value, f"corpora.{key}", folder, top) for key, value in top["corpora"].items()}
     if all(source.held_out == 1 for source in corpora.values()):
@@ -185,6 +187,7 @@ def _variants(grid: dict[str, Any], path: str, folder: Path) -> list[Variant]:
     axes = {key: list(_choices(key, grid[key], f"{path}.{key}")) for key in _AXES if grid[key] is not None}
     if (number := len(sizes) * prod(map(len, axes.values()))) > MAX_TOKENIZERS:
         refuse(path, f"makes {number:,} tokenizers, over the limit of {MAX_TOKENIZERS:,}; make it smaller")
+    telling = [k for k in axes if len(axes[k]) > 1 or type(grid[k]) is dict or (k == "preset" and not grid["name"])]
     variants = []
     for point in product(*axes.values()):
         chosen = dict(zip(axes, point, strict=True))
@@ -195,7 +198,6 @@ def _variants(grid: dict[str, Any], path: str, folder: Path) -> list[Variant]:
             TrainOptions(**options)
         if options.get("superword_from", 0) >= sizes[0]:
             refuse(path, f"superword_from must be below every vocab_size; move {sizes[0]} to a [[grid]] of its own")
-        telling = [key for key in axes if len(axes[key]) > 1 or (key == "preset" and not grid["name"])]
         labels = [grid["name"], *(chosen[key][0] for key in telling)]
         variants.append(Variant("-".join(filter(None, labels)) or "default", options, sizes))
     return variants

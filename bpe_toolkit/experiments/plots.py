@@ -41,7 +41,10 @@ def compression_plot(families: list[list[Entry]], baselines: list[Row], unit: st
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:,.0f}")
         sizes = [row["vocab_size"] for row in baselines] + [e.row["vocab_size"] for f in families for e in f]
-        axes.set_xlim(min(sizes) / 1.5, max(sizes) * 1.5)
+        powers = range(min(sizes).bit_length() - 1, (max(sizes) - 1).bit_length() + 1)
+        axes.set_xticks([2**power for power in powers[:: (len(powers) + 4) // 5]])
+        axes.set_xlim(2 ** powers[0] / 1.4, 2 ** powers[-1] * 1.4)
+        axes.set_ymargin(0.1)
         for family in families:
             axes.plot(*_points([entry.row for entry in family]), color=family[-1].colour)
             for entry in family:
@@ -49,16 +52,17 @@ def compression_plot(families: list[list[Entry]], baselines: list[Row], unit: st
         axes.plot(*_points(baselines), "s--", color=BASELINE_COLOUR)
         for row in baselines:
             place = row["vocab_size"], row["bytes_per_token"]
-            axes.annotate(row["tokenizer"], place, (5, -11), textcoords="offset points", color=BASELINE_COLOUR)
+            axes.annotate(row["tokenizer"], place, (-32, 6), textcoords="offset points", color=BASELINE_COLOUR)
     return svg.getvalue()
 
 
 def length_plot(entries: list[Entry], unit: str) -> bytes:
     with _plot(f"Token length in {unit.lower()}", "Share of the tokens in the text") as (axes, svg):
-        longest = max(np.flatnonzero(entry.portrait["lengths"]).max(initial=3) + 1 for entry in entries)
-        for entry in entries:
-            counts = np.array(entry.portrait["lengths"][:longest])
-            axes.plot(range(1, longest + 1), counts / max(counts.sum(), 1), ".-", color=entry.colour)
+        counts = np.array([entry.portrait["lengths"] for entry in entries])
+        shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+        longest = (shares > 0.001).nonzero()[1].max(initial=3) + 1
+        for entry, line in zip(entries, shares, strict=True):
+            axes.plot(range(1, longest + 1), line[:longest], ".-", color=entry.colour)
         ticks = [1, *range(4, longest + 1, 4)] if longest > 12 else range(1, longest + 1)
         axes.set_xticks(ticks, [f"{tick}{'+' * (tick == LONGEST)}" for tick in ticks])
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")

@@ -16,6 +16,7 @@ from bpe_toolkit.experiments.portraits import Portrait
 from bpe_toolkit.formats.atomic import PathName, check_writable
 
 _HUES = (215, 28, 145, 340, 270, 185, 52, 0, 95, 305)
+_MOST_CURVES = 10
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -56,10 +57,12 @@ def _section(table: Table, entries: list[Entry]) -> dict[str, Any]:
     for entry in sorted(entries, key=lambda entry: entry.row["vocab_size"]):
         families[_family(entry.row)].append(entry)
     unit = "Bases" if all("kmer" in row for row in table.rows) else "Bytes"
+    crowded = len(entries) > max(_MOST_CURVES, len(families))
+    curves = [family[-1] for family in families.values()] if crowded else entries
     plots = {
         "Compression against vocabulary size": compression_plot(list(families.values()), table.baselines, unit),
-        "Token lengths": length_plot(entries, unit),
-        "Rank against frequency": rank_plot(entries),
+        "Token lengths" + ", at the largest sizes" * crowded: length_plot(curves, unit),
+        "Rank against frequency" + ", at the largest sizes" * crowded: rank_plot(curves),
     }
     best = max(row["bytes_per_token"] or 0 for row in table.rows + table.baselines)
     return {"table": table, "entries": entries, "plots": plots, "best": best}

@@ -6,10 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s
+from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, offsets, padded
+from bpe_toolkit._runtime.intrinsics import load64
 from bpe_toolkit._runtime.jit import kernel
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.block import Block
+
+_FEW = 64  # documents in a block, up to which each is simply decoded
+_FIRST, _LAST = 1, 2
 
 
 class Part(NamedTuple):
@@ -33,38 +37,55 @@ class RoundTrip:
         self._decoder = tokenizer._decoder
         chain = self._decoder.chain
         self._plain = chain.usual and not chain.positional and not chain.finishing  # a token's bytes never vary
+        # Llama-2 and its kin strip one space from the start, which only changes the first token.
+        strips_space = chain.finishing == [{"type": "Strip", "content": " ", "start": 1, "stop": 0}]
+        self._stripped = b" " * strips_space
+        self._edges_alone_vary = chain.usual and (strips_space or not chain.finishing)
 
     def check(self, block: Block, ids: Uint32s, starts: Int64s) -> Verdict:
-        text, last = self.fold(block.data[: block.size].tobytes()), len(starts) - 2
-        cut = sorted({*[0] * block.continues, *[last] * block.unfinished})
+        text, count = self.fold(block.data[: block.size].tobytes()), len(starts) - 1
+        cut = sorted({*[0] * block.continues, *[count - 1] * block.unfinished})
 
         def document(index: int) -> tuple[Uint32s, bytes]:
             return ids[starts[index] : starts[index + 1]], text[block.starts[index] : block.starts[index + 1]]
 
-        if self._plain:
-            same = self._compare(text, block.starts, ids, starts)
+        if self._plain and self._comes_back(ids, text):
+            same = np.ones(count, np.bool_)
+        elif self._edges_alone_vary and count > _FEW:
+            same = self._compare(ids, starts, text, block.starts)
         else:
-            same = np.array([index not in cut and self._comes_back(*document(index)) for index in range(last + 1)])
-        parts = [Part(bool(same[i]) if self._plain else document(i), i < last or not block.unfinished) for i in cut]
+            same = np.array([self._comes_back(*document(index)) for index in range(count)], np.bool_)
+        parts = [Part(bool(same[i]) if self._plain else document(i), i + block.unfinished < count) for i in cut]
         return Verdict(int(same.sum() - same[cut].sum()), parts)
 
     def _comes_back(self, ids: Uint32s, text: bytes) -> bool:
         return self.fold(self.tokenizer.decode_bytes(ids)) == text
 
-    def _compare(self, text: bytes, text_starts: Int64s, ids: Uint32s, starts: Int64s) -> np.ndarray:
-        decoded = self.fold(self._decoder.gather(ids).tobytes())
-        same = np.full(len(starts) - 1, decoded == text)
-        if len(same) > 1 and not same[0]:
-            found, wanted = np.frombuffer(decoded, np.uint8), np.frombuffer(text, np.uint8)
-            _compare_each(found, self._lengths, ids, starts, wanted, text_starts, same)
+    def _compare(self, ids: Uint32s, starts: Int64s, text: bytes, text_starts: Int64s) -> np.ndarray:
+        """Each token that begins or ends a document is given a new id, past the others, for how it is spelt there."""
+        places, filled = np.zeros(len(ids), np.uint8), np.diff(starts) > 0
+        places[starts[:-1][filled]] = _FIRST
+        places[starts[1:][filled] - 1] |= _LAST
+        edges = np.flatnonzero(places)
+        kinds, which = np.unique(ids[edges] << 2 | places[edges], return_inverse=True)
+        (inner, lengths), spelt = self._inner_spellings, list(map(self._spell, kinds.tolist()))
+        renumbered, same = ids.copy(), np.empty(len(filled), np.bool_)
+        renumbered[edges] = len(lengths) + which
+        bounds = offsets(np.append(lengths, np.fromiter(map(len, spelt), np.int64)))
+        _compare_each(padded(inner, *spelt), bounds, renumbered, starts, padded(text), text_starts, same)
         return same
 
+    def _spell(self, kind: int) -> bytes:
+        spelling = self._decoder.spell(kind >> 2, bool(kind & _FIRST), bool(kind & _LAST))
+        return self.fold(spelling.removeprefix(self._stripped) if kind & _FIRST else spelling)
+
     @cached_property
-    def _lengths(self) -> Int64s:
+    def _inner_spellings(self) -> tuple[bytes, Int64s]:
         model = self.tokenizer.model
-        lengths = np.zeros(model.id_limit, np.int64)
-        lengths[list(model.tokens)] = [len(self._decoder.spell(number, False, False)) for number in model.tokens]
-        return lengths
+        spelt = self._decoder.chain.spell([model.tokens.get(number, "") for number in range(model.id_limit)])
+        for token in model.added_tokens:
+            spelt[token.id] = self._decoder.spell(token.id, False, False)
+        return self.fold(b"".join(spelt)), np.fromiter(map(len, spelt), np.int64)
 
 
 class Jury:
@@ -100,15 +121,19 @@ class Jury:
 
 @kernel
 def _compare_each(
-    found: Bytes, lengths: Int64s, ids: Uint32s, starts: Int64s, wanted: Bytes, wanted_starts: Int64s, same: np.ndarray
+    spellings: Bytes, bounds: Int64s, ids: Uint32s, starts: Int64s, text: Bytes, text_starts: Int64s, same: np.ndarray
 ) -> None:
-    end = 0
+    """Eight bytes at a time, of which those past the token's end are shifted away."""
     for document in range(len(same)):
-        start, first = end, wanted_starts[document]
+        at, end, difference = text_starts[document], text_starts[document + 1], 0
         for token in range(starts[document], starts[document + 1]):
-            end += lengths[ids[token]]
-        differing = end - start != wanted_starts[document + 1] - first
-        if not differing:
-            for offset in range(end - start):
-                differing |= found[start + offset] != wanted[first + offset]
-        same[document] = not differing
+            start = bounds[ids[token]]
+            length = bounds[ids[token] + 1] - start
+            if difference or at + length > end:
+                difference = 1
+                break
+            for done in range(0, length, 8):
+                bits = load64(spellings, start + done) ^ load64(text, at + done)
+                difference |= bits << 8 * max(done + 8 - length, 0)
+            at += length
+        same[document] = at == end and not difference

@@ -1,0 +1,74 @@
+import re
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+
+from bpe_toolkit import BpeError
+from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.experiments.holding_out import divided
+from tests.oracles import CORPORA, sample_bases
+
+
+def documents(corpus):
+    blocks = (shard.read() for shard in corpus.shards(lambda _: None))
+    return [block.data[start:end].tobytes() for block in blocks for start, end in pairwise(block.starts)]
+
+
+def divide(inputs, share=0.1, seed=0, threads=2, **options):
+    with divided({"c": Corpus(inputs, ReadOptions(**options))}, {"c": share}, seed, threads) as sides:
+        return documents(sides.training["c"]), documents(sides.held_out["c"])
+
+
+def size(texts):
+    return sum(map(len, texts))
+
+
+@pytest.mark.parametrize("lines", [100, 400_000])
+@pytest.mark.parametrize("unit", ["file", "line"])
+def test_every_line_of_one_file_is_on_exactly_one_side(lines, unit, tmp_path):
+    text = [f"строка {number}\n".encode() for number in range(lines)]
+    (tmp_path / "one.txt").write_bytes(b"".join(text))
+    training, held_out = divide(tmp_path / "one.txt", documents=unit)
+    assert sorted(line for passage in training + held_out for line in passage.splitlines(True)) == sorted(text)
+    assert size(held_out) / size(text) == pytest.approx(0.1, abs=0.015)
+
+
+def test_one_fasta_record(tmp_path):
+    bases = sample_bases()
+    (tmp_path / "one.fa").write_text(">chr\n" + re.sub("(.{60})", "\\1\n", bases))
+    training, held_out = divide(tmp_path / "one.fa", 0.25)
+    assert b"".join(sorted(training + held_out, key=bases.encode().find)) == bases.encode()
+    assert size(held_out) / len(bases) == pytest.approx(0.25, abs=0.005)
+
+
+def test_text_without_spaces_is_cut_between_characters(tmp_path):
+    text = "".join(map(chr, range(0x4E00, 0x6000)))
+    (tmp_path / "han.txt").write_text(text, "utf-8")
+    training, held_out = divide(tmp_path / "han.txt")
+    assert "".join(sorted(map(bytes.decode, training + held_out))) == text
+
+
+def test_files_stay_whole_and_only_the_seed_decides():
+    files = sorted((CORPORA / "code" / "go").iterdir())
+    training, held_out = divide(files, 0.3)
+    assert sorted(training + held_out) == sorted(path.read_bytes() for path in files)
+    assert divide(files[::-1], 0.3, threads=1)[1] == held_out[::-1]
+    assert divide(files, 0.3, seed=1)[1] != held_out
+
+
+def test_copies_are_never_on_both_sides_even_across_corpora():
+    texts = [f"document {number}".encode() for number in range(300)]
+    corpora = {"a": Corpus.of_texts(texts * 2), "b": Corpus.of_texts(texts)}
+    with divided(corpora, {"a": 0.1, "b": 0.5}, 0, 2) as sides:
+        training, held_out = ({name: Counter(documents(corpus)) for name, corpus in side.items()} for side in sides)
+    assert set(held_out["a"].values()) == {2}
+    assert training["a"].keys() == training["b"].keys() == set(texts) - held_out["a"].keys() - held_out["b"].keys()
+
+
+@pytest.mark.parametrize("text", ["", "short", "same\n" * 50])
+def test_too_little_to_divide(text, tmp_path):
+    (tmp_path / "tiny.txt").write_text(text)
+    with pytest.raises(BpeError, match="c: has too little distinct text"):
+        divide(tmp_path / "tiny.txt", documents="line")
