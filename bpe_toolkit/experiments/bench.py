@@ -50,7 +50,7 @@ class Bench:
     def measure(self, tokenizer: Tokenizer, corpora: Mapping[str, Corpus]) -> Iterator[Measurement]:
         """The rows lack only the tokenizer's name."""
         meter = Meter(tokenizer, 1 if self.executor else self.workers)
-        unreachable = len(unreachable_tokens(tokenizer.model))
+        unreachable = 0 if meter.makes_every_token() else len(unreachable_tokens(tokenizer.model))
         for name, given in corpora.items():
             corpus = copy(given)
             corpus.sequences = meter.is_for_sequences or corpus.looks_like_nucleotides()

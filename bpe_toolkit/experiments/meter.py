@@ -12,6 +12,8 @@ from bpe_toolkit._runtime.jit import kernel
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.block import Block, Shard
 from bpe_toolkit.corpus.sequences import NEWLINE, _is_blank
+from bpe_toolkit.encoding.spellings import spellings_of
+from bpe_toolkit.encoding.word_encoder import UnknownCharacter
 from bpe_toolkit.experiments.round_trip import Jury, RoundTrip, Verdict
 from bpe_toolkit.formats.vocabulary import covers_all_text
 from bpe_toolkit.training.recipes import Recipe
@@ -52,10 +54,25 @@ class Meter:
             vocab = model.vocab | {_STAND_IN: model.id_limit}
             tokenizer = Tokenizer(replace(model, vocab=vocab, unk_token=_STAND_IN, fuse_unk=False))
         self.model, self.encoder, self._threads = tokenizer.model, tokenizer.encoder(), threads
+        self.unk = -1 if self.model.unk_token is None else self.model.vocab.get(self.model.unk_token, -1)
+        self.spellings = spellings_of(self.model, self.encoder.splitter.raw_bytes)
         self.round_trip = RoundTrip(tokenizer, ignore_case=self.is_for_sequences)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Meter, self._arguments
+
+    def makes_every_token(self) -> bool:
+        """A quick proof, which most vocabularies pass, that none is unreachable: each token's text encodes to it."""
+        model, tokens = self.model, self.spellings
+        starts, ends = tokens.starts.astype(np.uint32), tokens.ends.astype(np.uint32)
+        try:
+            ids, firsts = self.encoder.encode_words(tokens.data, starts, ends)
+        except UnknownCharacter:  # a byte that no UTF-8 text has
+            return False
+        alone = np.diff(firsts) == 1
+        made = tokens.ids[alone][ids[firsts[:-1][alone]] == tokens.ids[alone]]
+        exempt = [token.id for token in model.added_tokens] + [self.unk]
+        return bool(np.isin(list(model.vocab.values()), np.append(made, exempt)).all())
 
     def __call__(self, shard: Shard) -> Reading:
         block = shard.read()

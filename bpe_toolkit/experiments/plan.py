@@ -140,7 +140,9 @@ def read_plan(path: Path) -> Plan:
         except UnicodeDecodeError as error:
             raise FormatError(f"byte {error.start}: not UTF-8, which TOML must be; save the file as UTF-8") from None
         except (ValueError, RecursionError) as error:
-            raise FormatError(f"not valid TOML: {error}; put patterns and Windows paths in 'single quotes'") from None
+            is_escape = re.search("Unescaped|hex value", str(error))
+            remedy = "put patterns and Windows paths in 'single quotes'" if is_escape else "correct it there"
+            raise FormatError(f"not valid TOML: {error}; {remedy}") from None
         return make_plan(document, path.parent, path.stem)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import padded
 from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.encoding.spellings import spellings_of, token_lengths
+from bpe_toolkit.encoding.spellings import token_lengths
 from bpe_toolkit.experiments.meter import Meter, Totals
 
 Portrait = dict[str, Any]
@@ -17,7 +17,7 @@ _RANKS = 120  # points on the curve of frequency against rank
 
 def portrait(meter: Meter, totals: Totals) -> Portrait:
     """The count of tokens of each length, the counts at some ranks, and a sample cut into tokens."""
-    lengths = token_lengths(meter.model, spellings_of(meter.model, meter.encoder.splitter.raw_bytes))
+    lengths = token_lengths(meter.model, meter.spellings)
     descending = np.sort(totals.counts[totals.counts > 0])[::-1]
     ranks = np.unique(np.geomspace(1, len(descending), _RANKS).round().astype(int)) if len(descending) else descending
     return {
@@ -40,14 +40,9 @@ def _stretches(meter: Meter, text: bytes) -> list[dict[str, Any]]:
         shared, earlier = stretches.pop() if start < done else (b"", [])
         stretches.append((shared + text[max(start, done) : end], [*earlier, number]))
         done = max(done, end)
-    unk = meter.model.vocab.get(meter.model.unk_token or "")
+    literal = (meter.model.unk_token or "").encode()  # the unk token's own text is no unknown character
     return [
-        {"text": part.decode(errors="replace"), "ids": numbers, "unknown": unk in numbers and part != _literal(meter)}
+        {"text": part.decode(errors="replace"), "ids": numbers, "unknown": meter.unk in numbers and part != literal}
         for part, numbers in [*stretches, (text[done:], [])]
         if part
     ]
-
-
-def _literal(meter: Meter) -> bytes:
-    """The unk token's own text, which is no unknown character."""
-    return (meter.model.unk_token or "").encode()

@@ -11,7 +11,7 @@ import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bpe_toolkit import BpeError, Tokenizer, evaluate, train, train_from_iterator
+from bpe_toolkit import BpeError, Tokenizer, evaluate, inspect, train, train_from_iterator
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.experiments.bench import Bench
 from tests.oracles import CORPORA, FIXTURES, PUBLISHED, published, sample_bases
@@ -76,6 +76,7 @@ def test_published_tokenizers_by_definition(name, measure):
     lines += ["cafe\u0301 <|endoftext|> a <mask>", "", "  two  spaces"]
     row = measure(published(name), "\n".join(json.dumps({"text": line}) for line in lines), "lines.jsonl")
     assert_has(row, expected(tokenizers.Tokenizer.from_file(str(published(name))), lines) | {"unknown_rate": 0})
+    assert row["unreachable_tokens"] == len(inspect(published(name))["health"]["unreachable_tokens"])
 
 
 def layouts():
@@ -133,6 +134,12 @@ def test_missing_characters_are_rates_and_never_compress(unk, measure):
 def test_unreachable_tokens(measure):
     oracle = by_hand(["p", "q", "r", "qr", "pq", "pqr"], [("q", "r"), ("p", "q"), ("pq", "r")])
     assert_has(measure(oracle, "pqr"), {"unreachable_tokens": 1, "tokens": 2})
+
+
+def test_a_token_that_is_no_text_is_unreachable(measure):
+    oracle = by_hand([*sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet()), "ÿþ", " "], [("ÿ", "þ")])
+    oracle.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel()
+    assert measure(oracle, "a")["unreachable_tokens"] == 1
 
 
 def test_ratios_without_a_denominator_are_null(measure):
