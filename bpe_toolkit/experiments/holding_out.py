@@ -17,7 +17,7 @@ from bpe_toolkit._runtime.pool import ordered_map
 from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, FindCut, Shard
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import CorpusError
-from bpe_toolkit.experiments.passages import Passages, find_cut, select
+from bpe_toolkit.experiments.passages import Passages, select, shards_of
 
 _BUCKETS = 1 << 16
 _HASHES_PER_BUCKET = (1 << 63) // _BUCKETS
@@ -66,7 +66,7 @@ def _buckets(name: str, corpus: Corpus, passages: Passages, share: float, thread
         starts, hashes = passages.find(shard.read())
         return np.bincount(hashes // _HASHES_PER_BUCKET, np.diff(starts), _BUCKETS)
 
-    totals = sum(ordered_map(sizes, corpus.shards(find_cut), threads), np.zeros(_BUCKETS)).cumsum()
+    totals = sum(ordered_map(sizes, shards_of(corpus), threads), np.zeros(_BUCKETS)).cumsum()
     possible = np.flatnonzero((totals > 0) & (totals < totals[-1]))
     if not len(possible):
         raise CorpusError(f"{name}: has too little distinct text to hold any out; add text, or set held_out to 0 or 1")
@@ -81,7 +81,7 @@ def _held_out(corpus: Corpus, passages: Passages, buckets: int, found: _Hashes, 
         return select(block, starts, chosen), hashes[chosen]
 
     parts = []
-    for block, hashes in ordered_map(pick, corpus.shards(find_cut), threads):
+    for block, hashes in ordered_map(pick, shards_of(corpus), threads):
         parts.append(hashes)
         text = block.data.tobytes()
         yield from (text[start:end] for start, end in pairwise(block.starts.tolist()))
@@ -97,7 +97,7 @@ class _Remainder(Corpus):
 
     def shards(self, _find_cut: FindCut, _block_size: int = BLOCK_SIZE) -> Iterator[Shard]:
         """Whatever the pipeline, the blocks are those in which the held-out passages were found."""
-        return (_Rest(shard, self._passages, self._held_out) for shard in self._whole_corpus.shards(find_cut))
+        return (_Rest(shard, self._passages, self._held_out) for shard in shards_of(self._whole_corpus))
 
 
 @dataclass(frozen=True)

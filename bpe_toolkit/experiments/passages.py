@@ -9,15 +9,20 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, offsets, padded
 from bpe_toolkit._runtime.intrinsics import load64, mix
 from bpe_toolkit._runtime.jit import kernel
-from bpe_toolkit.corpus.block import BLOCK_SIZE, Block
+from bpe_toolkit.corpus.block import Block, Shard
 from bpe_toolkit.corpus.corpus import Corpus
 
 # Best first: between two lines of text, before a space, between any two characters.
 _CUTS = [re.compile(cut) for cut in (rb"(?<=\n)[^\s]", rb"(?<=\n)[^\r\n]", rb"(?<!\s) ", rb"[^\x80-\xbf]")]
-_LARGE = 4 * BLOCK_SIZE  # all corpora from this size up are cut alike
+_BLOCK_SIZE = 1 << 20  # a block's end ends a passage, so tuning this would change what a seed holds out
+_LARGE = 4 * _BLOCK_SIZE  # all corpora from this size up are cut alike
 
 
-def find_cut(text: bytes | memoryview, start: int = 1, end: int = 1 << 62) -> int | None:
+def shards_of(corpus: Corpus) -> Iterator[Shard]:
+    return corpus.shards(_find_cut, _BLOCK_SIZE)
+
+
+def _find_cut(text: bytes | memoryview, start: int = 1, end: int = 1 << 62) -> int | None:
     return next((match.start() for cut in _CUTS if (match := cut.search(text, start, end))), None)
 
 
@@ -32,7 +37,7 @@ class Passages:
     @classmethod
     def of(cls, corpus: Corpus, seed: int) -> "Passages":
         size = 0
-        for shard in corpus.shards(find_cut):
+        for shard in shards_of(corpus):
             if (size := size + shard.read().size) >= _LARGE:
                 break
         size = min(size, _LARGE)
@@ -52,7 +57,7 @@ class Passages:
     def _cuts(self, block: Block, document: int) -> Iterator[int]:
         at, end = block.starts[document : document + 2].tolist()
         while end - at > 2 * self.length:
-            at = find_cut(block.data.data, at + self.length, at + 2 * self.length) or at + self.length
+            at = _find_cut(block.data.data, at + self.length, at + 2 * self.length) or at + self.length
             yield at
 
 
