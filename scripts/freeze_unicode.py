@@ -67,6 +67,9 @@ def lines() -> Iterator[tuple[str, str]]:
     same = (pre_tokenizers.Split(Regex(f"(?i:{letter})"), "removed", invert=True) for letter in cased)
     groups = {"".join(match for match, _ in split.pre_tokenize_str(" ".join(cased))) for split in same}
     yield "@cases", " ".join(sorted(group for group in groups if len(group) > 1))
+    lower, strip = normalizers.Lowercase().normalize_str, normalizers.StripAccents().normalize_str
+    yield "@lowercase", " ".join(letter + lower(letter) for letter in EVERYTHING if lower(letter) != letter)
+    yield "@accents", spelled(character for character in EVERYTHING if not strip(character))
     yield "@expanding", spelled(letter for letter in cased if len(letter.casefold()) > 1)
 
 

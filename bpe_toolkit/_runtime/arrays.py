@@ -1,5 +1,7 @@
 """Array types, and buffers that kernels may read a little past."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,6 +30,15 @@ def aligned_zeros(length: int, dtype: np.dtype) -> Records:
     raw = np.zeros(size + CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % CACHE_LINE
     return raw[start : start + size].view(dtype)
+
+
+def with_room(array: NDArray[Any], used: int, more: int) -> NDArray[Any]:
+    """The array if it has room for so many more items, or else a larger one that starts with those in use."""
+    if used + more <= len(array):
+        return array
+    larger = np.empty(max(used + more, 2 * len(array)), array.dtype)
+    larger[:used] = array[:used]
+    return larger
 
 
 def offsets(lengths: Integers) -> Int64s:

@@ -17,6 +17,7 @@ from bpe_toolkit._runtime.cluster import connect
 from bpe_toolkit._runtime.pool import thread_count
 from bpe_toolkit._runtime.progress import progress_bar
 from bpe_toolkit.api.options import TrainOptions, check_count, parse_options
+from bpe_toolkit.corpus.block import block_size_for
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.options import ReadOptions, parse_sample
 from bpe_toolkit.errors import CorpusError, FormatError, OptionError
@@ -151,7 +152,8 @@ class Material:
             progress_bar("Counting", expected, "B", options.progress) as advance,
         ):
             workers = workers if executor else thread_count(options.threads)
-            for step in tally.count(corpus.shards(tally.splitter.find_cut), workers, executor):
+            shards = corpus.shards(tally.splitter.find_cut, block_size_for(workers))
+            for step in tally.count(shards, workers, executor):
                 advance(step.consumed)
                 size, consumed = size + step.size, consumed + step.consumed
                 skipped.update(step.skipped)

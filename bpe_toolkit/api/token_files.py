@@ -12,6 +12,7 @@ from bpe_toolkit._runtime.cluster import connect
 from bpe_toolkit._runtime.pool import thread_count
 from bpe_toolkit._runtime.progress import progress_bar
 from bpe_toolkit.api.tokenizer import Tokenizer
+from bpe_toolkit.corpus.block import block_size_for
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.options import ReadOptions
 from bpe_toolkit.corpus.sources import open_source
@@ -119,7 +120,8 @@ def encode_corpus(
             connect(options.scheduler, options.executor) as (executor, workers),
             progress_bar("Encoding", corpus.size, "B", options.progress) as advance,
         ):
-            for piece in work.pieces(corpus.shards(work.encoder.splitter.find_cut), workers or threads, executor):
+            shards = corpus.shards(work.encoder.splitter.find_cut, block_size_for(workers or threads))
+            for piece in work.pieces(shards, workers or threads, executor):
                 yield piece
                 description.add(piece._replace(records=False) if verbatim else piece)
                 skipped.update(piece.skipped)

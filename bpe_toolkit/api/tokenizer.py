@@ -31,7 +31,7 @@ _SHORT = 1 << 14  # characters
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tokenizer:
-    """Immutable, safe across threads and forks, and picklable. Its tables are built on first use.
+    """Immutable, safe across threads and forks, and picklable.
 
     >>> tokenizer = Tokenizer.from_pretrained("openai-community/gpt2")
     >>> tokenizer.encode("Hello world")
@@ -51,7 +51,7 @@ class Tokenizer:
         """Load a tokenizer.json, a folder that holds one, or hf:OWNER/NAME. What could not be run is refused now."""
         tokenizer = cls(load_model(source))
         with naming(source):
-            _ = tokenizer._splitter(False), tokenizer.template, tokenizer._chain  # each checks its own stages
+            _ = tokenizer.encoder(), tokenizer.template, tokenizer._chain  # each checks its own stages
         return tokenizer
 
     @classmethod

@@ -89,6 +89,11 @@ class Shard(Protocol):
     def read(self) -> Block: ...
 
 
+def block_size_for(workers: int) -> int:
+    """Small blocks stay in a core's cache. But each costs some time under the GIL, which many workers cannot spare."""
+    return min(max(workers, 2) << 17, BLOCK_SIZE)
+
+
 def bundles(shards: Iterable[Shard], size: int = 16 * BLOCK_SIZE) -> Iterator[list[Shard]]:
     """Shards in lists that are worth a task's trip to another machine. A chromosome travels alone."""
     bundle, total = [], 0

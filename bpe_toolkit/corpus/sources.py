@@ -73,7 +73,8 @@ class Stream:
                     return
                 yield first
                 if len(first) == wanted:
-                    yield from iter(partial(file.read, HEAD_SIZE), b"")
+                    # Unlike read, read1 never goes back to wait on a pipe once Ctrl-C is pending.
+                    yield from iter(partial(file.read1, HEAD_SIZE), b"")  # type: ignore[union-attr]
         except OSError as error:
             raise unreadable(self.source.name, error) from error
 

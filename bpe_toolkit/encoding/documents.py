@@ -1,13 +1,14 @@
 """Texts encoded block by block on many threads."""
 
 from collections.abc import Sequence
+from operator import length_hint
 from typing import NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Int64s, Unsigned
+from bpe_toolkit._runtime.arrays import Int64s, Unsigned, with_room
 from bpe_toolkit._runtime.pool import ordered_map
-from bpe_toolkit.corpus.block import BLOCK_SIZE, Shard
+from bpe_toolkit.corpus.block import Shard, block_size_for
 from bpe_toolkit.corpus.texts import text_shards
 from bpe_toolkit.encoding.encoder import Encoder
 from bpe_toolkit.encoding.spans import localize
@@ -15,15 +16,14 @@ from bpe_toolkit.errors import CorpusError, EncodingError
 
 
 class Documents(NamedTuple):
-    """With the parts laid end to end, document i has the ids from starts[i] to starts[i + 1]."""
+    """Document i is ids[starts[i] : starts[i + 1]]."""
 
-    parts: list[Unsigned]
+    ids: Unsigned
     starts: Int64s
     spans: Int64s | None
 
 
 class _Part(NamedTuple):
-    ids: Unsigned
     starts: Int64s
     continues: bool
     spans: Int64s | None
@@ -33,9 +33,9 @@ class _Part(NamedTuple):
 def encode_documents(
     texts: Sequence[str | bytes], encoder: Encoder, *, dropout: float, seed: tuple[int, ...], spans: bool, workers: int
 ) -> Documents:
-    """The ids of each text alone. Blocks and their seeds depend on the texts only, so threads change nothing."""
+    """The ids of each text alone. Under dropout, blocks and their seeds depend on the texts only, not on threads."""
 
-    def encode(job: tuple[int, Shard]) -> _Part:
+    def encode(job: tuple[int, Shard]) -> tuple[Unsigned, _Part]:
         index, shard = job
         block = shard.read()
         block_seed = int(np.random.SeedSequence((*seed, index)).generate_state(1)[0]) if dropout else 0
@@ -43,18 +43,29 @@ def encode_documents(
         length = 0
         if encoded.spans is not None:
             length = localize(encoded.spans, encoded.starts, block, isinstance(texts[0], str))
-        return _Part(encoded.ids, encoded.starts, block.continues, encoded.spans, length)
+        return encoded.ids, _Part(encoded.starts, block.continues, encoded.spans, length)
 
-    shards = text_shards(texts, encoder.splitter.find_cut, BLOCK_SIZE)
+    shards = text_shards(texts, encoder.splitter.find_cut, block_size_for(1 if dropout else workers))
+    # Each block's ids go straight to their place, so that its buffer serves the next: fresh memory is slow.
+    ids, total = np.empty(_likely_tokens(texts), encoder.dtype), 0
+    parts, starts = [], []
     try:
-        parts = list(ordered_map(encode, enumerate(shards), workers))
+        for new_ids, part in ordered_map(encode, enumerate(shards), workers):
+            ids = with_room(ids, total, len(new_ids))
+            ids[total : total + len(new_ids)] = new_ids
+            parts.append(part)
+            starts.append(part.starts[int(part.continues) : -1] + total)
+            total += len(new_ids)
     except CorpusError as error:
         raise EncodingError(str(error)) from None
-    starts, total = [], 0
-    for part in parts:
-        starts.append(part.starts[int(part.continues) : -1] + total)
-        total += len(part.ids)
-    return Documents([part.ids for part in parts], np.concatenate([*starts, [total]]), _spans(parts) if spans else None)
+    ids.resize(total, refcheck=False)
+    return Documents(ids, np.concatenate([*starts, [total]]), _spans(parts) if spans else None)
+
+
+def _likely_tokens(texts: Sequence[str | bytes]) -> int:
+    """A generous guess from a sample of the texts. Memory that stays untouched costs nothing."""
+    step = 1 + len(texts) // 100_000
+    return min(sum(map(length_hint, texts[::step])) * step * 2 // 3, 1 << 30)
 
 
 def _spans(parts: list[_Part]) -> Int64s:

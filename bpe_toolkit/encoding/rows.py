@@ -57,8 +57,8 @@ class RowBuilder:
             if self._truncation.left:
                 firsts = [documents.starts[1:] - length for documents, length in zip(encoded, kept, strict=True)]
         for documents, first, texts in zip(encoded, firsts, columns, strict=True):
-            if documents.spans is not None and documents.parts and (trimmer := self._template.trimmer):
-                trimmer.trim(documents.spans, np.concatenate(documents.parts), documents.starts, first, texts)
+            if documents.spans is not None and len(documents.ids) and (trimmer := self._template.trimmer):
+                trimmer.trim(documents.spans, documents.ids, documents.starts, first, texts)
         return self._assemble(encoded, firsts, kept, encoder.dtype, workers)
 
     def _assemble(
@@ -73,16 +73,19 @@ class RowBuilder:
         lengths = np.add.reduce([run.lengths for run in runs])
         pads = Run(padding.missing(lengths), padding.type_id, attention=0)
         starts = offsets(lengths + pads.lengths)
+        layout = [pads, *runs] if padding.left else [*runs, pads]
+        if len(pieces) == 1 and pieces[0].text == 0 and not (self._truncation or pads.lengths.any()):
+            return Batch(*encoded[0], _runs=layout, _padding=padding)
         ids = np.full(starts[-1], padding.id, dtype) if pads.lengths.any() else np.empty(starts[-1], dtype)
         spans = None if encoded[0].spans is None else np.zeros((len(ids), 2), np.int64)
         targets = starts[:-1] + pads.lengths if padding.left else starts[:-1]
         for piece, run in zip(pieces, runs, strict=True):
             if piece.text is not None:
                 documents, first = encoded[piece.text], firsts[piece.text]
-                copy_runs(documents.parts, first, run.lengths, ids, targets, workers)
+                copy_runs(documents.ids, first, run.lengths, ids, targets, workers)
                 if spans is not None and documents.spans is not None:
-                    copy_runs([documents.spans], first, run.lengths, spans, targets, workers)
+                    copy_runs(documents.spans, first, run.lengths, spans, targets, workers)
             for position, id in enumerate(piece.ids):
                 ids[targets + position] = id
             targets = targets + run.lengths
-        return Batch(ids, starts, spans, _runs=[pads, *runs] if padding.left else [*runs, pads], _padding=padding)
+        return Batch(ids, starts, spans, _runs=layout, _padding=padding)

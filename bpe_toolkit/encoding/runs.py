@@ -1,35 +1,35 @@
-"""Copying stretches of many arrays into one, on many threads."""
+"""Copying stretches of one array into another, on many threads."""
+
+from itertools import pairwise
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s, offsets
+from bpe_toolkit._runtime.arrays import Bytes, Int64s
 from bpe_toolkit._runtime.jit import kernel
 from bpe_toolkit._runtime.pool import ordered_map
 
+_BYTES_PER_TASK = 1 << 22
+
 
 def copy_runs(
-    parts: list[np.ndarray], starts: Int64s, lengths: Int64s, out: np.ndarray, targets: Int64s, workers: int
+    source: np.ndarray, starts: Int64s, lengths: Int64s, out: np.ndarray, targets: Int64s, workers: int
 ) -> None:
-    """Copy run i, the lengths[i] items from starts[i] of the parts laid end to end, to out[targets[i] :]."""
-    bases = offsets(np.array([len(part) for part in parts], np.int64))
-    firsts = starts.searchsorted(bases, "right") - 1
-    workers = max(min(workers, len(parts) // 4), 1)  # a thread is worth starting for a few blocks
+    """Copy run i, the lengths[i] items from source[starts[i]] on, to out[targets[i] :]."""
+    if not len(source) or not len(out):
+        return
+    source_bytes, out_bytes, size = source.reshape(-1).view(np.uint8), out.reshape(-1).view(np.uint8), out.strides[0]
 
-    def copy(worker: int) -> None:
-        for index in range(len(parts) * worker // workers, len(parts) * (worker + 1) // workers):
-            runs = slice(max(firsts[index], 0), firsts[index + 1] + 1)
-            source, target = parts[index].reshape(-1).view(np.uint8), out.reshape(-1).view(np.uint8)
-            _copy_runs(source, bases[index], starts[runs], lengths[runs], target, targets[runs], out.strides[0])
+    def copy(bounds: tuple[int, int]) -> None:
+        runs = slice(*bounds)
+        _copy_runs(source_bytes, starts[runs], lengths[runs], out_bytes, targets[runs], size)
 
-    if len(out):
-        list(ordered_map(copy, range(workers), workers))
+    cuts = starts.searchsorted(range(0, len(source), _BYTES_PER_TASK // size)).tolist()
+    list(ordered_map(copy, pairwise([*cuts, len(starts)]), workers))
 
 
 @kernel
-def _copy_runs(part: Bytes, base: int, starts: Int64s, lengths: Int64s, out: Bytes, targets: Int64s, size: int) -> None:
-    """Copy as much of each run as lies in this part, which begins at item `base`. An item is `size` bytes."""
+def _copy_runs(source: Bytes, starts: Int64s, lengths: Int64s, out: Bytes, targets: Int64s, size: int) -> None:
     for run in range(len(starts)):
-        start = (starts[run] - base) * size
-        shift = targets[run] * size - start
-        for position in range(max(start, 0), min(start + lengths[run] * size, len(part))):
-            out[position + shift] = part[position]
+        start, target = starts[run] * size, targets[run] * size
+        for offset in range(lengths[run] * size):
+            out[target + offset] = source[start + offset]

@@ -1,6 +1,5 @@
 """Where each token lies in its text, counted and trimmed as Hugging Face's offsets are."""
 
-import gc
 from collections.abc import Sequence
 from itertools import repeat
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, Unsigned
+from bpe_toolkit._runtime.collector import collection_paused
 from bpe_toolkit._runtime.jit import kernel
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.model import Component, Model
@@ -25,15 +25,14 @@ class Token(NamedTuple):
     end: int
 
 
+@collection_paused()
 def tokens_of(ids: list[int], spans: Int64s, spellings: dict[int, str]) -> list[Token]:
-    fields = zip(ids, map(spellings.get, ids), *spans.T.tolist(), strict=True)
-    was_collecting = gc.isenabled()
-    gc.disable()  # tokens form no cycles, and searching them for some would take three times as long as making them
-    try:
-        return list(map(tuple.__new__, repeat(Token), fields))  # Token(...) would run Python code for each
-    finally:
-        if was_collecting:
-            gc.enable()
+    starts, ends = spans.T
+    end_list = ends.tolist()
+    # Most tokens start where the last ended, and sharing those integers saves making them.
+    start_list = starts[:1].tolist() + end_list[:-1] if (starts[1:] == ends[:-1]).all() else starts.tolist()
+    fields = zip(ids, map(spellings.get, ids), start_list, end_list, strict=True)
+    return list(map(tuple.__new__, repeat(Token), fields))  # Token(...) would run Python code for each
 
 
 def localize(spans: Int64s, starts: Int64s, block: Block, characters: bool) -> int:

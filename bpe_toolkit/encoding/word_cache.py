@@ -26,12 +26,13 @@ SPARE_IDS = 16  # after the last id, for wide stores
 _LONGEST_CACHED = 128
 _ENTRY_ROOM = 8 * _LONGEST_CACHED
 _MAX_WORDS, _MAX_ARENA = 1 << 20, 1 << 25  # about 100 MB a thread
+_FEW_WORDS = 1 << 17  # up to here the cache grows fourfold, and then twofold
 _COUNT_SHIFT = 56
 
 
 def new_cache(whole_words: Spellings | None, dtype: np.dtype) -> WordTable:
     """An empty cache, or one in which each of these spellings is its own token."""
-    cache = new_table(1 << 13, 1 << 16)
+    cache = new_table(1 << 14, 1 << 16)
     if whole_words is not None:
         cache = reserve(cache, len(whole_words.ids) + 1024, len(whole_words.data) + 16 * len(whole_words.ids))
         _seed(cache, whole_words, np.append(whole_words.ids, [0] * SPARE_IDS).astype(dtype))
@@ -43,7 +44,7 @@ def grown(cache: WordTable) -> WordTable | None:
     words, size = cache.used.item()
     if words >= _MAX_WORDS or size >= _MAX_ARENA:
         return None
-    return reserve(cache, min(3 * words, _MAX_WORDS - words), _ENTRY_ROOM)
+    return reserve(cache, 3 * words if words <= _FEW_WORDS else 1, _ENTRY_ROOM)
 
 
 @kernel

@@ -1,14 +1,12 @@
 """Hugging Face's tokenizer.json: formats 1.0 and 2.0 are read, and 1.0 is written as `tokenizers` 0.23 writes it."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import orjson
 
+from bpe_toolkit._runtime.collector import collection_paused
 from bpe_toolkit.formats.components import ADDED_TOKEN, BPE, BPE_SETTINGS, PIPELINE, STAGES, patterns
 from bpe_toolkit.formats.reading import naming, parse_json
 from bpe_toolkit.formats.schema import Default, any_object, brief, list_of, one_of, record, refuse
@@ -27,19 +25,7 @@ _KEYS = ("version", "truncation", "padding", "added_tokens", *STAGES, "model")
 _HEADER = record(version=Default(one_of("1.0", "2.0"), "1.0"), added_tokens=Default(list_of(ADDED_TOKEN), []))
 
 
-@contextmanager
-def _collection_paused() -> Iterator[None]:
-    """A list or tuple per merge is no garbage, but sets off passes over the whole heap that triple the time taken."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_collection_paused()
+@collection_paused()
 def parse(data: bytes, name: str) -> Model:
     """The model in a tokenizer.json, checked so that later stages can trust it. Errors call the file `name`."""
     with naming(name):
@@ -92,7 +78,7 @@ def _check_references(model: Model) -> None:
                 refuse("post_processor", f"{brief(name)} has id {number}, which no token has; correct the id")
 
 
-@_collection_paused()
+@collection_paused()
 def dump(model: Model) -> bytes:
     """The bytes of the model's tokenizer.json."""
     added_tokens = tuple(sorted(model.added_tokens, key=lambda token: token.id))

@@ -19,7 +19,8 @@ class ByteMap:
         self.keeps_length = all(len(string) == 1 for string in changes.values())
         self._table = Strings.of(self.strings)
         self._changes = np.array([string != bytes([byte]) for byte, string in enumerate(self.strings)])
-        self._filter = byte_filter(np.flatnonzero(self._changes).tolist() or [0])
+        self.changing = np.flatnonzero(self._changes).tolist()
+        self._filter = byte_filter(self.changing or [0])
 
     def apply(self, draft: Draft) -> None:
         if not self.keeps_length:

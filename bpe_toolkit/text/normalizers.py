@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.model import Component, steps
+from bpe_toolkit.text import unicode
 from bpe_toolkit.text.byte_map import ByteMap
 from bpe_toolkit.text.draft import Step
 from bpe_toolkit.text.edges import WHITESPACE, Prefix, Strip
@@ -46,7 +47,7 @@ def _steps_of(component: Component) -> list[Step]:
         case {"type": "NFC" | "NFD" | "NFKC" | "NFKD" as form}:
             return [_unicode_form(form)]
         case {"type": "Lowercase"}:
-            return _each_character(str.lower)
+            return _each_character(unicode.lowercase)
         case {"type": "StripAccents"}:
             return _each_character(_drop_mark)
         case {"type": "Strip", "strip_left": left, "strip_right": right}:
@@ -65,7 +66,7 @@ def _steps_of(component: Component) -> list[Step]:
                 *(_each_character(_clean) if component["clean_text"] else []),
                 *(_each_character(_space_ideograph) if component["handle_chinese_chars"] else []),
                 *([_unicode_form("NFD"), *_each_character(_drop_nonspacing_mark)] if strip_accents else []),
-                *(_each_character(str.lower) if lowercase else []),
+                *(_each_character(unicode.lowercase) if lowercase else []),
             ]
     raise FormatError(
         f"the normalizer {component['type']!r} is not supported: use the tokenizers library for this file"
@@ -79,7 +80,7 @@ def _each_character(function: Callable[[str], str]) -> list[Step]:
 
 
 def _drop_mark(character: str) -> str:
-    return "" if unicodedata.category(character).startswith("M") else character
+    return "" if unicode.contains(unicode.ranges("@accents"), ord(character)) else character
 
 
 def _drop_nonspacing_mark(character: str) -> str:

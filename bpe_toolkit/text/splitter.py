@@ -13,6 +13,7 @@ from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.model import AddedToken, Model, steps
 from bpe_toolkit.text.added_tokens import AddedTokens
+from bpe_toolkit.text.byte_map import ByteMap
 from bpe_toolkit.text.cuts import CutFinder
 from bpe_toolkit.text.draft import Draft, Step
 from bpe_toolkit.text.edges import Prefix
@@ -58,11 +59,14 @@ class Splitter:
 
         self.sole_pattern: Pattern | None = None
         match pre_tokenizers:
-            case [Split(pattern, "Isolated")] if all(isinstance(step, UnicodeForm) for step in normalizers):
+            case [Split(pattern, "Isolated")] if all(isinstance(step, UnicodeForm | ByteMap) for step in normalizers):
                 self.sole_pattern = pattern
         search = _starts_of([*raw, *late]).search
+        # The Unicode forms leave ASCII alone.
+        changing = (step.changing if isinstance(step, ByteMap) else range(128, 256) for step in normalizers)
+        steady = bytes(set(range(256)).difference(*changing))
         self.needs_pipeline: Callable[[bytes], object] = (
-            (lambda text: not text.isascii() or search(text)) if normalizers else search  # no form changes ASCII
+            (lambda text: text.translate(None, steady) or search(text)) if normalizers else search
         )
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -21,7 +21,7 @@ def ranges(name: str) -> Ranges:
     r"""A general category, script or property, named as in \p{...}; KeyError if unknown.
 
     ranges("Zl") is ((0x2028, 0x2028),). Besides, "@word" is \w in a pattern ("Word" is \w within brackets), and
-    "@whitespace-word", "@digits" and "@punctuation" are the sets of Hugging Face's pre-tokenizers.
+    "@whitespace-word", "@digits", "@punctuation" and "@accents" are the sets of Hugging Face's pipeline steps.
     """
     spans = (span.split("-") for span in _FROZEN[_loose(name)].split())
     return tuple((int(span[0], 16), int(span[-1], 16)) for span in spans)
@@ -73,6 +73,15 @@ def _cases() -> tuple[tuple[str, ...], ...]:
     """Every letter that has another case, in order; and for each, all of its cases."""
     pairs = sorted((letter, group) for group in _FROZEN["@cases"].split() for letter in group)
     return tuple(zip(*pairs, strict=True))
+
+
+def lowercase(character: str) -> str:
+    return _lowercase().get(character, character)
+
+
+@functools.cache
+def _lowercase() -> dict[str, str]:
+    return {group[0]: group[1:] for group in _FROZEN["@lowercase"].split()}
 
 
 def _as_class(name: str) -> str:

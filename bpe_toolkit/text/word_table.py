@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import PADDING, Bytes, Integers, Records, aligned_zeros
+from bpe_toolkit._runtime.arrays import PADDING, Bytes, Integers, Records, aligned_zeros, with_room
 from bpe_toolkit._runtime.intrinsics import load64, mix, prefetch, store64
 from bpe_toolkit._runtime.jit import inline, kernel, signed
 
@@ -43,10 +43,7 @@ def new_table(slots: int, arena: int) -> WordTable:
 def reserve(table: WordTable, words: int, size: int) -> WordTable:
     """The table, grown if need be, with room for so many more words and so many more bytes in its arena."""
     used_slots, used_arena = table.used.item()
-    if (needed := used_arena + size + PADDING) > len(table.arena):
-        arena = np.empty(max(needed, 2 * len(table.arena)), np.uint8)
-        arena[:used_arena] = table.arena[:used_arena]
-        table = table._replace(arena=arena)
+    table = table._replace(arena=with_room(table.arena, used_arena, size + PADDING))
     if (needed := 2 * (used_slots + words)) > len(table.slots):
         slots = aligned_zeros(1 << (needed - 1).bit_length(), SLOT)
         _rehash(table.slots, slots)

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bytes, Uint32s
 from bpe_toolkit._runtime.jit import kernel, signed
 from bpe_toolkit._runtime.pool import ordered_map
-from bpe_toolkit.corpus.block import Block, Shard
+from bpe_toolkit.corpus.block import Block, Shard, bundles
 from bpe_toolkit.corpus.scan import first_invalid_byte
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.presets import PRESETS
@@ -21,7 +20,6 @@ from bpe_toolkit.text.splitter import Splitter
 from bpe_toolkit.text.words import Words
 from bpe_toolkit.training.word_counts import WordCounter, WordCounts
 
-_SHARDS_PER_TASK = 32
 # A thread hands its counts over at this size, so that memory follows the distinct words and not the cores.
 _MAX_PRIVATE_WORDS, _MAX_PRIVATE_BYTES = 1 << 19, 1 << 26
 
@@ -49,9 +47,9 @@ class Tally:
             while self._idle:
                 self.total.absorb(self._idle.pop())
             return
-        shards = iter(shards)
-        tasks = iter(lambda: list(islice(shards, _SHARDS_PER_TASK)), [])
-        for steps, words in ordered_map(partial(_count_task, self.splitter, self._letters), tasks, workers, executor):
+        for steps, words in ordered_map(
+            partial(_count_task, self.splitter, self._letters), bundles(shards), workers, executor
+        ):
             self.total.add_counts(words)
             yield from steps
 

@@ -3,7 +3,7 @@ import io
 import json
 import pickle
 import zlib
-from functools import cache, partialmethod
+from functools import cache
 from hashlib import sha256
 
 import numpy as np
@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 
 from bpe_toolkit import Tokenizer, decode_file, encode_files, encode_texts, load_tokens, train, train_from_iterator
 from bpe_toolkit.api.token_files import WriteOptions, encode_corpus
+from bpe_toolkit.corpus import block
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.options import ReadOptions
 from bpe_toolkit.encoding import restoring
@@ -26,7 +27,6 @@ from tests.oracles import CORPORA, FIXTURES, published
 
 PROSE = (CORPORA / "prose.txt").read_text("utf-8")
 TEXTS = st.lists(st.text("ab é🙂\r\n", max_size=60), max_size=25)
-SHARDS = Corpus.shards
 
 
 @cache
@@ -42,7 +42,7 @@ def small():
 
 
 def use_small_steps(monkeypatch, size):
-    monkeypatch.setattr(Corpus, "shards", partialmethod(SHARDS, block_size=size))
+    monkeypatch.setattr(block, "BLOCK_SIZE", size)
     monkeypatch.setattr(restoring, "_IDS", size)
     monkeypatch.setattr(restoring, "_DOCUMENTS", size)
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bpe_toolkit.encoding import documents
+from bpe_toolkit.corpus import block
 from bpe_toolkit.errors import EncodingError, OptionError
 from tests.documents import both_published, byte_toy, ours, toy
 from tests.oracles import PUBLISHED
@@ -29,7 +29,7 @@ def test_nothing_to_encode(texts):
 @pytest.mark.parametrize("name", PUBLISHED[:2])
 @pytest.mark.parametrize("threads", [1, 3])
 def test_documents_cut_over_blocks_are_rejoined(monkeypatch, name, threads):
-    monkeypatch.setattr(documents, "BLOCK_SIZE", 300)
+    monkeypatch.setattr(block, "BLOCK_SIZE", 300)
     tokenizer, oracle = both_published(name)
     texts = [text for document in sample_documents(4000) for text in (document * 2, "", document[:40])]
     assert_same(tokenizer, oracle, texts, texts[::-1], threads=threads)
@@ -52,7 +52,7 @@ def test_dropout_from_none_to_all():
 
 
 def test_dropout_depends_on_the_seed_alone(monkeypatch):
-    monkeypatch.setattr(documents, "BLOCK_SIZE", 300)
+    monkeypatch.setattr(block, "BLOCK_SIZE", 300)
     tokenizer, texts = ours(byte_toy(["a b"])), ["abab " * 50] * 20
 
     def encode(**options):

@@ -38,12 +38,15 @@ def test_a_very_long_run_of_marks_is_sorted_and_composed():
     assert normalized({"type": "NFC"}, "e" + "\u0301\u0316" * size) == "é" + "\u0316" * size + "\u0301" * (size - 1)
 
 
-@pytest.mark.parametrize(
-    "normalizer",
-    [{"type": "Lowercase"}, {"type": "StripAccents"}, LAYOUTS["bert"]["normalizer"]["normalizers"][0]],
-    ids=lambda normalizer: normalizer["type"],
-)
-def test_every_long_established_character_maps_as_in_tokenizers(normalizer):
+@pytest.mark.parametrize("kind", ["Lowercase", "StripAccents"])
+def test_every_character_maps_as_in_tokenizers(kind):
+    text = "|".join(chr(point) for point in [*range(0xD800), *range(0xE000, 0x20000), *range(0xE0000, 0xE0200)])
+    expected = word_level(pipeline([], [{"type": kind}])).normalizer.normalize_str(text)
+    assert normalized({"type": kind}, text).split("|") == expected.split("|")
+
+
+def test_every_long_established_character_maps_as_in_bert():
+    normalizer = LAYOUTS["bert"]["normalizer"]["normalizers"][0]
     old = unicodedata.ucd_3_2_0
     text = "|".join(c for c in ASSIGNED if old.category(c) == unicodedata.category(c))
     expected = word_level(pipeline([], [normalizer])).normalizer.normalize_str(text)

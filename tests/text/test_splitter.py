@@ -96,7 +96,7 @@ def known(name):
 
 
 def test_which_pipelines_have_a_sole_pattern():
-    assert [name for name in LAYOUTS if known(name)[1].sole_pattern] == ["llama3", "qwen"]
+    assert [name for name in LAYOUTS if known(name)[1].sole_pattern] == ["llama3", "qwen", "dna"]
     assert not known("qwen")[1].needs_pipeline(b"if a < b | c:")
 
 

@@ -3,7 +3,6 @@
 import json
 import random
 from collections import Counter
-from functools import partialmethod
 
 import pytest
 import tokenizers
@@ -11,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bpe_toolkit import Tokenizer, train, train_from_counts, train_from_iterator
-from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus import block
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.training import counting, learner, symbols
@@ -112,7 +111,7 @@ def test_more_tokens_than_sixteen_bits_hold():
 def test_threads_and_block_size_change_nothing(preset, monkeypatch):
     inputs = [CORPORA / SAMPLES.get(preset, "multilingual.txt")]
     expected = dump(train(inputs, 2000, preset=preset, threads=1).model)
-    monkeypatch.setattr(Corpus, "shards", partialmethod(Corpus.shards, block_size=3000))
+    monkeypatch.setattr(block, "BLOCK_SIZE", 3000)
     monkeypatch.setattr(counting, "_MAX_PRIVATE_WORDS", 500)
     monkeypatch.setattr(symbols, "_POSITIONS_PER_WORKER", 1000)
     monkeypatch.setattr(learner, "_POSITIONS_PER_WORKER", 50)
