@@ -113,6 +113,12 @@ def store_spread(builder: Any, address: Any, value: Any, base: Any) -> None:
     builder.store(total, builder.bitcast(address, vector.as_pointer()), align=1)
 
 
+@intrinsic
+def item_size(_: Any, array: Any) -> Any:
+    """item_size(array): as array.itemsize, but a constant, so that dividing by it costs nothing."""
+    return types.int64(array), lambda *_: _I64(array.dtype.bitwidth // 8)
+
+
 def _repeated(builder: Any, value: Any, vector: Any) -> Any:
     first = builder.insert_element(vector(None), builder.trunc(value, vector.element), _I32(0))
     return builder.shuffle_vector(first, first, ir.VectorType(_I32, vector.count)(None))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
+from itertools import accumulate
 from types import MappingProxyType
 from typing import Any
 
@@ -121,9 +122,17 @@ class Tokenizer:
 
     def tokenize(self, text: Text, pair: Text | None = None, **options: Any) -> list[Token]:
         """Like encode, with each token's spelling and span. Tokens that come from no text have the span 0 to 0."""
+        spelling = self.model.tokens.__getitem__
+        if pair is None and not options and self._is_plain(_short(text)):
+            ids = self.encode(text)
+            texts = list(map(spelling, ids))
+            bounds = list(accumulate(map(len, texts), initial=0))
+            if bounds[-1] == len(text):  # so no token is longer than its text, as unk would be
+                return tokens_of(ids, texts, bounds, bounds[1:])
         batch = self.encode_batch([text], None if pair is None else [pair], spans=True, **options)
         assert batch.spans is not None
-        return tokens_of(with_shared_ints(batch.ids).tolist(), batch.spans, self.model.tokens)
+        ids = with_shared_ints(batch.ids).tolist()
+        return tokens_of(ids, map(spelling, ids), *batch.spans.T.tolist())
 
     def decode(self, ids: Ids, *, skip_special_tokens: bool = False) -> str:
         """The text of a list or array of ids. Bytes that make no whole character become U+FFFD."""
@@ -197,6 +206,13 @@ class Tokenizer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.model, self.training, self.id_map)
+
+    def _is_plain(self, data: bytes | None) -> bool:
+        """Whether the tokens of this text lie end to end, with a character for each of its bytes."""
+        splitter = self._splitter(False)
+        if not (data and data.isascii() and splitter.sole_pattern) or splitter.needs_pipeline(data):
+            return False
+        return not (self.model.fuse_unk or self.template.trimmer or self.template.adds)
 
     def _splitter(self, split_special_tokens: bool) -> Splitter:
         if split_special_tokens not in self._splitters:

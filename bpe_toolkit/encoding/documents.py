@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Int64s, Unsigned, with_room
+from bpe_toolkit._runtime.arrays import Int64s, Unsigned
+from bpe_toolkit._runtime.joiner import Joiner
 from bpe_toolkit._runtime.pool import ordered_map
 from bpe_toolkit.corpus.block import Shard, block_size_for
 from bpe_toolkit.corpus.texts import text_shards
@@ -34,8 +35,10 @@ def encode_documents(
     texts: Sequence[str | bytes], encoder: Encoder, *, dropout: float, seed: tuple[int, ...], spans: bool, workers: int
 ) -> Documents:
     """The ids of each text alone. Under dropout, blocks and their seeds depend on the texts only, not on threads."""
+    ids = Joiner(_likely_tokens(texts), encoder.dtype)
 
     def encode(job: tuple[int, Shard]) -> tuple[Unsigned, _Part]:
+        ids.copy_waiting()
         index, shard = job
         block = shard.read()
         block_seed = int(np.random.SeedSequence((*seed, index)).generate_state(1)[0]) if dropout else 0
@@ -46,26 +49,21 @@ def encode_documents(
         return encoded.ids, _Part(encoded.starts, block.continues, encoded.spans, length)
 
     shards = text_shards(texts, encoder.splitter.find_cut, block_size_for(1 if dropout else workers))
-    # Each block's ids go straight to their place, so that its buffer serves the next: fresh memory is slow.
-    ids, total = np.empty(_likely_tokens(texts), encoder.dtype), 0
     parts, starts = [], []
     try:
         for new_ids, part in ordered_map(encode, enumerate(shards), workers):
-            ids = with_room(ids, total, len(new_ids))
-            ids[total : total + len(new_ids)] = new_ids
             parts.append(part)
-            starts.append(part.starts[int(part.continues) : -1] + total)
-            total += len(new_ids)
+            starts.append(part.starts[int(part.continues) : -1] + ids.length)
+            ids.append(new_ids)
     except CorpusError as error:
         raise EncodingError(str(error)) from None
-    ids.resize(total, refcheck=False)
-    return Documents(ids, np.concatenate([*starts, [total]]), _spans(parts) if spans else None)
+    return Documents(ids.joined(), np.concatenate([*starts, [ids.length]]), _spans(parts) if spans else None)
 
 
 def _likely_tokens(texts: Sequence[str | bytes]) -> int:
     """A generous guess from a sample of the texts. Memory that stays untouched costs nothing."""
     step = 1 + len(texts) // 100_000
-    return min(sum(map(length_hint, texts[::step])) * step * 2 // 3, 1 << 30)
+    return min(sum(map(length_hint, texts[::step])) * step, 1 << 30)
 
 
 def _spans(parts: list[_Part]) -> Int64s:

@@ -1,6 +1,6 @@
 """Where each token lies in its text, counted and trimmed as Hugging Face's offsets are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import NamedTuple
 
@@ -25,14 +25,9 @@ class Token(NamedTuple):
     end: int
 
 
-@collection_paused()
-def tokens_of(ids: list[int], spans: Int64s, spellings: dict[int, str]) -> list[Token]:
-    starts, ends = spans.T
-    end_list = ends.tolist()
-    # Most tokens start where the last ended, and sharing those integers saves making them.
-    start_list = starts[:1].tolist() + end_list[:-1] if (starts[1:] == ends[:-1]).all() else starts.tolist()
-    fields = zip(ids, map(spellings.get, ids), start_list, end_list, strict=True)
-    return list(map(tuple.__new__, repeat(Token), fields))  # Token(...) would run Python code for each
+def tokens_of(ids: list[int], texts: Iterable[str], starts: Iterable[int], ends: Iterable[int]) -> list[Token]:
+    with collection_paused():  # and Token(...) would run Python code for each
+        return list(map(tuple.__new__, repeat(Token), zip(ids, texts, starts, ends, strict=False)))
 
 
 def localize(spans: Int64s, starts: Int64s, block: Block, characters: bool) -> int:

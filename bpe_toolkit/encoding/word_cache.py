@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint32s, Unsigned
-from bpe_toolkit._runtime.intrinsics import load64, store64
+from bpe_toolkit._runtime.intrinsics import item_size, load64, store64
 from bpe_toolkit._runtime.jit import inline, kernel, signed
 from bpe_toolkit.encoding.rules import Rules
 from bpe_toolkit.encoding.search import Search, search_word
@@ -30,13 +30,14 @@ _FEW_WORDS = 1 << 17  # up to here the cache grows fourfold, and then twofold
 _COUNT_SHIFT = 56
 
 
-def new_cache(whole_words: Spellings | None, dtype: np.dtype) -> WordTable:
-    """An empty cache, or one in which each of these spellings is its own token."""
-    cache = new_table(1 << 14, 1 << 16)
-    if whole_words is not None:
-        cache = reserve(cache, len(whole_words.ids) + 1024, len(whole_words.data) + 16 * len(whole_words.ids))
-        _seed(cache, whole_words, np.append(whole_words.ids, [0] * SPARE_IDS).astype(dtype))
-    return cache
+def new_cache(words: Spellings) -> WordTable:
+    """An empty cache with room for these words and some more."""
+    return reserve(new_table(1 << 14, 1 << 16), len(words.ids) + 1024, len(words.data) + 16 * len(words.ids))
+
+
+def add_whole_words(cache: WordTable, words: Spellings, dtype: np.dtype) -> None:
+    """Make each of these spellings its own token, whatever merging it would give."""
+    _seed(cache, words, np.append(words.ids, [0] * SPARE_IDS).astype(dtype))
 
 
 def grown(cache: WordTable) -> WordTable | None:
@@ -165,7 +166,7 @@ def _merge(
 @inline
 def _recall_inline(slot: Any, ids: Unsigned, cursor: int) -> int:
     store64(ids, cursor, slot.value)
-    store64(ids, cursor + 8 // ids.itemsize, slot.extra)
+    store64(ids, cursor + 8 // item_size(ids), slot.extra)
     return cursor + (slot.extra >> _COUNT_SHIFT)
 
 
@@ -174,8 +175,8 @@ def _recall(cache: WordTable, slot: Any, ids: Unsigned, cursor: int) -> int:
     if slot.extra >> _COUNT_SHIFT:
         return _recall_inline(slot, ids, cursor)
     place, count = slot.value >> 32, slot.value & 0xFFFFFFFF
-    for token in range(0, count, 8 // ids.itemsize):
-        store64(ids, cursor + token, load64(cache.arena, place + token * ids.itemsize))
+    for token in range(0, count, 8 // item_size(ids)):
+        store64(ids, cursor + token, load64(cache.arena, place + token * item_size(ids)))
     return cursor + count
 
 
@@ -184,17 +185,17 @@ def _remember(
     cache: WordTable, low: int, high: int, data: Bytes, start: int, end: int, ids: Unsigned, first: int, last: int
 ) -> None:
     """Cache data[start:end] as ids[first:last], if there is room and it may well come again."""
-    count, size = last - first, (last - first) * ids.itemsize
+    count, size = last - first, (last - first) * item_size(ids)
     if not has_room(cache, 1, end - start + size) or (end - start > _LONGEST_CACHED and count > 1):
         return
     slot = find(cache, low, high, data, start, end)
     claim(cache, slot, low, high, data, start, end)
     if high < LONG and 0 < size < 16:
         slot.value = load64(ids, first)
-        slot.extra = load64(ids, first + 8 // ids.itemsize) & ((1 << _COUNT_SHIFT) - 1) | count << _COUNT_SHIFT
+        slot.extra = load64(ids, first + 8 // item_size(ids)) & ((1 << _COUNT_SHIFT) - 1) | count << _COUNT_SHIFT
     else:
         used = cache.used[0]
         slot.value = used.arena << 32 | count
-        for token in range(0, count, 8 // ids.itemsize):
-            store64(cache.arena, used.arena + token * ids.itemsize, load64(ids, first + token))
+        for token in range(0, count, 8 // item_size(ids)):
+            store64(cache.arena, used.arena + token * item_size(ids), load64(ids, first + token))
         used.arena += size

@@ -1,7 +1,7 @@
 """BPE on words that are already split: the tables of one model, and a workspace for each thread that is using them."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,9 +15,9 @@ from bpe_toolkit.encoding.rules import Rules, rules_of
 from bpe_toolkit.encoding.search import search_for
 from bpe_toolkit.encoding.spellings import spellings_of, token_lengths
 from bpe_toolkit.encoding.tournament import DROPOUT_SCALE, NO_SCRATCH, Scratch, growth, merge_word, new_scratch
-from bpe_toolkit.encoding.word_cache import CACHE_FULL, MERGED, SPARE_IDS, encode_run, grown, new_cache
+from bpe_toolkit.encoding.word_cache import CACHE_FULL, MERGED, SPARE_IDS, add_whole_words, encode_run, grown, new_cache
 from bpe_toolkit.model import Model
-from bpe_toolkit.text.word_table import WordTable
+from bpe_toolkit.text.word_table import WordTable, copied
 
 _SCRATCH = 1 << 12
 
@@ -44,6 +44,13 @@ class WordEncoder:
         self.piece_mark = MERGED if model.ignore_merges else 0
         self.growth = growth(self.rules) if model.byte_fallback else 1
         self._idle: list[Workspace] = []  # no lock, which a fork could leave held: pop and append are atomic
+
+        # Every cache starts with the vocabulary, which holds the commonest words.
+        self._first_cache = new_cache(self._spellings)
+        if model.ignore_merges:
+            add_whole_words(self._first_cache, self._spellings, self.dtype)
+        elif not self.rules.alphabet.form_mask:
+            self._cache_vocabulary()
 
     @cached_property
     def lengths(self) -> Int64s:
@@ -106,18 +113,25 @@ class WordEncoder:
         return spans
 
     def new_workspace(self) -> Workspace:
-        cache = new_cache(self._spellings if self._model.ignore_merges else None, self.dtype)
-        return Workspace(cache, new_scratch(_SCRATCH))
+        return Workspace(copied(self._first_cache), new_scratch(_SCRATCH))
 
     def recover(self, space: Workspace, failure: int) -> None:
         """Give a kernel the room that it stopped for, or raise what it found."""
         detail = space.scratch.outcome.item()[0]
         if failure == CACHE_FULL:
-            space.cache = grown(space.cache) or self.new_workspace().cache
+            space.cache = grown(space.cache) or copied(self._first_cache)
         elif failure == NO_SCRATCH:
             space.scratch = new_scratch(detail)
         else:
             raise UnknownCharacter(detail)
+
+    def _cache_vocabulary(self) -> None:
+        _, data, starts, ends = self._spellings
+        self._idle.append(space := Workspace(self._first_cache, new_scratch(_SCRATCH)))
+        with suppress(UnknownCharacter):
+            self._encode_run(data, starts.astype(np.uint32), ends.astype(np.uint32), True)
+        self._idle.clear()
+        self._first_cache = space.cache
 
     def _encode_run(self, data: Bytes, starts: Uint32s, ends: Uint32s, whole_words: bool) -> tuple[Unsigned, Uint32s]:
         ids, first_ids = self._new_output(starts, ends)

@@ -40,6 +40,13 @@ def new_table(slots: int, arena: int) -> WordTable:
     return WordTable(aligned_zeros(slots, SLOT), np.empty(arena + PADDING, np.uint8), np.zeros(1, _USAGE), batch)
 
 
+def copied(table: WordTable) -> WordTable:
+    slots, size = aligned_zeros(len(table.slots), SLOT), table.used.item()[1]
+    slots.view(np.int64)[:] = table.slots.view(np.int64)
+    arena = with_room(table.arena[:size], size, len(table.arena) - size)
+    return WordTable(slots, arena, table.used.copy(), table.batch.copy())
+
+
 def reserve(table: WordTable, words: int, size: int) -> WordTable:
     """The table, grown if need be, with room for so many more words and so many more bytes in its arena."""
     used_slots, used_arena = table.used.item()
