@@ -1,9 +1,13 @@
 """Building the pair index: count every pair, choose those that rank first, and list their positions."""
 
+import math
+from functools import partial
+from itertools import chain
+
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_toolkit._runtime.arrays import Records, Unsigned, aligned_zeros, offsets
+from bpe_toolkit._runtime.arrays import Int64s, Records, Unsigned, aligned_zeros, offsets
 from bpe_toolkit._runtime.jit import kernel
 from bpe_toolkit._runtime.pool import Team
 from bpe_toolkit.training.pair_index import (
@@ -15,23 +19,35 @@ from bpe_toolkit.training.pair_index import (
     append,
     fill,
     find,
+    home,
     new_index,
     pack,
 )
 from bpe_toolkit.training.symbols import Symbols, compact, share_segments, weight_at
 
 _FIRST_SHARE = 0.8  # of the room for positions; the rest is for the pairs that merging makes
+_MAX_SLOTS = 1 << 18  # for a worker's table, before rare pairs are sifted out
+_EVERY_PAIR = np.ones(1, np.bool_)
 
 
 class Census:
-    """Every pair in the symbols, ascending, with its count and its number of occurrences."""
+    """Pairs in the symbols, ascending, with their counts and numbers of occurrences.
 
-    def __init__(self, symbols: Symbols, team: Team) -> None:
+    It has every pair whose count is `floor` or more. That is all of them, unless they are many: then it has about the
+    `breadth` commonest. Late in training on DNA, most of a genome's pairs are distinct.
+    """
+
+    def __init__(self, symbols: Symbols, team: Team, breadth: int) -> None:
         self._symbols, self._team = symbols, team
         self._shares = share_segments(symbols, team.size)
-        self._stretched = bool(symbols.spans.max() > 1)
-        self._tables = team.map(self._count_share, self._shares)
-        symbols.spans[:] = 1
+        if symbols.spans.max() > 1:
+            team.map(lambda share: [compact(symbols, run.start, run.stop) for run in share], self._shares)
+            symbols.spans[:] = 1
+        self.floor, tables = 1, team.map(partial(self._count_share, _EVERY_PAIR, _MAX_SLOTS), self._shares)
+        if any(table is None for table in tables):
+            self.floor, sieve = self._sieve(breadth)
+            tables = team.map(partial(self._count_share, sieve, math.inf), self._shares)
+        self._tables = [table for table in tables if table is not None]
 
         self._filled = [np.flatnonzero(table["size"]) for table in self._tables]
         rows = np.concatenate([table[filled] for table, filled in zip(self._tables, self._filled, strict=True)])
@@ -41,21 +57,28 @@ class Census:
         np.add.at(self.counts, inverse, rows["count"])
         np.add.at(self.sizes, inverse, rows["size"])
 
-    def _count_share(self, share: list[range]) -> Records:
-        if self._stretched:
-            for run in share:
-                compact(self._symbols, run.start, run.stop)
+    def _count_share(self, sieve: NDArray[np.bool_], max_slots: float, share: list[range]) -> Records | None:
         size = 1 << 14
-        while True:
+        while size <= max_slots:
             table, room = aligned_zeros(size, PAIR_SLOT), size // 3
-            if all((room := _count(self._symbols, run.start, run.stop, table, room)) > 0 for run in share):
+            if all((room := _count(self._symbols, run.start, run.stop, sieve, table, room)) > 0 for run in share):
                 return table
             size *= 4
+        return None
+
+    def _sieve(self, breadth: int) -> tuple[int, NDArray[np.bool_]]:
+        """Add up counts by hash. No pair's count exceeds that of its cell, so only the fullest cells matter."""
+        size = int((self._symbols.ends - self._symbols.starts).sum())
+        cells = np.zeros(1 << (size // 16).bit_length(), np.int64)
+        for run in chain(*self._shares):
+            _count_by_cell(self._symbols, run.start, run.stop, cells)
+        floor = max(int(np.partition(cells, -breadth)[-breadth]), 1) if breadth < len(cells) else 1
+        return floor, cells >= floor
 
     def index(self, eligible: NDArray[np.bool_], least: int, keep: int, positions: Unsigned) -> PairIndex:
         """Index the best eligible pairs: one at least, and else up to `keep`, as far as `positions` has room.
 
-        All pairs with a count of `least` or more are eligible, except any that can never be merged.
+        `least` is the lowest count that is eligible, and no lower than `floor`.
         """
         ranked = np.flatnonzero(eligible)
         ranked = ranked[np.argsort(-self.counts[ranked], kind="stable")]
@@ -73,7 +96,8 @@ class Census:
 
         for worker, (table, filled, ranks) in enumerate(zip(self._tables, self._filled, self._ranks, strict=True)):
             wanted = cursors[ranks] > 0
-            table["start"][filled] = np.where(wanted, cursors[ranks], worker * BIN_SIZE)
+            table["start"] = worker * BIN_SIZE
+            table["start"][filled[wanted]] = cursors[ranks[wanted]]
             cursors[ranks] += wanted * table["size"][filled]
 
         def list_share(worker: int) -> None:
@@ -85,13 +109,15 @@ class Census:
 
 
 @kernel
-def _count(symbols: Symbols, first: int, last: int, table: Records, room: int) -> int:
+def _count(symbols: Symbols, first: int, last: int, sieve: NDArray[np.bool_], table: Records, room: int) -> int:
     """Count the pairs of compact segments, those with a separator too. Return the room left; at zero, give up."""
     text = symbols.text
     for segment in range(first, last):
         weight = weight_at(symbols, symbols.starts[segment])
         for position in range(symbols.starts[segment], symbols.ends[segment]):
             pair = pack(text[position], text[position + 1])
+            if len(sieve) > 1 and not sieve[home(sieve, pair)]:
+                continue
             slot = find(table, pair)
             if slot.size == 0:
                 slot.pair = pair
@@ -101,6 +127,15 @@ def _count(symbols: Symbols, first: int, last: int, table: Records, room: int) -
             slot.size += 1
             slot.count += weight
     return room
+
+
+@kernel
+def _count_by_cell(symbols: Symbols, first: int, last: int, cells: Int64s) -> None:
+    text = symbols.text
+    for segment in range(first, last):
+        weight = weight_at(symbols, symbols.starts[segment])
+        for position in range(symbols.starts[segment], symbols.ends[segment]):
+            cells[home(cells, pack(text[position], text[position + 1]))] += weight
 
 
 @kernel

@@ -92,15 +92,20 @@ class Learner:
         return True
 
     def _build_index(self) -> PairIndex | None:
-        census = Census(self._symbols, self._team)
-        left, right = unpack(census.pairs)
-        lengths, least = self._tokens.symbols["length"], max(self._goal.min_frequency, 1)
-        eligible = (left != SEPARATOR) & (right != SEPARATOR) & (lengths[left] + lengths[right] <= self._max_length)
-        eligible &= (census.counts >= least) & ~np.isin(census.pairs, self._banned)
-        if not eligible.any():
-            return None
-        keep = min(self._pairs_to_keep, int(census.sizes[eligible].sum()))
-        return census.index(eligible, least, keep, self._positions)
+        """None if no pair may be merged."""
+        breadth, lengths = self._pairs_to_keep, self._tokens.symbols["length"]
+        while True:
+            census = Census(self._symbols, self._team, breadth)
+            left, right = unpack(census.pairs)
+            least = max(self._goal.min_frequency, census.floor)
+            eligible = (left != SEPARATOR) & (right != SEPARATOR) & (lengths[left] + lengths[right] <= self._max_length)
+            eligible &= (census.counts >= least) & ~np.isin(census.pairs, self._banned)
+            if eligible.any():
+                keep = min(self._pairs_to_keep, int(census.sizes[eligible].sum()))
+                return census.index(eligible, least, keep, self._positions)
+            if census.floor <= max(self._goal.min_frequency, 1):
+                return None
+            breadth *= 16
 
     def _spell_new_tokens(self) -> int:
         texts, vocab, skip = self._texts, self._vocab, len(self._prefix)

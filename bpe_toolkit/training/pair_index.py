@@ -72,8 +72,8 @@ def unpack(pair: Any) -> tuple[Any, Any]:
 
 
 @inline
-def home(slots: Records, pair: int) -> int:
-    return mix(pair, 0x2D358DCCAA6C78A5) & (len(slots) - 1)
+def home(table: np.ndarray, pair: int) -> int:
+    return mix(pair, 0x2D358DCCAA6C78A5) & (len(table) - 1)
 
 
 @inline

@@ -13,7 +13,7 @@ from bpe_toolkit import Tokenizer, train, train_from_counts, train_from_iterator
 from bpe_toolkit.corpus import block
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.presets import PRESETS
-from bpe_toolkit.training import counting, learner, symbols
+from bpe_toolkit.training import census, counting, learner, symbols
 from tests import reference
 from tests.oracles import CORPORA, FIXTURES, PUBLISHED, published, sample_bases, tokenizers_1
 
@@ -66,17 +66,21 @@ def test_random_corpora(texts, preset, specials, full, extra, min_frequency, max
     )
 
 
-@settings(max_examples=200)
+@settings(max_examples=300)
 @given(
     counts=st.dictionaries(st.text("aab", min_size=1, max_size=60), st.integers(1, 2**40) | st.just(1), min_size=1),
     size=st.integers(2, 50),
     max_length=st.none() | st.integers(1, 8),
     room=st.integers(1, 200),
+    sift=st.booleans(),
 )
-def test_any_room_for_the_index_gives_the_naive_merges(counts, size, max_length, room):
+def test_any_room_for_the_index_gives_the_naive_merges(counts, size, max_length, room, sift):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(learner, "index_room", lambda _: room)
         patch.setattr(learner, "_POSITIONS_PER_WORKER", 2)
+        if sift:
+            patch.setattr(census, "_MAX_SLOTS", 0)
+            patch.setattr(learner.Learner, "_pairs_to_keep", 1)
         ours = train_from_counts(
             counts, size, preset="whitespace", special_tokens=[], max_token_length=max_length, threads=3
         )
