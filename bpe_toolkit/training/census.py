@@ -88,11 +88,12 @@ class Census:
         if (used := int(starts[len(chosen)])) + SPARE > len(positions):
             positions = np.empty(used + SPARE, positions.dtype)
         horizon = (self.counts[left_out[0]], self.pairs[left_out[0]]) if len(left_out) else (least - 1, 0)
-        index = new_index(4 * keep, positions, horizon)
+        index = new_index(keep, positions)
+        index.state[0] = (0, used, *horizon)
         cursors = np.zeros(len(self.pairs), np.int64)
         cursors[chosen] = starts[: len(chosen)]
         rows = np.stack((self.pairs, self.counts, cursors, self.sizes), axis=1)[chosen]
-        fill(index, rows.view(PAIR_SLOT).ravel(), used)
+        fill(index, rows.view(PAIR_SLOT).ravel())
 
         for worker, (table, filled, ranks) in enumerate(zip(self._tables, self._filled, self._ranks, strict=True)):
             wanted = cursors[ranks] > 0

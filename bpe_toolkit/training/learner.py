@@ -14,7 +14,7 @@ from bpe_toolkit.text.alphabet import Alphabet
 from bpe_toolkit.training import merging
 from bpe_toolkit.training.census import Census
 from bpe_toolkit.training.memory import index_room
-from bpe_toolkit.training.pair_index import BINS, NO_PAIR, SPARE, PairIndex, thinned, unpack
+from bpe_toolkit.training.pair_index import BINS, NO_PAIR, SPARE, PairIndex, thin, unpack
 from bpe_toolkit.training.symbols import SEPARATOR, lay_out
 from bpe_toolkit.training.tokens import add_merge, new_tokens
 from bpe_toolkit.training.word_counts import WordCounts
@@ -85,7 +85,7 @@ class Learner:
             if pair == NO_PAIR:
                 break
             if pair == merging.CROWDED:
-                index = thinned(index, min(self._pairs_to_keep, len(index.heap) // 4))
+                thin(index, self._pairs_to_keep)
             elif pair != merging.PAUSED and (merged := self._symbol_for(pair)):
                 self._merge(index, neighbours, start, size, *unpack(pair), merged)
         advance(self._spell_new_tokens())

@@ -32,32 +32,32 @@ class PairIndex(NamedTuple):
     state: Records  # one row
 
 
-def new_index(max_pairs: int, positions: Unsigned, horizon: tuple[int, int]) -> PairIndex:
-    slots = aligned_zeros(1 << (2 * max_pairs - 1).bit_length(), PAIR_SLOT)
-    return PairIndex(slots, positions, np.zeros((max_pairs + 1, 2), np.int64), np.array([(0, BINS, *horizon)], STATE))
+def new_index(pairs: int, positions: Unsigned) -> PairIndex:
+    """An index for so many pairs to start with, and at least twice as many new ones."""
+    slots = aligned_zeros(1 << (6 * pairs).bit_length(), PAIR_SLOT)
+    return PairIndex(slots, positions, np.zeros((len(slots) // 2, 2), np.int64), np.zeros(1, STATE))
 
 
-def thinned(index: PairIndex, keep: int) -> PairIndex:
-    """The index with only its best pairs, and so a nearer horizon. Their lists stay where they are."""
+def thin(index: PairIndex, keep: int) -> None:
+    """Keep only the best pairs, which brings the horizon nearer. Their lists stay where they are."""
     _, used, *horizon = index.state.item()
     rows = index.slots.take(np.flatnonzero(precedes(index.slots["count"], index.slots["pair"], *horizon)))
-    if len(rows) > keep:
+    if len(rows) > (keep := min(keep, len(index.heap) // 3)):
         count = -np.partition(-rows["count"], keep)[keep]
         place = keep - np.count_nonzero(rows["count"] > count)
         horizon = [count, np.partition(rows["pair"][rows["count"] == count], place)[place]]
-    fresh = new_index(len(index.heap) - 1, index.positions, (horizon[0], horizon[1]))
-    fill(fresh, rows, used)
-    return fresh
+    index.slots.view(np.int64)[:] = index.heap[0] = 0
+    index.state[0] = (0, used, *horizon)
+    fill(index, rows)
 
 
 @kernel
-def fill(index: PairIndex, rows: Records, used: int) -> None:
-    """Track those of the pairs that are ahead of the horizon. Their lists have their places, which end at `used`."""
+def fill(index: PairIndex, rows: Records) -> None:
+    """Track those of the pairs that are ahead of the horizon. Their lists have their places already."""
     for number in range(len(rows)):
         row = rows[number]
         if is_ahead(index, row.count, row.pair):
             _insert(index, row.pair, row.count, row.start, row.size)
-    index.state[0].positions = used
 
 
 @inline
