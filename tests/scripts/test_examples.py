@@ -1,4 +1,4 @@
-"""The example experiments, as committed in outputs/examples. tests/scripts/ runs the other scripts."""
+"""The example experiments, as committed in outputs/examples."""
 
 import csv
 import subprocess
