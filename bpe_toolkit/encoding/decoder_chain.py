@@ -1,15 +1,14 @@
 """What each of Hugging Face's decoders does to a list of tokens."""
 
-import codecs
 import re
 from collections.abc import Callable
 from itertools import groupby, takewhile
 
-from bpe_toolkit.encoding.normalizing import EXACT, normalize
-from bpe_toolkit.model import BYTE_CHARACTERS, CHARACTER_BYTES, Component, Model, steps
+from bpe_toolkit.encoding.normalizing import EXACT, normalize_strings
+from bpe_toolkit.formats.byte_level import spelt_bytes
+from bpe_toolkit.model import Component, Model, steps
 from bpe_toolkit.text.pattern.compiled import compile_pattern
 
-_BYTE_MAP = {ord(character): byte for character, byte in CHARACTER_BYTES.items()}
 _FALLBACK_TOKEN = re.compile("<0x[0-9A-Fa-f]{2}>")
 _POSITIONAL = ("Spaces", "Metaspace", "WordPiece", "BPEDecoder")  # these treat the first or last token differently
 _CLEANUPS = [
@@ -61,11 +60,6 @@ class Chain:
         return _apply(self.finishing, [text], EXACT)[0]
 
 
-def spelt_in_bytes(text: str) -> str:
-    """How a byte-level vocabulary would spell this text: "é" gives "Ã©"."""
-    return codecs.charmap_decode(text.encode(), "strict", BYTE_CHARACTERS)[0]  # type: ignore[arg-type]
-
-
 def margins(text: str, step: Component) -> tuple[int, int]:
     """How many characters a Strip step takes from the start of the text, and from the end of what is left."""
     head = text[: step["start"]]
@@ -89,10 +83,8 @@ def _apply(chain: list[Component], tokens: list[str], errors: str) -> list[str]:
 
 
 def _unmap(token: str) -> bytes:
-    try:
-        return codecs.charmap_encode(token, "strict", _BYTE_MAP)[0]
-    except UnicodeEncodeError:  # a token with any other character stands for its own text
-        return token.encode("utf-8", EXACT)
+    """A token with a character that stands for no byte stands for its own text."""
+    return spelt_bytes(token) or token.encode("utf-8", EXACT)
 
 
 def _fallback_bytes(token: str) -> bytes:
@@ -144,7 +136,7 @@ def _strip(tokens: list[str], step: Component) -> list[str]:
 def _replace(tokens: list[str], step: Component) -> list[str]:
     if "String" in step["pattern"]:
         return [token and token.replace(step["pattern"]["String"], step["content"]) for token in tokens]
-    return normalize(tokens, step)  # the normalizer of this name does just the same
+    return normalize_strings(tokens, step)  # the normalizer of this name does just the same
 
 
 _JOINERS: dict[str, Callable[[str], bytes]] = {

@@ -9,10 +9,11 @@ from typing import Any, NoReturn
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Uint32s
-from bpe_toolkit.encoding.decoder_chain import Chain, spelt_in_bytes
+from bpe_toolkit.encoding.decoder_chain import Chain
 from bpe_toolkit.encoding.normalizing import matched_tokens
 from bpe_toolkit.encoding.token_bytes import TokenBytes
 from bpe_toolkit.errors import EncodingError
+from bpe_toolkit.formats.byte_level import spelling
 from bpe_toolkit.model import Model
 
 Ids = Iterable[int] | np.ndarray
@@ -60,7 +61,7 @@ class Decoder:
             except (OverflowError, TypeError):
                 self._refuse(ids, position)
             packed = np.frombuffer(numbers, _UINT32)
-        elif not isinstance(ids, Iterable) or getattr(ids, "ndim", 1) != 1:
+        elif isinstance(ids, bytes | bytearray) or not isinstance(ids, Iterable) or getattr(ids, "ndim", 1) != 1:
             raise EncodingError("ids must be a flat sequence of whole numbers; for many sequences, use decode_batch")
         elif isinstance(ids, np.ndarray) and ids.dtype.kind in "iu":
             packed = np.ascontiguousarray(ids, _UINT32)
@@ -111,7 +112,7 @@ def _respelt_added_tokens(model: Model, tokens: dict[int, str]) -> dict[int, str
     One that BPE produces too, as a single byte or by a merge, keeps that meaning.
     """
     return {
-        token.id: spelt_in_bytes(tokens[token.id])
+        token.id: spelling(tokens[token.id].encode())
         for token in model.added_tokens
         if not tokens[token.id].isascii()
         and not (token.content in model.vocab and (len(token.content) == 1 or token.id in model.merges[:, 2]))

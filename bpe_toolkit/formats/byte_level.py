@@ -1,12 +1,13 @@
-"""The byte-level layout, which is the only one that tiktoken's and GPT-2's files can describe."""
+"""The byte-level layout: how its tokens spell bytes, and its pre-tokenizer."""
+
+import codecs
 
 from bpe_toolkit.model import BYTE_CHARACTERS, CHARACTER_BYTES, Component
 from bpe_toolkit.presets import GPT2_PATTERN
 
 BYTE_LEVEL: Component = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
 
-_ALPHABET = frozenset(BYTE_CHARACTERS)
-_TO_LATIN_1 = str.maketrans(CHARACTER_BYTES)
+_BYTE_OF = {ord(character): byte for character, byte in CHARACTER_BYTES.items()}
 
 
 def spelling(data: bytes) -> str:
@@ -16,11 +17,19 @@ def spelling(data: bytes) -> str:
 
 def spelt_bytes(token: str) -> bytes | None:
     """The reverse, or None if a character of the token stands for no byte."""
-    return token.translate(_TO_LATIN_1).encode("latin-1") if _ALPHABET.issuperset(token) else None
+    try:
+        return codecs.charmap_encode(token, "strict", _BYTE_OF)[0]
+    except UnicodeEncodeError:
+        return None
 
 
 def split_on(pattern: dict[str, str], behavior: str = "Isolated", invert: bool = False) -> Component:
     return {"type": "Split", "pattern": pattern, "behavior": behavior, "invert": invert}
+
+
+def byte_level_split(pattern: str, behavior: str = "Isolated", invert: bool = False) -> Component | None:
+    """The pre-tokenizer that splits by this one pattern, in the form that the most libraries load."""
+    return in_sequence(with_byte_level([split_on({"Regex": pattern}, behavior, invert)]))
 
 
 def with_byte_level(splits: list[Component]) -> list[Component]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bpe_toolkit.errors import FormatError, OptionError
-from bpe_toolkit.formats.byte_level import BYTE_LEVEL, in_sequence, spelling, split_on, with_byte_level
+from bpe_toolkit.formats.byte_level import BYTE_LEVEL, byte_level_split, spelling
 from bpe_toolkit.formats.gpt2_files import PAIRS, likely_special_tokens, pair_with, read_pair, unmade_tokens
 from bpe_toolkit.formats.rank_file import parse_ranks, ranked_model, read_settings, settings_path
 from bpe_toolkit.formats.reading import Finder, naming, parse_json, read_bytes
@@ -87,9 +87,8 @@ def _from_pair(
         logger.info(
             "These files do not say how to split text. Taking GPT-2's way; --preset or --pattern chooses another."
         )
-        pre_tokenizer = BYTE_LEVEL | {"add_prefix_space": config.get("add_prefix_space") is True}
-    else:
-        pre_tokenizer = in_sequence(with_byte_level([split_on({"Regex": pattern})])) or {}
+    usual = BYTE_LEVEL | {"add_prefix_space": config.get("add_prefix_space") is True}
+    pre_tokenizer = usual if pattern is None else byte_level_split(pattern)
     with naming(vocab):
         model = with_added_tokens(replace(model, pre_tokenizer=pre_tokenizer, config=config), added)
     if unmade := unmade_tokens(model):

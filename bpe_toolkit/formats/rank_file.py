@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from bpe_toolkit.errors import FormatError
-from bpe_toolkit.formats.byte_level import BYTE_LEVEL, in_sequence, spelling, split_on, with_byte_level
+from bpe_toolkit.formats.byte_level import BYTE_LEVEL, byte_level_split, spelling
 from bpe_toolkit.formats.reading import naming, parse_json, read_bytes
 from bpe_toolkit.formats.schema import (
     brief,
@@ -95,11 +95,10 @@ def ranked_model(ranks: dict[bytes, int], pattern: str, special_tokens: Mapping[
     if len(merges) > MAX_MERGES:
         raise FormatError(f"its tokens make more merges than the limit of {MAX_MERGES:,}; keep fewer of them")
     keeps_all = compile_pattern(pattern).unmatched_example() is None
-    split = split_on({"Regex": pattern}) if keeps_all else split_on({"Regex": pattern}, "Removed", invert=True)
     model = Model(
         vocab,
         np.array(merges, np.int32).reshape(-1, 3),
-        pre_tokenizer=in_sequence(with_byte_level([split])),
+        pre_tokenizer=byte_level_split(pattern) if keeps_all else byte_level_split(pattern, "Removed", invert=True),
         decoder=BYTE_LEVEL,
         ignore_merges=True,
     )

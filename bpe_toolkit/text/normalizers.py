@@ -4,11 +4,14 @@ import functools
 import unicodedata
 from collections.abc import Callable
 
+from bpe_toolkit._runtime.arrays import padded
+from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.corpus.texts import starts_of
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.model import Component, steps
 from bpe_toolkit.text import unicode
 from bpe_toolkit.text.byte_map import ByteMap
-from bpe_toolkit.text.draft import Step
+from bpe_toolkit.text.draft import Draft, Step
 from bpe_toolkit.text.edges import WHITESPACE, Prefix, Strip
 from bpe_toolkit.text.matching import Replace, pattern_of
 from bpe_toolkit.text.pattern.compiled import compile_pattern
@@ -40,6 +43,18 @@ def normalizer_steps(normalizer: Component | None) -> list[Step]:
         result += _steps_of(component)
         letters = {}
     return [*result, ByteMap(letters)] if letters else result
+
+
+def normalize(texts: list[bytes], normalizers: list[Step]) -> list[bytes]:
+    """What each of a few texts becomes."""
+    draft = Draft(Block(padded(*texts), starts_of(texts)))
+    for step in normalizers:
+        step.apply(draft)
+    result = [b""] * len(texts)  # with no split, a text is one piece or none
+    owners = draft.document_starts.searchsorted(draft.starts, "right") - 1
+    for owner, start, end in zip(owners.tolist(), draft.starts.tolist(), draft.ends.tolist(), strict=True):
+        result[owner] = draft.data[start:end].tobytes()
+    return result
 
 
 def _steps_of(component: Component) -> list[Step]:

@@ -6,9 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import numpy as np
-
-from bpe_toolkit._runtime.arrays import offsets, padded
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.model import AddedToken, Model, steps
@@ -18,7 +15,7 @@ from bpe_toolkit.text.cuts import CutFinder
 from bpe_toolkit.text.draft import Draft, Step
 from bpe_toolkit.text.edges import Prefix
 from bpe_toolkit.text.matching import Split
-from bpe_toolkit.text.normalizers import normalizer_steps
+from bpe_toolkit.text.normalizers import normalize, normalizer_steps
 from bpe_toolkit.text.pattern.compiled import Pattern
 from bpe_toolkit.text.pre_tokenizers import pre_tokenizer_steps
 from bpe_toolkit.text.rewriting import UnicodeForm
@@ -61,7 +58,7 @@ class Splitter:
         match pre_tokenizers:
             case [Split(pattern, "Isolated")] if all(isinstance(step, UnicodeForm | ByteMap) for step in normalizers):
                 self.sole_pattern = pattern
-        search = _starts_of([*raw, *late]).search
+        search = _openings([*raw, *late]).search
         # The Unicode forms leave ASCII alone.
         changing = (step.changing if isinstance(step, ByteMap) else range(128, 256) for step in normalizers)
         steady = bytes(set(range(256)).difference(*changing))
@@ -93,19 +90,12 @@ def _by_text(tokens: list[AddedToken], normalizers: list[Step], split_special: b
     if all(split_special and token.special for token in tokens):
         return {}
     texts = [token.content.encode() for token in tokens]
-    if normalizers:
-        draft = Draft(Block(padded(*texts), offsets(np.array(list(map(len, texts))))))
-        for step in normalizers:
-            step.apply(draft)
-        texts = [b""] * len(tokens)
-        owners = draft.document_starts.searchsorted(draft.starts, "right") - 1
-        for owner, start, end in zip(owners.tolist(), draft.starts.tolist(), draft.ends.tolist(), strict=True):
-            texts[owner] = draft.data[start:end].tobytes()
+    texts = normalize(texts, normalizers) if normalizers else texts
     # Of tokens that become the same text, the first wins.
     return {text: token for text, token in zip(texts[::-1], tokens[::-1], strict=True) if text}
 
 
-def _starts_of(texts: Iterable[bytes]) -> re.Pattern[bytes]:
+def _openings(texts: Iterable[bytes]) -> re.Pattern[bytes]:
     """A pattern for the first two bytes of any of the texts."""
     seconds = defaultdict(set)
     for start in {text[:2] for text in texts}:

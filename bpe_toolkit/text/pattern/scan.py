@@ -8,6 +8,7 @@ from bpe_toolkit._runtime.arrays import Bytes, Uint16s, Uint32s
 from bpe_toolkit._runtime.intrinsics import count_ones, having_bits, load64, store_spread, trailing_zeros
 from bpe_toolkit._runtime.jit import inline, kernel
 from bpe_toolkit.text.pattern.behaviors import ENDS, STARTS
+from bpe_toolkit.text.scanning import below
 
 # Each byte becomes a symbol. ASCII and bytes that are not UTF-8 stand for themselves; the others are:
 BETWEEN = 256  # outside every piece
@@ -81,7 +82,7 @@ def _read_symbols(symbol_of: Uint16s, data: Bytes, low: int, length: int, symbol
         symbols[i] = data[low + i]
     group = 0
     while group < length:
-        leads = _below(having_bits(symbols, group, 0xC0), length - group)
+        leads = below(having_bits(symbols, group, 0xC0), length - group)
         while leads:
             i = group + trailing_zeros(leads)
             leads &= leads - 1
@@ -174,15 +175,10 @@ def _positions(states: Uint16s, length: int, mark: int, low: int, positions: Uin
     """List where the states have a mark. Eight positions are always stored, and the next eight overwrite the excess."""
     count = group = 0
     while group < length:
-        marked = _below(having_bits(states, group, mark), length - group)
+        marked = below(having_bits(states, group, mark), length - group)
         for eighth in range(8 if marked else 0):
             bits = marked >> 8 * eighth & 0xFF
             store_spread(positions, count, _SET_BITS[bits], low + group + 8 * eighth)
             count += count_ones(bits)
         group += 64
     return count
-
-
-@inline
-def _below(bits: int, count: int) -> int:
-    return bits if count >= 64 else bits & ~(-1 << count)
