@@ -16,7 +16,7 @@ CONFIG = "tokenizer_config.json"
 _OLD_FILES = ("special_tokens_map.json", "added_tokens.json")
 _TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens", "model_specific_special_tokens")
 _REDIRECTIONS = ("auto_map", "fast_tokenizer_files", "tokenizer_file")  # to other code or another vocabulary
-_USUAL_NAMES = {  # the most likely first
+USUAL_NAMES = {  # the most likely first
     "bos_token": ("<s>", "<bos>", "[bos]", "<|bos|>", "<|begin_of_text|>", "<|startoftext|>", "<|endoftext|>"),
     "eos_token": ("</s>", "<eos>", "[eos]", "<|eos|>", "<|end_of_text|>", "<|endoftext|>"),
     "unk_token": ("<unk>", "[unk]", "<|unk|>"),
@@ -79,7 +79,7 @@ def _number(key: str) -> int | str:
 
 def _roles_by_name(model: Model) -> dict[str, str]:
     special = {token.content.lower(): token.content for token in model.added_tokens if token.special}
-    found = {role: [special[name] for name in names if name in special] for role, names in _USUAL_NAMES.items()}
+    found = {role: [special[name] for name in names if name in special] for role, names in USUAL_NAMES.items()}
     return {role: tokens[0] for role, tokens in found.items() if tokens}
 
 

@@ -1,13 +1,18 @@
 """The model that training starts from: a pipeline and its reserved tokens, from a preset or another tokenizer."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bpe_toolkit.errors import OptionError
+from bpe_toolkit.formats.byte_level import BYTE_LEVEL, byte_level_split, split_on
+from bpe_toolkit.formats.transformers_config import USUAL_NAMES
 from bpe_toolkit.model import CHARACTER_BYTES, FALLBACK_TOKENS, AddedToken, Component, Model, steps
-from bpe_toolkit.presets import CODE_LINE_PATTERN, GPT2_PATTERN, LINE_PATTERN, PRESETS, Preset
+from bpe_toolkit.presets import CODE_LINE_PATTERN, LINE_PATTERN, PRESETS, Preset
 from bpe_toolkit.text.splitter import Splitter
 from bpe_toolkit.training.renumbering import pipeline_ids, with_pipeline_ids
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -46,9 +51,10 @@ def preset_model(preset: Preset) -> Model:
     tokens = tuple(AddedToken(id_, content) for id_, content in enumerate(preset.special_tokens))
     model = Model(added_tokens=tokens, unk_token=preset.unk_token)
     if preset.pattern:
-        return replace(model, pre_tokenizer=_byte_level_split(preset.pattern), decoder=_byte_level(True))
+        decoder = BYTE_LEVEL | {"add_prefix_space": True}  # as Hugging Face saves it; decoding disregards the flag
+        return replace(model, pre_tokenizer=byte_level_split(preset.pattern), decoder=decoder)
     if preset.residues:
-        split = _split(f"[{preset.residues}]+|[^{preset.residues}]")
+        split = split_on({"Regex": f"[{preset.residues}]+|[^{preset.residues}]"})
         normalizer = _upper_casing(preset.residues + preset.loners)
         return replace(model, normalizer=normalizer, pre_tokenizer=split, decoder={"type": "Fuse"})
     return replace(model, pre_tokenizer={"type": "Whitespace"})
@@ -59,7 +65,7 @@ def with_pattern(model: Model, pattern: str) -> Model:
     for step in steps(model.pre_tokenizer):
         if step["type"] == "Metaspace" or step.get("add_prefix_space"):
             raise OptionError(f"this pipeline's {step['type']} step adds to the text, so its split cannot be replaced")
-    return replace(model, pre_tokenizer=_byte_level_split(pattern) if model.byte_level else _split(pattern))
+    return replace(model, pre_tokenizer=byte_level_split(pattern) if model.byte_level else split_on({"Regex": pattern}))
 
 
 def by_lines(model: Model) -> Model:
@@ -75,7 +81,7 @@ def blank(source: Model, special_tokens: Sequence[str] | None, template: str | N
     added = {token.content: token for token in source.added_tokens}
     unk = source.unk_token
     if special_tokens is not None:
-        unk = None if unk in added and unk not in special_tokens else unk
+        unk = _other_unk(source, special_tokens) if unk in added and unk not in special_tokens else unk
         added = {content: added.get(content, AddedToken(0, content)) for content in special_tokens}
     for content in added:
         _check_added_token(content, source.byte_level)
@@ -88,6 +94,8 @@ def blank(source: Model, special_tokens: Sequence[str] | None, template: str | N
     vocab = {token: id_ for id_, token in enumerate(dict.fromkeys(map(str, reserved)))}
     model = with_pipeline_ids(model, {id_: vocab[token] for id_, token in templated.items()})
     specials = [content for content, token in added.items() if token.special]
+    if template in ("bos", "eos") and specials[:1] == [unk]:
+        logger.warning("The %s template adds the first special token, %r, which is also the unk token.", template, unk)
     return replace(
         model,
         vocab=vocab,
@@ -98,6 +106,17 @@ def blank(source: Model, special_tokens: Sequence[str] | None, template: str | N
         truncation=None,
         dropout=None,
     )
+
+
+def _other_unk(source: Model, special_tokens: Sequence[str]) -> str | None:
+    """The token that takes over from an unk token which the list leaves out: [UNK] for <unk>, say."""
+    unk = next((token for token in special_tokens if token.lower() in USUAL_NAMES["unk_token"]), None)
+    if unk is None and not (source.byte_level or source.byte_fallback):
+        logger.warning(
+            "Without %r among the special tokens, an unknown character is an error here, and Hugging Face drops it.",
+            source.unk_token,
+        )
+    return unk
 
 
 def _check_added_token(content: str, byte_level: bool) -> None:
@@ -128,20 +147,6 @@ def _template(kind: str, specials: list[str], vocab: dict[str, int]) -> Componen
         "pair": single + [piece(name, 1) for name in (first[1:] if kind == "bert" else first)],
         "special_tokens": {name: {"id": name, "ids": [vocab[name]], "tokens": [name]} for name in needed},
     }
-
-
-def _split(pattern: str) -> Component:
-    return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
-
-
-def _byte_level(standard: bool) -> Component:
-    return {"type": "ByteLevel", "add_prefix_space": standard, "trim_offsets": True, "use_regex": standard}
-
-
-def _byte_level_split(pattern: str) -> Component:
-    if pattern == GPT2_PATTERN:  # built into ByteLevel, and more libraries load it in that form
-        return _byte_level(False) | {"use_regex": True}
-    return {"type": "Sequence", "pretokenizers": [_split(pattern), _byte_level(False)]}
 
 
 def _upper_casing(letters: str) -> Component:
