@@ -3,9 +3,10 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from bpe_toolkit.api.exporting import as_rank_file, check_fits_gpt2
+from bpe_toolkit.api.options import HasModel, check_pattern, check_strings, model_in, plain
 from bpe_toolkit.errors import OptionError, OutputError, import_extra
 from bpe_toolkit.formats.atomic import PathName, check_writable, write_files
 from bpe_toolkit.formats.gpt2_files import VOCAB, pair_files
@@ -25,13 +26,6 @@ if TYPE_CHECKING:
 __all__ = ["all_splits", "convert", "to_tiktoken"]
 
 
-class HasModel(Protocol):
-    """A Tokenizer."""
-
-    @property
-    def model(self) -> Model: ...
-
-
 def convert(
     source: PathName | HasModel,
     out: PathName,
@@ -48,15 +42,12 @@ def convert(
     """
     path = _main_file(out, to)
     pattern = _pattern(pattern, preset)
-    if isinstance(special_tokens, str):
-        raise OptionError("special_tokens is one string; give a list of tokens, or a mapping of tokens to ids")
-    if special_tokens is not None and not isinstance(special_tokens, Mapping):
-        special_tokens = dict.fromkeys(special_tokens)
+    special_tokens = None if special_tokens is None else _with_ids(plain(special_tokens))
     if isinstance(source, str | os.PathLike):
         name = os.fspath(source)
         model = import_model(name, pattern, special_tokens)
     elif pattern is None and special_tokens is None:
-        name, model = "the tokenizer", source.model
+        name, model = "the tokenizer", model_in(source)
     else:
         raise OptionError("a Tokenizer has its own split and special tokens; leave those options out")
 
@@ -95,12 +86,21 @@ def _main_file(out: PathName, to: str) -> Path:
 
 def _pattern(pattern: str | None, preset: str | None) -> str | None:
     """The split that the options ask for, in Oniguruma's syntax."""
+    check_pattern(pattern)
     if preset is None:
         return None if pattern is None else to_oniguruma(pattern)
     choices = [name for name, candidate in PRESETS.items() if candidate.pattern]
     if pattern is not None or preset not in choices:
         raise OptionError(f"give either a pattern or one of the byte-level presets: {', '.join(choices)}")
     return PRESETS[preset].pattern
+
+
+def _with_ids(special_tokens: Mapping[str, int | None] | Sequence[str]) -> dict[str, int | None]:
+    if not isinstance(special_tokens, Mapping):
+        check_strings("special_tokens", special_tokens)
+        return dict.fromkeys(special_tokens)
+    check_strings("the keys of special_tokens", list(special_tokens))
+    return {str(token): plain(number) for token, number in special_tokens.items()}
 
 
 def _gpt2_files(model: Model, folder: Path) -> dict[Path, bytes]:

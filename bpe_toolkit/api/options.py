@@ -1,11 +1,13 @@
-"""The options of training, checked before any work starts."""
+"""Options, above all those of training, checked before any work starts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, fields
 from numbers import Integral
 from os import PathLike
 from typing import Any, Protocol
+
+import numpy as np
 
 from bpe_toolkit.corpus.options import ReadOptions
 from bpe_toolkit.errors import OptionError
@@ -14,6 +16,8 @@ from bpe_toolkit.presets import ALPHABETS, PRESETS, TEMPLATES
 
 
 class HasModel(Protocol):
+    """A Tokenizer."""
+
     @property
     def model(self) -> Model: ...
 
@@ -46,15 +50,17 @@ class TrainOptions:
         for name, choices in (("preset", PRESETS), ("alphabet", ALPHABETS), ("template", TEMPLATES)):
             if (value := getattr(self, name)) is not None and value not in list(choices):
                 raise OptionError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
-        for name in ("max_token_length", "limit_alphabet", "superword_from"):
+        for name in ("max_token_length", "limit_alphabet", "superword_from", "threads"):
             if getattr(self, name) is not None:
                 check_count(name, getattr(self, name))
         check_count("min_frequency", self.min_frequency, least=0)
         if self.preset is not None and self.like is not None:
             raise OptionError("a preset and a tokenizer to be like both give the pipeline; choose one")
-        tokens = self.special_tokens
-        if tokens is not None and (isinstance(tokens, str) or not all(isinstance(token, str) for token in tokens)):
-            raise OptionError(f"special_tokens must be a list of strings, not {tokens!r}")
+        if not isinstance(self.like, str | PathLike | None):
+            model_in(self.like)
+        check_pattern(self.pattern)
+        if self.special_tokens is not None:
+            check_strings("special_tokens", self.special_tokens)
 
 
 def check_count(name: str, value: object, least: int = 1) -> None:
@@ -62,12 +68,42 @@ def check_count(name: str, value: object, least: int = 1) -> None:
         raise OptionError(f"{name} must be a whole number from {least} up, not {value!r}")
 
 
+def check_pattern(pattern: object) -> None:
+    if pattern is not None and not (pattern and isinstance(pattern, str)):
+        raise OptionError(f"pattern must be a string that is not empty, not {pattern!r}")
+
+
+def check_strings(name: str, value: Any) -> None:
+    """A set will not do, as the order decides the ids."""
+    is_list = isinstance(value, Collection) and not isinstance(value, str | set | frozenset)
+    if not (is_list and all(isinstance(item, str) for item in value)):
+        raise OptionError(f"{name} cannot be {value!r}; give a list of strings")
+
+
+def check_names(options: Mapping[str, Any], known: Collection[str]) -> None:
+    if unknown := [name for name in options if name not in known]:
+        raise OptionError(f"there is no option {unknown[0]!r}; the options are {', '.join(known)}")
+
+
+def model_in(tokenizer: object) -> Model:
+    if not isinstance(model := getattr(tokenizer, "model", None), Model):
+        kind = f"{type(tokenizer).__module__}.{type(tokenizer).__name__}".removeprefix("builtins.")
+        raise OptionError(f"expected a bpe_toolkit.Tokenizer or the path of a saved tokenizer, not {kind}")
+    return model
+
+
+def plain(value: Any) -> Any:
+    """Python's own number or list in place of NumPy's, which overflow and are not JSON, or of a one-time iterator."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return list(map(plain, value)) if isinstance(value, list | Iterator) else value
+
+
 def parse_options(options: dict[str, Any]) -> tuple[TrainOptions, ReadOptions]:
     """Keyword arguments, sorted into the options of training and those of reading."""
     training, reading = ([field.name for field in fields(kind)] for kind in (TrainOptions, ReadOptions))
-    if unknown := [name for name in options if name not in training + reading]:
-        raise OptionError(f"there is no option {unknown[0]!r}; the options are {', '.join(training + reading)}")
+    check_names(options, training + reading)
     return (
-        TrainOptions(**{name: value for name, value in options.items() if name in training}),
-        ReadOptions(**{name: value for name, value in options.items() if name in reading}),
+        TrainOptions(**{name: plain(value) for name, value in options.items() if name in training}),
+        ReadOptions(**{name: plain(value) for name, value in options.items() if name in reading}),
     )

@@ -1,13 +1,14 @@
 """The public face of a vocabulary: load, save, encode and decode."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, partial
+from dataclasses import dataclass, field, fields
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from types import MappingProxyType
 from typing import Any
 
-from bpe_toolkit.api.options import check_count
+from bpe_toolkit.api.options import check_count, check_names
 from bpe_toolkit.encoding.batch import Batch, with_shared_ints
 from bpe_toolkit.encoding.decoder_chain import Chain
 from bpe_toolkit.encoding.decoding import Decoder, Ids
@@ -56,9 +57,10 @@ class Tokenizer:
         return tokenizer
 
     @classmethod
-    def from_pretrained(cls, name: str) -> "Tokenizer":
-        """Load OWNER/NAME from the Hugging Face Hub."""
-        return cls.from_file(HUB_PREFIX + name.removeprefix(HUB_PREFIX))
+    def from_pretrained(cls, name: PathName) -> "Tokenizer":
+        """Load OWNER/NAME from the Hugging Face Hub. As in `transformers`, a local path of that name comes first."""
+        name = os.fspath(name)
+        return cls.from_file(name if os.path.lexists(name) else HUB_PREFIX + name.removeprefix(HUB_PREFIX))
 
     def save(self, out: PathName) -> None:
         """Write one file if the name ends in .json, and otherwise a folder that `transformers` opens."""
@@ -234,8 +236,14 @@ class Tokenizer:
     @cached_property
     def _rows(self) -> Callable[..., RowBuilder]:
         """Remembers recent options, as checking them takes longer than encoding a sentence."""
-        builder = partial(RowBuilder, self.model, self.template)
-        return lru_cache(32, typed=True)(lambda paired, /, **options: builder(paired, EncodeOptions(**options)))
+        model, template = self.model, self.template
+
+        @lru_cache(32, typed=True)
+        def builder(paired: bool, /, **options: Any) -> RowBuilder:
+            check_names(options, [option.name for option in fields(EncodeOptions)])
+            return RowBuilder(model, template, paired, EncodeOptions(**options))
+
+        return builder
 
     @cached_property
     def _chain(self) -> Chain:

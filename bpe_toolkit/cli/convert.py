@@ -10,7 +10,7 @@ from bpe_toolkit.presets import PRESETS
 
 @click.command("convert", short_help="Convert between tokenizer.json, tiktoken and GPT-2 files.")
 @click.argument("source")
-@click.option("-o", "--output", "out", metavar="OUT", required=True, help="File or folder to write.")
+@click.option("-o", "--out", metavar="OUT", required=True, help="File or folder to write.")
 @click.option("--to", type=click.Choice(["hf", "tiktoken", "gpt2"]), default="hf", show_default=True, help="Format.")
 @click.option("--pattern", metavar="REGEX", help="The split of a rank file or a vocab.json, in tiktoken's syntax.")
 @click.option(

@@ -76,7 +76,7 @@ def _step(step: dict[str, Any]) -> str:
         details = [" ".join(setting["id"] for piece in step["single"] for setting in piece.values())]
     else:
         settings = {key: value for key, value in step.items() if value and key not in ("type", "pattern")}
-        details = [*step.get("pattern", {}).values()]
+        details = [repr(text) if kind == "String" else text for kind, text in step.get("pattern", {}).items()]
         details += [key if value is True else f"{key}={value!r}" for key, value in settings.items()]
     return step["type"] + (f"({', '.join(details)})" if details else "")
 

@@ -30,6 +30,14 @@ def test_every_layout_has_a_summary(bpe, tmp_path):
         )
 
 
+def test_a_plain_text_pattern_is_quoted(bpe, tmp_path):
+    normalizer = {"type": "Replace", "pattern": {"String": " "}, "content": "_"}
+    assert (
+        "Replace(' ', content='_')"
+        in bpe("inspect", write(tmp_path / "t.json", document(normalizer=normalizer))).stdout
+    )
+
+
 def test_json_is_the_report_of_the_library(bpe):
     result = bpe("inspect", FIXTURES / "dna.json", "--text", "ACGT", "--json")
     assert json.loads(result.stdout) == inspect(FIXTURES / "dna.json", "ACGT")
