@@ -45,6 +45,10 @@ class Corpus:
         """Each item is one document."""
         if isinstance(texts, str | bytes | bytearray) or not {"__iter__", "__getitem__"} & set(dir(texts)):
             raise OptionError(f"expected a list or iterator of texts, not {type(texts).__name__}: write [text] for one")
+        if isinstance(texts, Mapping) or hasattr(texts, "columns"):  # iterating would give the columns' names
+            raise OptionError(
+                f"expected texts, not a whole {type(texts).__name__}: give one column, as in data['text']"
+            )
         corpus = cls((), ReadOptions(sample=sample, seed=seed))
         corpus._texts = texts
         return corpus

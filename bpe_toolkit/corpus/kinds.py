@@ -17,6 +17,19 @@ _FORMATS = {
 }
 _NO_RESIDUE = re.compile(rb"[^A-Za-z*.\r\n-]")
 _UTF16_ASCII = re.compile(rb"(?:[\t-~]\0){4}|(?:\0[\t-~]){4}")  # which is valid UTF-8 too
+_TWO_OBJECTS = re.compile(rb'\{ ?".*\}\r?\n\s*\{ ?"')
+
+# Bytes that users take for text. Some are valid UTF-8, and the rest would pass under --encoding latin-1.
+_NOT_TEXT = {
+    re.compile(rb"PK\x03\x04.{26}header\.npy", re.DOTALL): (
+        "a counts file, which holds no documents; give the text, or to train on it, the uncompressed NAME.counts"
+    ),
+    re.compile(
+        rb"PK\x03\x04|.{257}ustar(?:\0|  \0)", re.DOTALL
+    ): "a zip or tar archive; unpack it, and give the folder",
+    re.compile(rb"PAR1\x15"): "Parquet; pass --format parquet",
+    re.compile(rb"ARROW1\0|\xff{4}.{2}\0\0", re.DOTALL): "Arrow; save it as Parquet, or give its column in Python",
+}
 
 
 def format_by_name(source: Source, options: ReadOptions) -> str | None:
@@ -34,6 +47,8 @@ def layout_of(stream: Stream, format: str | None, options: ReadOptions, sequence
     if options.encoding is None and _UTF16_ASCII.match(head):
         order = "le" if head[0] else "be"
         raise CorpusError(f"{name}, byte offset 0: this looks like UTF-16; pass --encoding utf-16-{order}")
+    if format != "text" and stream.source.suffixes[0] != "txt":
+        _refuse_lookalike(stream, format)
     if format is None and sequences:
         format = _sequence_format(head)
     if format in (None, "text"):
@@ -53,6 +68,8 @@ def layout_of(stream: Stream, format: str | None, options: ReadOptions, sequence
 def reason_to_skip(stream: Stream, among_sequences: bool) -> str | None:
     """For a file that turned up in a folder, and whose name says nothing."""
     head = stream.head
+    if stream.source.path.lower().endswith(".counts") and head.startswith(b"PK"):
+        return "counts files that were not named one by one"
     if head.find(b"\0", 0, 8000) >= 0 and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "binary files"  # git's rule
     try:
@@ -74,6 +91,15 @@ def holds_nucleotides(head: bytes) -> bool:
     letters = b"".join(b"".join(lines).upper().split())
     unusual, foreign = letters.translate(None, b"ACGTUN-."), letters.translate(None, b"ACGTUNRYSWKMBDHV-.")
     return len(unusual) < len(letters) / 2 and len(foreign) <= len(letters) / 50
+
+
+def _refuse_lookalike(stream: Stream, format: str | None) -> None:
+    name = stream.source.name
+    for magic, problem in _NOT_TEXT.items():
+        if magic.match(stream.head):
+            raise CorpusError(f"{name}: this is {problem}")
+    if format is None and not stream.source.found and _TWO_OBJECTS.match(stream.head):
+        raise CorpusError(f"{name}: this looks like JSON Lines; pass --format jsonl, or --format text to keep the JSON")
 
 
 def _sequence_format(head: bytes) -> str | None:

@@ -14,6 +14,10 @@ from bpe_toolkit.errors import CorpusError
 
 _LIST_SLICE = 1 << 17
 _SHORT = 200  # texts below this mean length are cheaper to join first and encode once
+_REMEDIES: dict[type, str] = {
+    dict: "give one column, as in data['text']",
+    list: "give strings, one per document; itertools.chain.from_iterable joins batches",
+}
 
 
 @dataclass(frozen=True)
@@ -110,7 +114,8 @@ def _as_bytes(item: object, number: int) -> bytes:
     if isinstance(item, bytes | bytearray):
         return bytes(item)
     if not isinstance(item, str):
-        raise CorpusError(f"document {number} is {type(item).__name__}, not text: give strings, one per document")
+        remedy = _REMEDIES.get(type(item), "give strings, one per document")
+        raise CorpusError(f"document {number} is {type(item).__name__}, not text: {remedy}")
     try:
         return item.encode()
     except UnicodeEncodeError as error:

@@ -52,8 +52,8 @@ def test_an_iterator_is_taken_only_as_far_as_needed(text):
         ("ab\ud800", r", position 2: U\+D800 is a lone surrogate"),
         ("a" * 999 + "\udfff", ", position 999"),
         (None, " is NoneType"),
-        (["a"], " is list"),
-        ({"text": "a"}, " is dict"),
+        (["a"], " is list.*joins batches"),
+        ({"text": "a"}, " is dict.*one column"),
     ],
     ids=range(5),
 )
@@ -71,3 +71,15 @@ def test_one_text_is_not_a_list_of_texts(texts):
 def test_a_spooled_iterator_can_be_read_again():
     with Corpus.of_texts(map(str, range(1000))).spooled() as corpus:
         assert joined(blocks(corpus)) == joined(blocks(corpus, 50)) == [b"%d" % number for number in range(1000)]
+
+
+class Frame(list):
+    """Gives the names of its columns when iterated, as a table of pandas does."""
+
+    columns = ("text",)
+
+
+@pytest.mark.parametrize("table", [{"text": ["a", "b"]}, Frame(["text"])])
+def test_a_table_is_not_taken_for_the_names_of_its_columns(table):
+    with pytest.raises(OptionError, match="give one column"):
+        Corpus.of_texts(table)
