@@ -62,7 +62,7 @@ def encode_files(
     >>> tokens.ids[:1024], tokens[0]  # a training window, and the first document
     """
     writing, reading = parse_options(options)
-    encode_corpus(tokenizer, corpus_for(tokenizer, inputs, reading), out, writing)
+    encode_corpus(tokenizer, corpus_for(tokenizer, inputs, reading, out), out, writing)
     return load_tokens(out)
 
 
@@ -98,9 +98,12 @@ def parse_options(options: dict[str, Any]) -> tuple[WriteOptions, ReadOptions]:
     )
 
 
-def corpus_for(tokenizer: Tokenizer, inputs: PathName | Iterable[PathName], reading: ReadOptions) -> Corpus:
+def corpus_for(
+    tokenizer: Tokenizer, inputs: PathName | Iterable[PathName], reading: ReadOptions, out: PathName | None
+) -> Corpus:
     """The inputs, read as they were for training: under a DNA or protein tokenizer, as sequences."""
-    return Corpus(inputs, reading, sequences=bool(Recipe(tokenizer.model).letters))
+    outputs = () if out is None else (out, *companions(out))
+    return Corpus(inputs, reading, bool(Recipe(tokenizer.model).letters), outputs)
 
 
 def encode_corpus(

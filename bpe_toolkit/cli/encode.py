@@ -11,7 +11,7 @@ from bpe_toolkit.cli.terminal import print_json, say
 
 @click.command()
 @click.argument("source", metavar="TOKENIZER")
-@click.argument("inputs", metavar="[INPUT]...", nargs=-1)
+@click.argument("inputs", metavar="[INPUT...]", nargs=-1)
 @click.option("--text", metavar="STRING", help="Encode this string, in place of inputs.")
 @click.option("-o", "--out", metavar="NAME.npy|NAME.bin", help="The token file to write.  [default: print decimals]")
 @click.option("--separator", metavar="TOKEN", help="Put this token after every document.")
@@ -50,7 +50,7 @@ def command(
     if text is not None and reading != type(reading)():
         raise click.UsageError("--text is one document as it stands: the options for reading inputs do not apply.")
     tokenizer = Tokenizer.from_file(source)
-    corpus = corpus_for(tokenizer, inputs, reading) if text is None else Corpus.of_texts([text])
+    corpus = corpus_for(tokenizer, inputs, reading, out) if text is None else Corpus.of_texts([text])
     done = encode_corpus(tokenizer, corpus, sys.stdout.buffer if out is None else out, writing, text is not None)
     sys.stdout.flush()
 

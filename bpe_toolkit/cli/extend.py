@@ -6,6 +6,7 @@ import click
 
 from bpe_toolkit.cli.options import input_options, json_option, threads_option
 from bpe_toolkit.cli.pipeline_options import weight_option
+from bpe_toolkit.cli.saving import prepare_output
 from bpe_toolkit.cli.terminal import print_json, say
 
 
@@ -30,9 +31,9 @@ def command(tokenizer: str, inputs: tuple[str, ...], out: str, as_json: bool, **
     Each new token's old ids, for initialising its embedding, are saved beside the tokenizer as NAME.ids.json.
     """
     from bpe_toolkit.api.extension import extend
-    from bpe_toolkit.formats.storage import check_output, id_map_path
+    from bpe_toolkit.formats.storage import id_map_path
 
-    check_output(out)
+    prepare_output(out, inputs, options)
     extended = extend(tokenizer, inputs, progress=True, **options)
     extended.save(out)
     record = dict(extended.training or {})

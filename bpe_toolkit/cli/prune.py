@@ -6,6 +6,7 @@ import click
 
 from bpe_toolkit.cli.options import input_options, json_option, threads_option
 from bpe_toolkit.cli.pipeline_options import weight_option
+from bpe_toolkit.cli.saving import prepare_output
 from bpe_toolkit.cli.terminal import print_json, say
 
 
@@ -24,9 +25,9 @@ def command(tokenizer: str, inputs: tuple[str, ...], out: str, as_json: bool, **
     The new id of each token that stays is saved beside the tokenizer as NAME.ids.json.
     """
     from bpe_toolkit.api.pruning import prune
-    from bpe_toolkit.formats.storage import check_output, id_map_path
+    from bpe_toolkit.formats.storage import id_map_path
 
-    check_output(out)
+    prepare_output(out, inputs, options)
     pruned = prune(tokenizer, inputs or None, progress=True, **options)
     pruned.save(out)
     record = dict(pruned.training or {})

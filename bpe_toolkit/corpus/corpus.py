@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, FindCut, Shard
 from bpe_toolkit.corpus.files import FileReader
 from bpe_toolkit.corpus.kinds import SEQUENCE_FORMATS, format_by_name, holds_nucleotides
 from bpe_toolkit.corpus.options import ReadOptions, parse_sample
+from bpe_toolkit.corpus.outputs import own_outputs
 from bpe_toolkit.corpus.sources import peek
 from bpe_toolkit.corpus.spool import spooled_source, spooled_texts
 from bpe_toolkit.corpus.texts import text_shards
@@ -25,17 +27,21 @@ class Corpus:
     """Documents from files, folders and pipes ("-" is standard input), or from strings.
 
     With `sequences`, each line of a plain file is a document without its line end, and FASTA and FASTQ are known by
-    their content as well as by their names.
+    their content as well as by their names. `outputs` are the paths that the caller will write, and are never read.
     """
 
     def __init__(
-        self, inputs: PathName | Iterable[PathName], options: ReadOptions | None = None, sequences: bool = False
+        self,
+        inputs: PathName | Iterable[PathName],
+        options: ReadOptions | None = None,
+        sequences: bool = False,
+        outputs: Iterable[PathName] = (),
     ) -> None:
         self.options, self.sequences = options or ReadOptions(), sequences
         self._unlisted: Counter[str] = Counter()
-        self._sources = find_sources(
-            [inputs] if isinstance(inputs, str | os.PathLike) else inputs, self.options, self._unlisted
-        )
+        paths = list(inputs) if isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes) else [inputs]
+        listing = replace(self.options, exclude=[*self.options.exclude, *own_outputs(outputs, paths)])
+        self._sources = find_sources(paths, listing, self._unlisted)
         self._texts: Iterable[Any] | None = None
         self.skipped = self._unlisted.copy()  # complete once the shards run out; each block has its own besides
         self._sampled: list[str] = []

@@ -21,7 +21,7 @@ _VERSION_CONTROL = {".git", ".hg", ".svn"}
 Globs = Callable[[str], bool | None]
 
 
-def find_sources(inputs: Iterable[str | os.PathLike[str]], options: ReadOptions, skipped: Counter[str]) -> list[Source]:
+def find_sources(inputs: Iterable[object], options: ReadOptions, skipped: Counter[str]) -> list[Source]:
     sources = []
     for given in inputs:
         if not isinstance(given, str | os.PathLike):

@@ -14,6 +14,7 @@ from bpe_toolkit.api.options import check_count
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.outputs import own_outputs
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.experiments.bench import Bench
 from bpe_toolkit.experiments.kmers import LONGEST
@@ -48,13 +49,12 @@ def evaluate(
         raise OptionError(f"there is no option {unknown[0]!r}; the options are those of `bpe eval --help`")
     options = ReadOptions(**reading)
     check_kmer(kmer)
-    corpora = {name: Corpus(_listed(inputs), options) for name, inputs in _named(on, "corpus").items()}
+    outputs = [] if html is None else [html]
+    corpora = {name: Corpus(inputs, options, outputs=outputs) for name, inputs in _named(on, "corpus").items()}
     sources = _named(tokenizers, "tokenizer")
     if html is not None:
         check_report(html)
-        read = [path for corpus in corpora.values() for path, _ in corpus.files] + list(map(str, sources.values()))
-        if os.path.realpath(html) in map(os.path.realpath, read):
-            raise OptionError(f"{html}: the report would replace one of the inputs; choose another name")
+        own_outputs(outputs, sources.values())
     loaded = {name: load(source) for name, source in sources.items()}
 
     own_threads = thread_count(threads)
@@ -87,18 +87,15 @@ def check_kmer(kmer: int | None) -> None:
             raise OptionError(f"kmer must be from 1 to {LONGEST}, not {kmer}")
 
 
-def _listed(items: Any) -> Iterable[Any]:
-    return items if isinstance(items, Iterable) and not isinstance(items, str) else [items]
-
-
 def _named(items: Any, kind: str) -> dict[str, Any]:
     """Paths name themselves; tokenizers in memory are numbered."""
     if isinstance(items, Mapping):
         named = {str(name): item for name, item in items.items()}
     else:
+        listed = items if isinstance(items, Iterable) and not isinstance(items, str) else [items]
         named = {
             os.fspath(item) if isinstance(item, str | os.PathLike) else f"{kind} {number}": item
-            for number, item in enumerate(_listed(items), 1)
+            for number, item in enumerate(listed, 1)
         }
     if not named:
         raise OptionError(f"there is no {kind} to evaluate; give at least one")

@@ -8,7 +8,6 @@ from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
-from glob import escape
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +19,12 @@ from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.api.training import _train
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.options import ReadOptions
-from bpe_toolkit.errors import CorpusError, OutputError
+from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.experiments.bench import Bench, Measurement
 from bpe_toolkit.experiments.holding_out import Sides, divided
 from bpe_toolkit.experiments.ledger import FILE, Ledger, digest, file_digest
 from bpe_toolkit.experiments.metrics import Row
-from bpe_toolkit.experiments.plan import Plan, Source, Variant, make_plan, read_plan
+from bpe_toolkit.experiments.plan import Plan, Variant, make_plan, read_plan
 from bpe_toolkit.experiments.report import check_report, render_csv, render_report
 from bpe_toolkit.experiments.sweeps import Counted, SharedMaterial
 from bpe_toolkit.formats.atomic import PathName, check_writable, write_files
@@ -88,7 +87,7 @@ class _Run:
     def __init__(self, plan: Plan, folder: Path, work: TrainOptions, stack: ExitStack) -> None:
         self.plan, self.folder, self.work, self.stack = plan, folder, work, stack
         self.threads, self.ledger = thread_count(work.threads), Ledger(folder)
-        self.corpora = {name: _corpus(source, folder) for name, source in plan.corpora.items()}
+        self.corpora = {name: Corpus(it.inputs, it.reading, outputs=[folder]) for name, it in plan.corpora.items()}
         _check_files(self.corpora)
         self.learnt_from = [name for name, source in plan.corpora.items() if source.held_out < 1]
         self.recipes = {variant.name: self._recipe(variant) for variant in plan.variants}
@@ -195,17 +194,6 @@ class _Run:
                 self.ledger.put(keys[result.row["corpus"]], result)
         for row, portrait in map(self.ledger.get, keys.values()):
             yield Measurement(labels | row, portrait)
-
-
-def _corpus(source: Source, out: Path) -> Corpus:
-    """If the results lie inside an input folder, they are no part of the corpus."""
-    results, exclude = Path(os.path.realpath(out)), list(source.reading.exclude)
-    for root in (Path(os.path.realpath(name)) for name in source.inputs):
-        if root == results:
-            raise OutputError(f"{out}: is also an input; choose another folder for the results")
-        if results.is_relative_to(root):
-            exclude.append(f"/{escape(results.relative_to(root).as_posix())}/")
-    return Corpus(source.inputs, replace(source.reading, exclude=exclude))
 
 
 def _check_files(corpora: Mapping[str, Corpus]) -> None:
