@@ -58,6 +58,8 @@ class TrainOptions:
             raise OptionError("a preset and a tokenizer to be like both give the pipeline; choose one")
         if not isinstance(self.like, str | PathLike | None):
             model_in(self.like)
+        if not isinstance(self.weights, Collection | None):
+            raise OptionError(f"weights cannot be {self.weights!r}; give a list with one for each input")
         check_pattern(self.pattern)
         if self.special_tokens is not None:
             check_strings("special_tokens", self.special_tokens)

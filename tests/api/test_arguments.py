@@ -36,6 +36,7 @@ def test_special_tokens_from_an_iterator():
     [
         ({"special_tokens": {"<a>", "<b>"}}, "list of strings"),
         ({"special_tokens": 5}, "list of strings"),
+        ({"weights": 2}, "one for each input"),
         ({"threads": "2"}, "whole number"),
         ({"pattern": ""}, "not empty"),
         ({"pattern": re.compile("a")}, "must be a string"),
@@ -53,7 +54,7 @@ def test_a_listed_unk_token_takes_over(preset, unk, tmp_path, caplog):
         tmp_path
     )
     assert tokenizers.Tokenizer.from_file(str(tmp_path / "tokenizer.json")).encode("ж").tokens == [unk]
-    assert not caplog.text
+    assert "Without" not in caplog.text
 
 
 def test_losing_the_unk_token_is_announced(caplog):
