@@ -160,9 +160,9 @@ def _decoded(tokenizer: Tokenizer, source: PathName, skip_special_tokens: bool) 
         if tokens.description.tokenizer_sha256 != fingerprint(tokenizer.model):
             raise FormatError(f"{source}: was encoded with another tokenizer; decode it with the one that wrote it")
         tokens.verify()
-        return restore_tokens(tokens, tokenizer._decoder, skip_special_tokens)
+        return restore_tokens(tokens, tokenizer.decoder, skip_special_tokens)
     if os.path.isdir(source):  # noqa: PTH112
         raise FormatError(f"{source}: is a folder; give a .npy, a .bin or a file of decimal ids")
     (found,) = find_sources([source], ReadOptions(), Counter())
     stream = open_source(found, None)
-    return restore_decimals(chain([stream.head], stream.rest), found.name, tokenizer._decoder, skip_special_tokens)
+    return restore_decimals(chain([stream.head], stream.rest), found.name, tokenizer.decoder, skip_special_tokens)

@@ -138,7 +138,7 @@ class Tokenizer:
 
     def decode(self, ids: Ids, *, skip_special_tokens: bool = False) -> str:
         """The text of a list or array of ids. Bytes that make no whole character become U+FFFD."""
-        return self._decoder.text(ids, skip_special_tokens)
+        return self.decoder.text(ids, skip_special_tokens)
 
     def decode_bytes(self, ids: Ids, *, skip_special_tokens: bool = False) -> bytes:
         """The exact bytes of the ids, whether or not they are UTF-8."""
@@ -150,18 +150,18 @@ class Tokenizer:
         texts: list[str] = []
         try:
             for ids in rows:
-                texts.append(self._decoder.text(ids, skip_special_tokens))
+                texts.append(self.decoder.text(ids, skip_special_tokens))
         except EncodingError as error:
             raise EncodingError(f"row {len(texts)}: {error}") from None
         return texts
 
     def decode_stream(self, *, skip_special_tokens: bool = False) -> TextStream:
         """Decode ids as they arrive: `step(ids)` returns the text that is certain, and `flush()` the rest."""
-        return TextStream(self._decoder, skip_special_tokens)
+        return TextStream(self.decoder, skip_special_tokens)
 
     def decode_bytes_stream(self, *, skip_special_tokens: bool = False) -> ByteStream:
         """Like decode_stream, with exact bytes: for token files of any size."""
-        return ByteStream(self._decoder, skip_special_tokens)
+        return ByteStream(self.decoder, skip_special_tokens)
 
     @property
     def vocab(self) -> Mapping[str, int]:
@@ -250,7 +250,7 @@ class Tokenizer:
         return Chain(self.model)
 
     @cached_property
-    def _decoder(self) -> Decoder:
+    def decoder(self) -> Decoder:
         return Decoder(self.model, self._chain)
 
 

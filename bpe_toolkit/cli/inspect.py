@@ -1,7 +1,6 @@
 """bpe inspect"""
 
 import shutil
-import unicodedata
 from collections.abc import Iterator
 from itertools import cycle
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import click
 
 from bpe_toolkit.cli.options import json_option
-from bpe_toolkit.cli.terminal import print_json, printable
+from bpe_toolkit.cli.terminal import cell_width, print_json, printable
 
 _SHOWN = 8  # items of a list; --json has them all
 _WIDEST = 40  # characters of a token in a list
@@ -94,16 +93,11 @@ def _token_lines(tokens: list[dict[str, Any]], columns: int) -> Iterator[str]:
     texts, ids = "", ""
     for token, colour in zip(tokens, cycle(_COLOURS)):
         text = printable(token["text"]).replace(" ", "␣")
-        width = max(_width(text), len(str(token["id"]))) + 1
+        width = max(cell_width(text), len(str(token["id"]))) + 1
         if ids and len(ids) + width > columns:
             yield from (texts.rstrip(), ids.rstrip())
             texts, ids = "", ""
-        texts += click.style(text, fg=16, bg=colour) + " " * (width - _width(text))
+        texts += click.style(text, fg=16, bg=colour) + " " * (width - cell_width(text))
         ids += str(token["id"]).ljust(width)
     if ids:
         yield from (texts.rstrip(), ids.rstrip())
-
-
-def _width(text: str) -> int:
-    """In terminal cells: marks take none, and East Asian wide characters two."""
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if unicodedata.category(c) != "Mn")

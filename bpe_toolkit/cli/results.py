@@ -4,8 +4,7 @@ from typing import Any
 
 import click
 
-from bpe_toolkit.cli.inspect import _width
-from bpe_toolkit.cli.terminal import print_json, printable
+from bpe_toolkit.cli.terminal import cell_width, print_json, printable
 
 
 def print_results(rows: list[dict[str, Any]], as_json: bool) -> None:
@@ -22,7 +21,7 @@ def print_results(rows: list[dict[str, Any]], as_json: bool) -> None:
             [printable(row["tokenizer"]), *(column.show(row) for column in table.columns)]
             for row in table.rows + table.baselines
         ]
-        widths = [max(map(_width, cells)) for cells in zip(*lines, strict=True)]
+        widths = [max(map(cell_width, cells)) for cells in zip(*lines, strict=True)]
         for number, (name, *cells) in enumerate(lines):
-            line = "  ".join([name + " " * (widths[0] - _width(name)), *map(str.rjust, cells, widths[1:])])
+            line = "  ".join([name + " " * (widths[0] - cell_width(name)), *map(str.rjust, cells, widths[1:])])
             click.secho(line.rstrip(), dim=number < 2)

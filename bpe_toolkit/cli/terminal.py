@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -17,6 +18,11 @@ def printable(text: str) -> str:
     é\x1b[2J\n
     """
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def cell_width(text: str) -> int:
+    """In terminal cells: marks take none, and East Asian wide characters two."""
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if unicodedata.category(c) != "Mn")
 
 
 def say(message: str) -> None:

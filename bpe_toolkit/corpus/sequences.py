@@ -32,14 +32,14 @@ def parse_sequences(data: Bytes, lines: Int64s, layout: str, continues: bool) ->
 
 
 @inline
-def _is_blank(byte: int) -> bool:
+def is_blank(byte: int) -> bool:
     return (byte == SPACE) | ((byte >= TAB) & (byte <= RETURN))
 
 
 @inline
 def _trimmed_length(data: Bytes, lines: Int64s, line: int) -> int:
     end = lines[line + 1]
-    while end > lines[line] and _is_blank(data[end - 1]):
+    while end > lines[line] and is_blank(data[end - 1]):
         end -= 1
     return end - lines[line]
 
@@ -80,5 +80,5 @@ def _keep_lines(data: Bytes, lines: Int64s, wanted: NDArray[np.bool_], keep_blan
             else:
                 byte = data[i]
                 data[size] = byte
-                i, size = i + 1, size + (keep_blanks | (not _is_blank(byte)))
+                i, size = i + 1, size + (keep_blanks | (not is_blank(byte)))
     lines[len(wanted)] = size

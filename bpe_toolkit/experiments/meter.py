@@ -11,7 +11,7 @@ from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s
 from bpe_toolkit._runtime.jit import kernel
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.block import Block, Shard
-from bpe_toolkit.corpus.sequences import NEWLINE, _is_blank
+from bpe_toolkit.corpus.sequences import NEWLINE, is_blank
 from bpe_toolkit.encoding.spellings import spellings_of
 from bpe_toolkit.encoding.word_encoder import UnknownCharacter
 from bpe_toolkit.experiments.round_trip import Jury, RoundTrip, Verdict
@@ -147,7 +147,7 @@ def _count_words(data: Bytes, starts: Int64s) -> int:
     for document in range(len(starts) - 1):
         start, end = starts[document], starts[document + 1]
         for at in range(start, end - 1):
-            words += _is_blank(data[at + 1]) > _is_blank(data[at])
+            words += is_blank(data[at + 1]) > is_blank(data[at])
         if start < end:
-            words += not _is_blank(data[end - 1])
+            words += not is_blank(data[end - 1])
     return words

@@ -34,7 +34,7 @@ class RoundTrip:
     def __init__(self, tokenizer: Tokenizer, ignore_case: bool) -> None:
         self.tokenizer = tokenizer
         self.fold: Callable[[bytes], bytes] = bytes.upper if ignore_case else bytes
-        self._decoder = tokenizer._decoder
+        self._decoder = tokenizer.decoder
         chain = self._decoder.chain
         self._plain = chain.usual and not chain.positional and not chain.finishing  # a token's bytes never vary
         # Llama-2 and its kin strip one space from the start, which only changes the first token.

@@ -55,7 +55,7 @@ def run_experiment(
     ['default-500', 'default-1000']
     """
     if isinstance(experiment, Mapping):
-        plan = make_plan(json.loads(json.dumps(dict(experiment), default=_plain)), Path(), "experiment")
+        plan = make_plan(json.loads(json.dumps(dict(experiment), default=_as_toml)), Path(), "experiment")
     else:
         plan = read_plan(Path(experiment))
     folder = Path("outputs", plan.name) if out is None else Path(out)
@@ -76,7 +76,7 @@ def run_experiment(
     return rows
 
 
-def _plain(value: Any) -> Any:
+def _as_toml(value: Any) -> Any:
     """A path, a range or a NumPy value as what TOML would give."""
     return value.tolist() if hasattr(value, "tolist") else list(value) if isinstance(value, range) else str(value)
 
