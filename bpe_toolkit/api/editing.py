@@ -1,6 +1,5 @@
 """What extending and pruning share: their arguments, and a corpus as a given tokenizer sees it."""
 
-import os
 from collections.abc import Collection
 from dataclasses import asdict, fields, replace
 from typing import Any
@@ -9,11 +8,8 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int64s
 from bpe_toolkit.api.continuation import encoded_words
-from bpe_toolkit.api.options import TrainOptions, parse_options
-from bpe_toolkit.api.tokenizer import Tokenizer
+from bpe_toolkit.api.options import TrainOptions, check_names, parse_options
 from bpe_toolkit.corpus.options import ReadOptions
-from bpe_toolkit.errors import OptionError
-from bpe_toolkit.formats.atomic import PathName
 from bpe_toolkit.model import Model
 from bpe_toolkit.training.word_counts import WordCounts
 
@@ -23,19 +19,9 @@ _COUNTING = ("weights", "threads", "scheduler", "executor", "progress", *(field.
 _UNKNOWN = "\0unknown\0"
 
 
-def model_of(tokenizer: Tokenizer | PathName) -> Model:
-    if isinstance(tokenizer, str | os.PathLike):
-        return Tokenizer.from_file(tokenizer).model
-    if not isinstance(tokenizer, Tokenizer):
-        raise OptionError(f"expected a Tokenizer or the path of one, not {type(tokenizer).__name__}")
-    return tokenizer.model
-
-
 def editing_options(options: dict[str, Any], extra: Collection[str] = ()) -> tuple[TrainOptions, ReadOptions]:
     """The options of reading and counting, and the extra ones. The pipeline is the tokenizer's, so it has none."""
-    known = [*extra, *_COUNTING]
-    if unknown := [name for name in options if name not in known]:
-        raise OptionError(f"there is no option {unknown[0]!r}; the options are {', '.join(known)}")
+    check_names(options, [*extra, *_COUNTING])
     return parse_options(options)
 
 

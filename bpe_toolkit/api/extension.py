@@ -11,7 +11,8 @@ import numpy as np
 from bpe_toolkit._runtime.pool import thread_count
 from bpe_toolkit.api.continuation import continue_learning
 from bpe_toolkit.api.counting import Material
-from bpe_toolkit.api.editing import ID_MAP_HEADER, editing_options, known_ids, model_of, options_record, token_uses
+from bpe_toolkit.api.editing import ID_MAP_HEADER, editing_options, known_ids, options_record, token_uses
+from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
 from bpe_toolkit.api.options import TrainOptions, check_count
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.options import ReadOptions
@@ -29,7 +30,7 @@ _log = logging.getLogger("bpe_toolkit")
 
 
 def extend(
-    tokenizer: Tokenizer | PathName,
+    tokenizer: TokenizerLike,
     inputs: PathName | Iterable[PathName],
     add: int,
     *,
@@ -49,7 +50,7 @@ def extend(
     training, reading = editing_options(options, ["min_frequency", "max_token_length"])
     scripts = [scripts] if isinstance(scripts, str) else list(scripts or ())
     pattern = script_pattern(scripts) if scripts else None
-    old, threads = model_of(tokenizer), thread_count(training.threads)
+    old, threads = as_tokenizer(tokenizer).model, thread_count(training.threads)
     recipe, size = Recipe(old), old.id_limit + int(add)
     raw_bytes = recipe.splitter().raw_bytes
     if pattern and old.byte_level and not raw_bytes:

@@ -6,7 +6,8 @@ from typing import Any
 
 from bpe_toolkit._runtime.pool import thread_count
 from bpe_toolkit.api.counting import Material
-from bpe_toolkit.api.editing import ID_MAP_HEADER, editing_options, known_ids, model_of, options_record, token_uses
+from bpe_toolkit.api.editing import ID_MAP_HEADER, editing_options, known_ids, options_record, token_uses
+from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
 from bpe_toolkit.api.options import check_count
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.options import ReadOptions
@@ -17,7 +18,7 @@ from bpe_toolkit.training.recipes import Recipe
 
 
 def prune(
-    tokenizer: Tokenizer | PathName,
+    tokenizer: TokenizerLike,
     inputs: PathName | Iterable[PathName] | None = None,
     vocab_size: int | None = None,
     **options: Any,
@@ -31,7 +32,7 @@ def prune(
         raise OptionError("prune needs the vocab_size to shrink to")
     check_count("vocab_size", vocab_size)
     training, reading = editing_options(options)
-    old = model_of(tokenizer)
+    old = as_tokenizer(tokenizer).model
     if (excess := len(old.tokens) - int(vocab_size)) < 0:
         raise OptionError(f"cannot prune {len(old.tokens):,} tokens to {vocab_size:,}; to add tokens, use extend")
 

@@ -11,9 +11,12 @@ from typing import Any, BinaryIO
 from bpe_toolkit._runtime.cluster import connect
 from bpe_toolkit._runtime.pool import thread_count
 from bpe_toolkit._runtime.progress import progress_bar
+from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
+from bpe_toolkit.api.options import check_names, plain
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.block import block_size_for
 from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.mapping import map_shards
 from bpe_toolkit.corpus.options import ReadOptions
 from bpe_toolkit.corpus.sources import open_source
 from bpe_toolkit.corpus.walk import find_sources
@@ -51,7 +54,7 @@ class WriteOptions:
 
 
 def encode_files(
-    tokenizer: Tokenizer, inputs: PathName | Iterable[PathName], out: PathName, **options: Any
+    tokenizer: TokenizerLike, inputs: PathName | Iterable[PathName], out: PathName, **options: Any
 ) -> TokenFile:
     """Encode files, folders and pipes to `out`, a .npy or .bin, and return it mapped.
 
@@ -61,26 +64,27 @@ def encode_files(
     >>> tokens = encode_files(tokenizer, ["shards/"], "train.bin", separator="<|endoftext|>")
     >>> tokens.ids[:1024], tokens[0]  # a training window, and the first document
     """
-    writing, reading = parse_options(options)
+    writing, reading = encoding_options(options)
+    tokenizer = as_tokenizer(tokenizer)
     encode_corpus(tokenizer, corpus_for(tokenizer, inputs, reading, out), out, writing)
     return load_tokens(out)
 
 
-def encode_texts(tokenizer: Tokenizer, texts: Iterable[str], out: PathName, **options: Any) -> TokenFile:
+def encode_texts(tokenizer: TokenizerLike, texts: Iterable[str], out: PathName, **options: Any) -> TokenFile:
     """As `encode_files`, with each item as one document. The items need not fit in memory together."""
-    writing, reading = parse_options(options)
+    writing, reading = encoding_options(options)
     if replace(reading, sample=None, seed=0) != ReadOptions():
         raise OptionError("each item is one document as it stands: of the options for reading, only sample applies")
-    encode_corpus(tokenizer, Corpus.of_texts(texts, reading.sample, reading.seed), out, writing)
+    encode_corpus(as_tokenizer(tokenizer), Corpus.of_texts(texts, reading.sample, reading.seed), out, writing)
     return load_tokens(out)
 
 
 def decode_file(
-    tokenizer: Tokenizer, source: PathName, out: PathName | BinaryIO, *, skip_special_tokens: bool = False
+    tokenizer: TokenizerLike, source: PathName, out: PathName | BinaryIO, *, skip_special_tokens: bool = False
 ) -> None:
     """Write the text of a token file, or of decimal ids ("-" is standard input), to a path or a binary file."""
     if not isinstance(out, str | os.PathLike):
-        out.writelines(text.data for text in _decoded(tokenizer, source, skip_special_tokens))
+        out.writelines(text.data for text in _decoded(as_tokenizer(tokenizer), source, skip_special_tokens))
     elif os.path.realpath(out) in map(os.path.realpath, (source, *companions(source))):
         raise OptionError(f"{out}: the text would replace the ids it is made from; choose another output")
     else:
@@ -88,13 +92,12 @@ def decode_file(
             decode_file(tokenizer, source, file, skip_special_tokens=skip_special_tokens)
 
 
-def parse_options(options: dict[str, Any]) -> tuple[WriteOptions, ReadOptions]:
-    writing, reading = ({field.name for field in fields(kind)} for kind in (WriteOptions, ReadOptions))
-    if unknown := sorted(options.keys() - writing - reading):
-        raise OptionError(f"there is no option {unknown[0]!r}; the options are {', '.join(sorted(writing | reading))}")
+def encoding_options(options: dict[str, Any]) -> tuple[WriteOptions, ReadOptions]:
+    writing, reading = ([field.name for field in fields(kind)] for kind in (WriteOptions, ReadOptions))
+    check_names(options, writing + reading)
     return (
-        WriteOptions(**{name: options[name] for name in writing & options.keys()}),
-        ReadOptions(**{name: options[name] for name in reading & options.keys()}),
+        WriteOptions(**{name: plain(value) for name, value in options.items() if name in writing}),
+        ReadOptions(**{name: plain(value) for name, value in options.items() if name in reading}),
     )
 
 
@@ -124,7 +127,8 @@ def encode_corpus(
             progress_bar("Encoding", corpus.size, "B", options.progress) as advance,
         ):
             shards = corpus.shards(work.encoder.splitter.find_cut, block_size_for(workers or threads))
-            for piece in work.pieces(shards, workers or threads, executor):
+            encode = replace(work, threads=1 if executor else threads).encode
+            for piece in map_shards(encode, shards, workers or threads, executor):
                 yield piece
                 description.add(piece._replace(records=False) if verbatim else piece)
                 skipped.update(piece.skipped)
@@ -143,6 +147,8 @@ def _separator(tokenizer: Tokenizer, token: str | None) -> list[int]:
     """By its spelling in the vocabulary or, as for a line end in a byte-level one, by its text."""
     if token is None:
         return []
+    if not isinstance(token, str):
+        raise OptionError(f"the separator must be a token's text, not {token!r}; id_to_token gives that of an id")
     ids = (
         [tokenizer.vocab[token]]
         if token in tokenizer.vocab

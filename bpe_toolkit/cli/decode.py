@@ -13,7 +13,6 @@ import click
 def command(source: str, ids: str, out: str | None, skip_special_tokens: bool) -> None:
     """Turn ids back into text: a token file, or the decimals that encode prints."""
     from bpe_toolkit.api.token_files import decode_file
-    from bpe_toolkit.api.tokenizer import Tokenizer
 
     target = sys.stdout.buffer if out is None else out
-    decode_file(Tokenizer.from_file(source), ids, target, skip_special_tokens=skip_special_tokens)
+    decode_file(source, ids, target, skip_special_tokens=skip_special_tokens)

@@ -41,12 +41,12 @@ def command(
     if as_json and out is None:
         raise click.UsageError("--json reports on a token file, so it needs -o.")
 
-    from bpe_toolkit.api.token_files import corpus_for, encode_corpus, parse_options
+    from bpe_toolkit.api.token_files import corpus_for, encode_corpus, encoding_options
     from bpe_toolkit.api.tokenizer import Tokenizer
     from bpe_toolkit.corpus.corpus import Corpus
 
     # A bar would be torn by the ids that scroll past it.
-    writing, reading = parse_options(options | {"progress": out is not None or not sys.stdout.isatty()})
+    writing, reading = encoding_options(options | {"progress": out is not None or not sys.stdout.isatty()})
     if text is not None and reading != type(reading)():
         raise click.UsageError("--text is one document as it stands: the options for reading inputs do not apply.")
     tokenizer = Tokenizer.from_file(source)

@@ -1,18 +1,14 @@
-"""A corpus encoded shard by shard, by the same function on threads or on any executor."""
+"""One shard of a corpus encoded, by the same function on threads or on any executor."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Executor
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int64s, Unsigned
-from bpe_toolkit._runtime.cluster import Shared
-from bpe_toolkit._runtime.pool import ordered_map
-from bpe_toolkit.corpus.block import Block, Shard, bundles
+from bpe_toolkit.corpus.block import Block, Shard
 from bpe_toolkit.encoding.decimals import write_decimals
 from bpe_toolkit.encoding.encoder import Encoder
 
@@ -50,13 +46,6 @@ class ShardEncoder:
     def encoder(self) -> Encoder:
         return self.tokenizer.encoder(self.unknown, self.split_special_tokens)
 
-    def pieces(self, shards: Iterable[Shard], workers: int, executor: Executor | None) -> Iterator[Piece]:
-        if executor is None:
-            yield from ordered_map(replace(self, threads=workers).encode, shards, workers)
-            return
-        for pieces in ordered_map(partial(_encode_bundle, Shared(self)), bundles(shards), workers, executor):
-            yield from pieces
-
     def encode(self, shard: Shard) -> Piece:
         block = shard.read()
         ids, starts, unknown, _ = self.encoder.encode(block, threads=self.threads)
@@ -74,7 +63,3 @@ class ShardEncoder:
         first, last = before * block.continues, len(values) - after * block.unfinished
         added = np.clip(np.arange(documents + 1) * (before + after), first, last) - first
         return np.insert(ids, places[first:last], values[first:last]), starts + added
-
-
-def _encode_bundle(shared: Shared[Any], shards: list[Shard]) -> list[Piece]:
-    return list(map(shared.value.encode, shards))

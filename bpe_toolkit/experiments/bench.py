@@ -1,28 +1,22 @@
 """Measuring a tokenizer on corpora, on threads or on any executor."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from copy import copy
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from bpe_toolkit._runtime.cluster import Shared
-from bpe_toolkit._runtime.pool import ordered_map
 from bpe_toolkit._runtime.progress import progress_bar
 from bpe_toolkit.api.reachability import unreachable_tokens
 from bpe_toolkit.api.tokenizer import Tokenizer
-from bpe_toolkit.corpus.block import Shard, bundles
 from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.mapping import map_shards
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.experiments.kmers import Kmers, is_for_dna, matching_k
 from bpe_toolkit.experiments.meter import Meter, Totals
 from bpe_toolkit.experiments.metrics import Row, ratio, usage
 from bpe_toolkit.experiments.portraits import Portrait, portrait
-
-Result = TypeVar("Result")
 
 _log = logging.getLogger("bpe_toolkit")
 
@@ -75,12 +69,6 @@ class Bench:
                 row |= {"bases_per_token": row["bytes_per_token"]} | baseline
             yield Measurement(row, portrait(meter, totals) if self.portraits else {})
 
-    def map(self, work: Callable[[Shard], Result], shards: Iterable[Shard]) -> Iterator[Result]:
-        if self.executor is None:
-            return ordered_map(work, shards, self.workers)
-        tasks = ordered_map(partial(_map_bundle, Shared(work)), bundles(shards), self.workers, self.executor)
-        return chain.from_iterable(tasks)
-
     def say_once(self, name: str, notes: Iterable[str]) -> None:
         for note in (f"{name}: {note}" for note in notes):
             if note not in self._said:
@@ -88,9 +76,9 @@ class Bench:
                 _log.info(note)
 
     def _totals(self, meter: Meter, name: str, corpus: Corpus) -> Totals:
-        totals = Totals.of(meter)
+        totals, shards = Totals.of(meter), corpus.shards(meter.encoder.splitter.find_cut)
         with progress_bar("Evaluating", corpus.size, "B", self.progress) as advance:
-            for reading in self.map(meter, corpus.shards(meter.encoder.splitter.find_cut)):
+            for reading in map_shards(meter, shards, self.workers, self.executor):
                 totals.add(reading)
                 advance(reading.consumed)
         notes = corpus.notes(totals.skipped)
@@ -102,9 +90,6 @@ class Bench:
 
     def _baseline(self, kmers: Kmers, name: str, corpus: Corpus) -> Row:
         if (key := (name, corpus.sequences, kmers.k)) not in self._baselines:
-            self._baselines[key] = kmers.figures(self.map(kmers, corpus.shards(kmers.find_cut)))
+            counts = map_shards(kmers, corpus.shards(kmers.find_cut), self.workers, self.executor)
+            self._baselines[key] = kmers.figures(counts)
         return self._baselines[key]
-
-
-def _map_bundle(work: Shared[Callable[[Shard], Result]], shards: list[Shard]) -> list[Result]:
-    return list(map(work.value, shards))

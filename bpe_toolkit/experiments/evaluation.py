@@ -10,8 +10,8 @@ from typing import Any
 
 from bpe_toolkit._runtime.cluster import connect
 from bpe_toolkit._runtime.pool import thread_count
-from bpe_toolkit.api.options import check_count
-from bpe_toolkit.api.tokenizer import Tokenizer
+from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
+from bpe_toolkit.api.options import check_count, check_names, plain
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.options import ReadOptions
 from bpe_toolkit.corpus.outputs import own_outputs
@@ -22,11 +22,11 @@ from bpe_toolkit.experiments.metrics import Row
 from bpe_toolkit.experiments.report import check_report, render_report
 from bpe_toolkit.formats.atomic import PathName, write_files
 
-Source = Tokenizer | PathName
+_OWN_OPTIONS = ("html", "kmer", "threads", "scheduler", "executor", "progress")
 
 
 def evaluate(
-    tokenizers: Source | Iterable[Source] | Mapping[str, Source],
+    tokenizers: TokenizerLike | Iterable[TokenizerLike] | Mapping[str, TokenizerLike],
     on: PathName | Iterable[PathName] | Mapping[str, PathName | Iterable[PathName]],
     *,
     html: PathName | None = None,
@@ -45,21 +45,20 @@ def evaluate(
     >>> round(row["bytes_per_token"], 1), row["round_trip_rate"]
     (1.8, 1.0)
     """
-    if unknown := sorted(reading.keys() - {option.name for option in fields(ReadOptions)}):
-        raise OptionError(f"there is no option {unknown[0]!r}; the options are those of `bpe eval --help`")
-    options = ReadOptions(**reading)
-    check_kmer(kmer)
+    check_names(reading, [*_OWN_OPTIONS, *(option.name for option in fields(ReadOptions))])
+    options = ReadOptions(**{name: plain(value) for name, value in reading.items()})
+    _check_kmer(kmer)
     outputs = [] if html is None else [html]
     corpora = {name: Corpus(inputs, options, outputs=outputs) for name, inputs in _named(on, "corpus").items()}
     sources = _named(tokenizers, "tokenizer")
     if html is not None:
         check_report(html)
         own_outputs(outputs, sources.values())
-    loaded = {name: load(source) for name, source in sources.items()}
+    loaded = {name: as_tokenizer(source) for name, source in sources.items()}
 
     own_threads = thread_count(threads)
     with connect(scheduler, executor) as (executor, workers), ExitStack() as stack:
-        bench = Bench(executor, workers or own_threads, progress, kmer, portraits=html is not None)
+        bench = Bench(executor, workers or own_threads, progress, plain(kmer), portraits=html is not None)
         for name, corpus in corpora.items():
             if len(loaded) > 1 or any(bench.has_baseline(tokenizer, corpus) for tokenizer in loaded.values()):
                 corpora[name] = stack.enter_context(corpus.spooled())
@@ -74,13 +73,7 @@ def evaluate(
     return rows
 
 
-def load(source: Source) -> Tokenizer:
-    if not isinstance(source, Tokenizer | str | os.PathLike):
-        raise OptionError(f"expected a Tokenizer or the path of one, not {type(source).__name__}")
-    return source if isinstance(source, Tokenizer) else Tokenizer.from_file(source)
-
-
-def check_kmer(kmer: int | None) -> None:
+def _check_kmer(kmer: int | None) -> None:
     if kmer is not None:
         check_count("kmer", kmer)
         if kmer > LONGEST:

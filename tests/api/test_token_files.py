@@ -236,3 +236,13 @@ def test_a_sample_learns_from_every_file_in_either_order(tmp_path, end):
     for seed in range(5):
         forward, backward = (train(order, 265, sample="10%", seed=seed) for order in (paths, paths[::-1]))
         assert {("a", "b"), ("c", "d")} <= set(forward.merges) and forward.merges == backward.merges
+
+
+def test_a_tokenizer_may_be_a_path_and_a_number_numpys(tmp_path, small):
+    small.save(saved := tmp_path / "small.json")
+    text, out = write(tmp_path / "a.txt", "some text"), tmp_path / "out.npy"
+    assert encode_files(saved, text, out, seed=np.int64(1))[0].tolist() == small.encode("some text")
+    assert encode_texts(saved, ["other"], out)[0].tolist() == small.encode("other")
+    assert decoded(saved, out) == b"other\n"
+    with pytest.raises(OptionError, match="separator must be a token's text, not 0"):
+        encode_files(saved, text, out, separator=0)
