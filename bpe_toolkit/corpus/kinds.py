@@ -17,6 +17,7 @@ _FORMATS = {
 }
 _NO_RESIDUE = re.compile(rb"[^A-Za-z*.\r\n-]")
 _UTF16_ASCII = re.compile(rb"(?:[\t-~]\0){4}|(?:\0[\t-~]){4}")  # which is valid UTF-8 too
+_RUN_OF_BASES = re.compile(rb"(?im)^[ACGTUN]{20}")  # a quotation that is followed by "act" is no FASTA
 _TWO_OBJECTS = re.compile(rb'\{ ?".*\}\r?\n\s*\{ ?"')
 
 # Bytes that users take for text. Some are valid UTF-8, and the rest would pass under --encoding latin-1.
@@ -47,9 +48,13 @@ def layout_of(stream: Stream, format: str | None, options: ReadOptions, sequence
     if options.encoding is None and _UTF16_ASCII.match(head):
         order = "le" if head[0] else "be"
         raise CorpusError(f"{name}, byte offset 0: this looks like UTF-16; pass --encoding utf-16-{order}")
-    if format != "text" and stream.source.suffixes[0] != "txt":
-        _refuse_lookalike(stream, format)
-    if format is None and sequences:
+    is_txt = stream.source.suffixes[0] == "txt"
+    is_unnamed = format is None and not is_txt and not stream.source.found  # a pipe, above all
+    if format != "text" and not is_txt:
+        _refuse_what_is_not_text(stream)
+    if is_unnamed and _TWO_OBJECTS.match(head):
+        raise CorpusError(f"{name}: this looks like JSON Lines; pass --format jsonl, or --format text to keep the JSON")
+    if (format is None and sequences) or (is_unnamed and holds_nucleotides(head) and _RUN_OF_BASES.search(head)):
         format = _sequence_format(head)
     if format in (None, "text"):
         if options.documents == "file":
@@ -93,13 +98,10 @@ def holds_nucleotides(head: bytes) -> bool:
     return len(unusual) < len(letters) / 2 and len(foreign) <= len(letters) / 50
 
 
-def _refuse_lookalike(stream: Stream, format: str | None) -> None:
-    name = stream.source.name
+def _refuse_what_is_not_text(stream: Stream) -> None:
     for magic, problem in _NOT_TEXT.items():
         if magic.match(stream.head):
-            raise CorpusError(f"{name}: this is {problem}")
-    if format is None and not stream.source.found and _TWO_OBJECTS.match(stream.head):
-        raise CorpusError(f"{name}: this looks like JSON Lines; pass --format jsonl, or --format text to keep the JSON")
+            raise CorpusError(f"{stream.source.name}: this is {problem}")
 
 
 def _sequence_format(head: bytes) -> str | None:

@@ -48,3 +48,11 @@ def test_json_lines_under_another_name_need_a_format(tmp_path, name):
         read(path)
     assert read(path, format="jsonl") == read(path, field="text") == [b"a", b"b"]
     assert read(path, format="text") == read(tmp_path) == read(path.rename(tmp_path / "a.txt")) == [RECORDS]
+
+
+@pytest.mark.parametrize("record", [b">CAT\n%s\n", b"@CAT\n%s\n+\n" + b"I" * 20 + b"\n"])
+def test_nucleotides_without_a_telling_name_lose_their_headers_under_any_tokenizer(tmp_path, record):
+    bases = b"ACGTa" * 4
+    assert read(write(tmp_path / "pipe", record % bases)) == [bases]
+    assert read(write(tmp_path / "a.txt", record % bases)) == [record % bases]
+    assert read(write(tmp_path / "mail", "> hello\nact\n")) == [b"> hello\nact\n"]
