@@ -4,7 +4,7 @@ import argparse
 import json
 from pathlib import Path
 
-from bpe_toolkit import train
+from bpe_toolkit import BpeError, train
 
 ROOT = Path(__file__).parents[1]
 GAP, NAME = r"[^\p{L}\p{M}\p{N}_]", r"[\p{L}\p{M}_]+\p{N}{0,3}"
@@ -23,14 +23,20 @@ def recipes(vocab_size: int) -> dict[str, dict]:
     }
 
 
+def is_text(path: Path) -> bool:
+    """In UTF-8, and with no NUL, unlike compiled files and images."""
+    return path.is_file() and not {"\0", "\ufffd"} & set(path.read_bytes().decode(errors="replace"))
+
+
 def compare(folder: Path, vocab_size: int) -> dict[str, float]:
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    files = sorted(path for path in folder.rglob("*") if ".git" not in path.parts and is_text(path))
     if len(files) < 2:
         raise SystemExit(f"{folder}: expected a folder with two source files or more")
     training = [path for number, path in enumerate(files) if number % 10]
     held_out = [path.read_bytes() for path in files[::10]]
     return {
-        name: sum(map(len, held_out)) / len(train(training, vocab_size, **options).encode_batch(held_out).ids)
+        name: sum(map(len, held_out))
+        / len(train(training, vocab_size, format="text", **options).encode_batch(held_out).ids)
         for name, options in recipes(vocab_size).items()
     }
 
@@ -54,4 +60,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except (BpeError, OSError) as error:
+        raise SystemExit(f"Error: {error}") from None

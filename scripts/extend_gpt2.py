@@ -7,7 +7,7 @@ import argparse
 import json
 from pathlib import Path
 
-from bpe_toolkit import Tokenizer, extend, inspect, train
+from bpe_toolkit import BpeError, Tokenizer, extend, inspect, train
 
 ROOT = Path(__file__).parents[1]
 
@@ -64,4 +64,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except (BpeError, OSError) as error:
+        raise SystemExit(f"Error: {error}") from None

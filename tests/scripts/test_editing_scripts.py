@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 
-from tests.oracles import FIXTURES, ROOT
+from tests.oracles import CORPORA, FIXTURES, ROOT
 
 
 def run(name, *arguments):
@@ -30,6 +30,13 @@ def test_the_code_preset_beats_the_usual_splits(tmp_path):
     for language in ("go", "python"):
         ratios = {row["split"]: row["bytes_per_token"] for row in rows if row["corpus"] == language}
         assert ratios["code, superwords"] > ratios["code"] >= max(ratios["llama3"], 1.15 * ratios["gpt2, by line"])
+
+
+def test_a_real_tree_has_binaries_and_a_fault_is_one_line(tmp_path):
+    tree = shutil.copytree(CORPORA / "code" / "go", tmp_path / "tree")
+    (tree / "z.o").write_bytes(b"\xff\0")
+    assert run("code_patterns.py", tree, "--vocab-size=400", "--out", tmp_path).returncode == 0
+    assert run("extend_gpt2.py", tmp_path / "absent", "--out", tmp_path).stderr.startswith("Error: ")
 
 
 def test_the_references_are_rebuilt_and_a_difference_is_noticed(tmp_path):
