@@ -32,7 +32,7 @@ def train(inputs: PathName | Iterable[PathName], vocab_size: int, **options: Any
     if isinstance(inputs, Mapping):
         raise OptionError("train takes paths; for a mapping of words to counts, use train_from_counts")
     training, reading = parse_options(options)
-    return _train(Material.of_paths(inputs, training, reading), vocab_size, reading)
+    return train_on(Material.of_paths(inputs, training, reading), vocab_size, reading)
 
 
 def train_from_iterator(texts: Iterable[str | bytes], vocab_size: int, **options: Any) -> Tokenizer:
@@ -42,7 +42,7 @@ def train_from_iterator(texts: Iterable[str | bytes], vocab_size: int, **options
     training, reading = parse_options(options)
     if replace(reading, sample=None, seed=0, documents=None) != ReadOptions() or reading.documents == "line":
         raise OptionError("each item is one document as it stands: of the options for reading, only sample applies")
-    return _train(Material([Corpus.of_texts(texts, reading.sample, reading.seed)], training), vocab_size, reading)
+    return train_on(Material([Corpus.of_texts(texts, reading.sample, reading.seed)], training), vocab_size, reading)
 
 
 def train_from_counts(counts: Mapping[Any, int], vocab_size: int, **options: Any) -> Tokenizer:
@@ -50,10 +50,10 @@ def train_from_counts(counts: Mapping[Any, int], vocab_size: int, **options: Any
     training, reading = parse_options(options)
     if reading != ReadOptions():
         raise OptionError("the options for reading do not apply to a mapping of words to counts")
-    return _train(Material([counts], training), vocab_size, reading)
+    return train_on(Material([counts], training), vocab_size, reading)
 
 
-def _train(material: Material, vocab_size: int, reading: ReadOptions) -> Tokenizer:
+def train_on(material: Material, vocab_size: int, reading: ReadOptions) -> Tokenizer:
     check_count("vocab_size", vocab_size)
     options, recipe = material.options, material.recipe()
     threads = thread_count(options.threads)

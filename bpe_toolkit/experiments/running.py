@@ -16,7 +16,7 @@ from bpe_toolkit._runtime.pool import ordered_map, thread_count
 from bpe_toolkit.api.counting import Material
 from bpe_toolkit.api.options import TrainOptions
 from bpe_toolkit.api.tokenizer import Tokenizer
-from bpe_toolkit.api.training import _train
+from bpe_toolkit.api.training import train_on
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.options import ReadOptions
 from bpe_toolkit.errors import CorpusError
@@ -167,7 +167,7 @@ class _Run:
             weights = [self.plan.corpora[name].weight for name in self.learnt_from]
             chosen = replace(self.work, **variant.options, weights=weights)
             material = SharedMaterial(list(self.sides.training.values()), chosen, counted, keep)
-            largest = _train(material, top, ReadOptions())
+            largest = train_on(material, top, ReadOptions())
             record = largest.training or {}
             self.bench.say_once("Training", record["notes"])
             corpora = {name: self.plan.corpora[name] for name in self.learnt_from}
