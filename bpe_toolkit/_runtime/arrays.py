@@ -10,7 +10,6 @@ Uint16s = NDArray[np.uint16]
 Int32s = NDArray[np.int32]
 Uint32s = NDArray[np.uint32]
 Int64s = NDArray[np.int64]
-Uint64s = NDArray[np.uint64]
 Unsigned = NDArray[np.unsignedinteger]  # as narrow as its values allow
 Integers = NDArray[np.integer]
 Records = NDArray[np.void]

@@ -8,10 +8,11 @@ from contextlib import contextmanager
 @contextmanager
 def collection_paused() -> Iterator[None]:
     """A list or tuple per token is no garbage, but sets off passes over the whole heap that triple the time taken."""
-    was_enabled = gc.isenabled()
+    if not gc.isenabled():  # perhaps by another thread, which will enable it again
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()

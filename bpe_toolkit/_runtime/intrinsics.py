@@ -7,6 +7,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from bpe_toolkit._runtime.jit import inline
+
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _BYTE_POINTER = ir.IntType(8).as_pointer()
 
@@ -77,6 +79,12 @@ def mix(builder: Any, left: Any, right: Any) -> Any:
     wide = ir.IntType(128)
     product = builder.mul(builder.zext(left, wide), builder.zext(right, wide))
     return builder.xor(builder.trunc(product, _I64), builder.trunc(builder.lshr(product, wide(64)), _I64))
+
+
+@inline
+def below(bits: int, count: int) -> int:
+    """The lowest `count` bits."""
+    return bits if count >= 64 else bits & ~(-1 << count)
 
 
 @_instruction(types.int64)

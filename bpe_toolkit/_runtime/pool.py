@@ -33,12 +33,12 @@ def ordered_map(
     """
     items = iter(items)
     if executor is not None:
-        yield from _bounded_map(function, items, workers, executor)
+        yield from _bounded_map(function, items, workers, executor, helping=False)
     elif len(head := list(islice(items, 2))) < 2 or workers == 1:
         yield from map(function, chain(_drain(head), items))
     else:
-        with ThreadPoolExecutor(workers) as threads:
-            yield from _bounded_map(function, chain(_drain(head), items), workers, threads)
+        with ThreadPoolExecutor(workers - 1) as threads:
+            yield from _bounded_map(function, chain(_drain(head), items), workers, threads, helping=True)
 
 
 def _drain(items: list[Item]) -> Iterator[Item]:
@@ -48,19 +48,39 @@ def _drain(items: list[Item]) -> Iterator[Item]:
 
 
 def _bounded_map(
-    function: Callable[[Item], Result], items: Iterator[Item], workers: int, executor: Executor
+    function: Callable[[Item], Result], items: Iterator[Item], workers: int, executor: Executor, helping: bool
 ) -> Iterator[Result]:
-    pending: deque[Future[Result]] = deque()
+    """A `helping` caller takes back items that no thread has started, which is cheaper than being woken for each."""
+    pending: deque[tuple[Future[Result], Item]] = deque()
+
+    def first_result() -> Result:
+        for place in range(len(pending) if helping else 0):
+            future, item = pending[place]
+            if pending[0][0].done():
+                break
+            if future.cancel():
+                pending[place] = _run_here(function, item), item
+        return pending.popleft()[0].result()
+
     try:
         for item in items:
-            pending.append(executor.submit(function, item))
+            pending.append((executor.submit(function, item), item))
             if len(pending) > 2 * workers:
-                yield pending.popleft().result()
+                yield first_result()
         while pending:
-            yield pending.popleft().result()
+            yield first_result()
     finally:
-        for future in pending:
+        for future, _ in pending:
             future.cancel()
+
+
+def _run_here(function: Callable[[Item], Result], item: Item) -> Future[Result]:
+    future: Future[Result] = Future()
+    try:
+        future.set_result(function(item))
+    except Exception as error:  # raised in its turn, so that the first fault in the input is the one reported
+        future.set_exception(error)
+    return future
 
 
 class Team:

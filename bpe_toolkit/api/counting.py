@@ -16,7 +16,7 @@ import numpy as np
 from bpe_toolkit._runtime.cluster import connect
 from bpe_toolkit._runtime.pool import thread_count
 from bpe_toolkit._runtime.progress import progress_bar
-from bpe_toolkit.api.options import TrainOptions, check_count, parse_options
+from bpe_toolkit.api.options import TrainOptions, check_count, model_in, parse_options
 from bpe_toolkit.corpus.block import block_size_for
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.options import ReadOptions, parse_sample
@@ -62,7 +62,7 @@ class Material:
         self.parts, self.options = parts, options
         weights = [1] * len(parts) if options.weights is None else list(options.weights)
         if len(weights) != len(parts):
-            raise OptionError(f"there are {len(weights)} weights for {len(parts)} inputs: give one for each, in order")
+            raise OptionError(f"give one weight for each input, in order: {len(parts)}, not {len(weights)}")
         if not all(isinstance(weight, Real) and 0.001 <= weight <= 1e6 for weight in weights):
             raise OptionError(f"weights must be numbers from 0.001 to 1,000,000, not {weights}")
         fractions = [Fraction(round(weight * 1000), 1000) for weight in weights]
@@ -92,7 +92,7 @@ class Material:
         if isinstance(options.like, str | os.PathLike):
             source = load_model(options.like)
         elif options.like is not None:
-            source = options.like.model
+            source = model_in(options.like)
         elif options.preset is not None:
             source = preset_model(PRESETS[options.preset])
         elif stored:

@@ -1,5 +1,6 @@
 """Options, above all those of training, checked before any work starts."""
 
+import reprlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, fields
@@ -67,7 +68,7 @@ class TrainOptions:
 
 def check_count(name: str, value: object, least: int = 1) -> None:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
-        raise OptionError(f"{name} must be a whole number from {least} up, not {value!r}")
+        raise OptionError(f"{name} must be a whole number from {least} up, not {reprlib.repr(value)}")
 
 
 def check_pattern(pattern: object) -> None:

@@ -55,6 +55,7 @@ def train_from_counts(counts: Mapping[Any, int], vocab_size: int, **options: Any
 
 def train_on(material: Material, vocab_size: int, reading: ReadOptions) -> Tokenizer:
     check_count("vocab_size", vocab_size)
+    vocab_size = int(vocab_size)
     options, recipe = material.options, material.recipe()
     threads = thread_count(options.threads)
     trainer = Trainer(
@@ -77,7 +78,7 @@ def train_on(material: Material, vocab_size: int, reading: ReadOptions) -> Token
     chosen = {field.name: getattr(options, field.name) for field in fields(options) if field.name not in _UNRECORDED}
     if options.like is not None:
         chosen["like"] = os.fspath(options.like) if isinstance(options.like, str | os.PathLike) else repr(options.like)
-    return Tokenizer(model, {"options": {"vocab_size": int(vocab_size)} | chosen | asdict(reading)} | record)
+    return Tokenizer(model, {"options": {"vocab_size": vocab_size} | chosen | asdict(reading)} | record)
 
 
 def _learn_superwords(material: Material, trainer: Trainer, vocab_size: int, threads: int) -> tuple[Model, dict]:

@@ -7,6 +7,7 @@ import click
 
 from bpe_toolkit.cli.options import input_options, json_option, threads_option
 from bpe_toolkit.cli.pipeline_options import PRESET_HELP, pipeline_options
+from bpe_toolkit.cli.saving import prepare_output
 from bpe_toolkit.cli.terminal import print_json, say
 from bpe_toolkit.presets import ALPHABETS, TEMPLATES
 
@@ -35,9 +36,8 @@ def command(inputs: tuple[str, ...], out: str, vocab_size: int, as_json: bool, *
     """Learn a vocabulary from text, code, DNA or counts files."""
     began = time.monotonic()
     from bpe_toolkit.api.training import train
-    from bpe_toolkit.formats.storage import check_output
 
-    check_output(out)
+    prepare_output(out, inputs, options)
     tokenizer = train(inputs, vocab_size, progress=True, **options)
     tokenizer.save(out)
     record = dict(tokenizer.training or {})

@@ -3,8 +3,8 @@
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s
-from bpe_toolkit._runtime.intrinsics import bytes_within, count_ones, trailing_zeros
-from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit._runtime.intrinsics import below, bytes_within, count_ones, trailing_zeros
+from bpe_toolkit._runtime.jit import kernel
 
 NEWLINE = 10
 
@@ -35,16 +35,11 @@ def first_invalid_byte(data: Bytes, starts: Int64s) -> int | None:
     raise AssertionError("Python accepts what the kernel refuses")
 
 
-@inline
-def _first_bits(count: int) -> int:
-    return -1 if count >= 64 else (1 << count) - 1
-
-
 @kernel
 def count_newlines(data: Bytes, size: int) -> int:
     count = 0
     for i in range(0, size, 64):
-        count += count_ones(bytes_within(data, i, NEWLINE, NEWLINE) & _first_bits(size - i))
+        count += count_ones(below(bytes_within(data, i, NEWLINE, NEWLINE), size - i))
     return count
 
 
@@ -53,7 +48,7 @@ def _find_newlines(data: Bytes, size: int, after: Int64s) -> None:
     """Positions are stored four at a time, wanted or not, which spares a mispredicted branch per line."""
     found = 0
     for i in range(0, size, 64):
-        newlines = bytes_within(data, i, NEWLINE, NEWLINE) & _first_bits(size - i)
+        newlines = below(bytes_within(data, i, NEWLINE, NEWLINE), size - i)
         slot = found
         found += count_ones(newlines)
         while True:
@@ -70,7 +65,7 @@ def _check_utf8(data: Bytes, size: int) -> int:
     """The start of the first 64 bytes that show a fault, or -1."""
     owed = 0  # the continuation bytes that the previous 64 call for
     for i in range(0, size, 64):
-        high = bytes_within(data, i, 0x80, 0xFF) & _first_bits(size - i)
+        high = below(bytes_within(data, i, 0x80, 0xFF), size - i)
         if high | owed == 0:
             continue
         # The first bytes of characters at least two, three and four bytes long.
@@ -99,7 +94,7 @@ def characters_to_bytes(data: Bytes, size: int, positions: Int64s) -> None:
             if passed > positions[k]:
                 break
             i, characters = i + 64, passed
-        firsts = ~bytes_within(data, i, 0x80, 0xBF) & _first_bits(size - i)
+        firsts = below(~bytes_within(data, i, 0x80, 0xBF), size - i)
         wanted = positions[k] - characters
         if firsts != -1:
             for _ in range(wanted):

@@ -49,6 +49,11 @@ class Chain:
         """The text of the tokens, for any chain. `errors` is "replace" or EXACT."""
         return "".join(_apply(self._steps, tokens, errors))
 
+    @property
+    def plain(self) -> bool:
+        """Whether a token's bytes never vary."""
+        return self.usual and not self.positional and not self.finishing
+
     def spell(self, tokens: list[str], first: bool = False, last: bool = False) -> list[bytes]:
         """The bytes of each token in a usual chain, if they begin the text, end it, both or neither."""
         before, after = [] if first else [""], [] if last else [""]

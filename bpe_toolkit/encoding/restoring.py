@@ -87,8 +87,7 @@ class _Texts:
     def __init__(self, decoder: Decoder, skip_special_tokens: bool) -> None:
         self._decoder, self._skip = decoder, skip_special_tokens
         self._stream = ByteStream(decoder, skip_special_tokens)
-        chain = decoder.chain
-        self._plain = chain.usual and not chain.positional and not chain.finishing  # a token's bytes never vary
+        self._plain = decoder.chain.plain
         self._lengths = np.empty(0, np.int64)
 
     def decode(self, ids: Uint32s, ends: Int64s) -> tuple[Bytes, Int64s]:

@@ -36,7 +36,7 @@ class RoundTrip:
         self.fold: Callable[[bytes], bytes] = bytes.upper if ignore_case else bytes
         self._decoder = tokenizer.decoder
         chain = self._decoder.chain
-        self._plain = chain.usual and not chain.positional and not chain.finishing  # a token's bytes never vary
+        self._plain = chain.plain
         # Llama-2 and its kin strip one space from the start, which only changes the first token.
         strips_space = chain.finishing == [{"type": "Strip", "content": " ", "start": 1, "stop": 0}]
         self._stripped = b" " * strips_space

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, offsets, padded
-from bpe_toolkit._runtime.intrinsics import trailing_zeros
+from bpe_toolkit._runtime.intrinsics import below, trailing_zeros
 from bpe_toolkit._runtime.jit import inline, kernel, signed
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.model import AddedToken
 from bpe_toolkit.text.draft import Draft, Sides
 from bpe_toolkit.text.edges import WHITESPACE, skip_spaces, skip_spaces_back
-from bpe_toolkit.text.scanning import STRIDE, below, byte_filter, character_at, character_before, collect, passing
+from bpe_toolkit.text.scanning import STRIDE, byte_filter, character_at, character_before, collect, passing
 from bpe_toolkit.text.unicode import ranges
 
 MAX_TOKEN_BYTES = 1024  # a search takes up to this many steps per byte of text

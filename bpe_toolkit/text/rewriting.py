@@ -13,10 +13,10 @@ from typing import Literal
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint16s, Uint32s
-from bpe_toolkit._runtime.intrinsics import bytes_within, load64, select, trailing_zeros
+from bpe_toolkit._runtime.intrinsics import below, bytes_within, load64, select, trailing_zeros
 from bpe_toolkit._runtime.jit import inline, kernel, signed
 from bpe_toolkit.text.draft import Draft, Sides, Strings
-from bpe_toolkit.text.scanning import INVALID, STRIDE, below, character_at, character_before, collect
+from bpe_toolkit.text.scanning import INVALID, STRIDE, character_at, character_before, collect
 
 Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
 

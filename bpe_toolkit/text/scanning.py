@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint32s
-from bpe_toolkit._runtime.intrinsics import bytes_within
+from bpe_toolkit._runtime.intrinsics import below, bytes_within
 from bpe_toolkit._runtime.jit import inline, signed
 
 STRIDE = 64  # bytes that a filter tests at once
@@ -21,12 +21,6 @@ def byte_filter(values: Iterable[int]) -> Bytes:
     gaps = sorted(((left, right) for left, right in pairwise(values) if right > left + 1), key=lambda g: g[0] - g[1])
     bounds = [values[0], *(value for gap in sorted(gaps[: _FILTER_RANGES - 1]) for value in gap), values[-1]]
     return np.array(bounds, np.uint8)
-
-
-@inline
-def below(bits: int, count: int) -> int:
-    """The lowest `count` bits."""
-    return bits if count >= 64 else bits & ~(-1 << count)
 
 
 @inline

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.libraries import TOKENIZERS_1
-from bench.worker import peak_megabytes
+from bench.worker import WHOLE_PROCESS, peak_megabytes, warm_memory
 
 SCRIPTS = Path(__file__).resolve().parents[1]
 ROOT = SCRIPTS.parent
@@ -42,7 +42,7 @@ class Call:
         return [str(python), "-m", "bench.worker", self.function, json.dumps(self.arguments, default=os.fspath)]
 
     def run(self, folder: Path, timeout: float | None) -> Measurement:
-        process = _execute(self.command(), folder, timeout)
+        process = _execute(self.command(), folder, timeout, WHOLE_PROCESS if self.whole_process else {})
         result = json.loads((folder / "result.json").read_bytes())
         if self.whole_process:
             return process._replace(digest=result.get("digest"))
@@ -60,7 +60,7 @@ class Command:
     def run(self, folder: Path, timeout: float | None) -> Measurement:
         words = [os.fspath(word) if isinstance(word, os.PathLike) else str(word) for word in self.arguments]
         empty_caches = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME"], str(folder)) if self.first_run else {}
-        process = _execute([sys.executable, "-m", "bpe_toolkit", *words], folder, timeout, empty_caches)
+        process = _execute([sys.executable, "-m", "bpe_toolkit", *words], folder, timeout, empty_caches | WHOLE_PROCESS)
         return process._replace(digest=self.digest.run(folder, timeout).digest) if self.digest else process
 
 
@@ -80,6 +80,8 @@ def measure(job: Job, timeout: float | None) -> Measurement:
 def _execute(command: list[str], folder: Path, timeout: float | None, variables: dict | None = None) -> Measurement:
     environment = os.environ | {"PYTHONPATH": str(SCRIPTS), "PYTHONDONTWRITEBYTECODE": ""} | (variables or {})
     with (folder / "messages").open("a+b") as messages:
+        if WHOLE_PROCESS.keys() <= environment.keys():
+            warm_memory()
         start = time.perf_counter()
         process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=messages)
         deadline = threading.Timer(timeout, process.kill)

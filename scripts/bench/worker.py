@@ -4,8 +4,10 @@ It runs in an empty folder. A job prepares, times one call, and gives a digest o
 """
 
 import json
+import os
 import re
 import resource
+import subprocess
 import sys
 import time
 from importlib import import_module
@@ -13,6 +15,8 @@ from pathlib import Path
 
 from bench.libraries import LIBRARIES, ORACLE, OURS
 
+WARM_BYTES = 1 << 30
+WHOLE_PROCESS = {"BENCH_WHOLE_PROCESS": "1"}  # in the environment of a job that is timed from outside
 CHECKED = (OURS, ORACLE)
 SHORT_TEXT, SHORT_TEXTS = 80, 20_000  # characters in a short text, and how many are encoded
 
@@ -99,7 +103,17 @@ def own_call(name, path, warm_up, **options):
     return timed(prepare(path, **options))[0]
 
 
+def warm_memory():
+    """Touch and free memory in another process, so that every job finds the machine in the same state.
+
+    A virtual machine may hand free pages back to its host within seconds, and they are then 30 times slower to touch.
+    """
+    subprocess.run([sys.executable, "-S", "-c", f"bytearray(b'1') * {WARM_BYTES}"], check=True)
+
+
 def timed(function, *arguments):
+    if not WHOLE_PROCESS.keys() <= os.environ.keys():
+        warm_memory()
     start = time.perf_counter()
     value = function(*arguments)
     seconds = time.perf_counter() - start

@@ -11,6 +11,7 @@ COMMANDS = {
     "eval": (["eval", TOKENIZER, "--on"], ["--html"], "out.html"),
     "extend": (["extend", TOKENIZER], ["--add=5", "-o"], "out.json"),
     "prune": (["prune", TOKENIZER], ["--vocab-size=60", "-o"], "out.json"),
+    "train": (["train"], ["--vocab-size=300", "-o"], "out.json"),
 }
 
 

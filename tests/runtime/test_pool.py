@@ -56,7 +56,7 @@ def test_one_item_or_one_worker_needs_no_thread(items, workers):
 
 def test_no_thread_outlives_the_call():
     threads = set(ordered_map(lambda _: threading.current_thread(), range(20), 3))
-    assert not any(thread.is_alive() for thread in threads)
+    assert not any(thread.is_alive() for thread in threads - {threading.current_thread()})
 
 
 def test_a_given_executor_runs_even_one_item_and_stays_open():

@@ -149,7 +149,7 @@ def test_a_job_that_cannot_fit_names_a_sample_that_does(monkeypatch):
         (["a"], {"presett": "dna"}, "no option 'presett'"),
         (["a"], {"pattern": "("}, "pattern"),
         (["a"], {"superword_from": 300}, "below the vocabulary size"),
-        (["a"], {"weights": [1, 2]}, "2 weights for 1 inputs"),
+        (["a"], {"weights": [1, 2]}, "one weight for each input, in order: 1, not 2"),
         ([b"\xff\xfe"], {"preset": "whitespace"}, "UTF-8"),
         ([], {}, "no text"),
         (["", "<|endoftext|>"], {}, "no text"),

@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint16s, Uint32s
-from bpe_toolkit._runtime.intrinsics import count_ones, having_bits, load64, store_spread, trailing_zeros
+from bpe_toolkit._runtime.intrinsics import below, count_ones, having_bits, load64, store_spread, trailing_zeros
 from bpe_toolkit._runtime.jit import inline, kernel
 from bpe_toolkit.text.pattern.behaviors import ENDS, STARTS
-from bpe_toolkit.text.scanning import below
 
 # Each byte becomes a symbol. ASCII and bytes that are not UTF-8 stand for themselves; the others are:
 BETWEEN = 256  # outside every piece
