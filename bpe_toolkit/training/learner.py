@@ -73,9 +73,10 @@ class Learner:
         return 2 * self._remaining + _SPARE_PAIRS
 
     def _run_round(self, advance: Callable[[int], object]) -> bool:
-        if (index := self._build_index()) is None:
+        if (built := self._build_index()) is None:
             return False
-        neighbours = merging.new_neighbours(self._symbols, self._team.size, int(index.slots["size"].max()))
+        index, longest = built
+        neighbours = merging.new_neighbours(self._symbols, self._team.size, longest)
         longest_list = 2 * _POSITIONS_PER_WORKER if self._team.size > 1 else 1 << 22
         while self._remaining:
             pair, start, size = merging.merge_many(
@@ -91,8 +92,8 @@ class Learner:
         advance(self._spell_new_tokens())
         return True
 
-    def _build_index(self) -> PairIndex | None:
-        """None if no pair may be merged."""
+    def _build_index(self) -> tuple[PairIndex, int] | None:
+        """The index, and a size that no list will exceed; or None if no pair may be merged."""
         breadth, lengths = self._pairs_to_keep, self._tokens.symbols["length"]
         while True:
             census = Census(self._symbols, self._team, breadth)
@@ -101,8 +102,8 @@ class Learner:
             eligible = (left != SEPARATOR) & (right != SEPARATOR) & (lengths[left] + lengths[right] <= self._max_length)
             eligible &= (census.counts >= least) & ~np.isin(census.pairs, self._banned)
             if eligible.any():
-                keep = min(self._pairs_to_keep, int(census.sizes[eligible].sum()))
-                return census.index(eligible, least, keep, self._positions)
+                keep = min(self._pairs_to_keep, int(census.sizes[eligible].sum()) // 6 + 1)
+                return census.index(eligible, least, keep, self._positions), int(census.sizes[eligible].max())
             if census.floor <= max(self._goal.min_frequency, 1):
                 return None
             breadth *= 16

@@ -6,6 +6,7 @@ Row 0 holds the size; the children of row i are rows 2i and 2i + 1.
 from typing import Any
 
 from bpe_toolkit._runtime.arrays import Int64s
+from bpe_toolkit._runtime.intrinsics import prefetch
 from bpe_toolkit._runtime.jit import inline
 
 COUNT, PAIR = 0, 1
@@ -35,6 +36,7 @@ def pop(heap: Int64s) -> tuple[int, int]:
     heap[0, 0] = last - 1
     hole, child = 1, 2
     while child < last:
+        prefetch(heap, 8 * child)  # the rows two levels down, as a flat index
         child += precedes(heap[child + 1, COUNT], heap[child + 1, PAIR], heap[child, COUNT], heap[child, PAIR])
         heap[hole, COUNT], heap[hole, PAIR] = heap[child, COUNT], heap[child, PAIR]
         hole, child = child, 2 * child

@@ -22,6 +22,7 @@ from bpe_toolkit.text.word_table import (
 
 _ONCE = np.ones(1, np.int64)
 _SMALL = 1 << 15
+_FEW_WORDS = 1 << 17
 
 
 class WordCounts(NamedTuple):
@@ -57,7 +58,12 @@ class WordCounter:
         done = 0
         while (done := _add(self._table, data, starts, ends, counts, done)) < len(starts):
             batch = slice(done, done + BATCH)
-            self._table = reserve(self._table, BATCH, int((ends[batch] - starts[batch]).sum()))
+            self._table = reserve(self._table, self._more_words(), int((ends[batch] - starts[batch]).sum()))
+
+    def _more_words(self) -> int:
+        """How much room to ask for: a small table grows fourfold, and a large one twofold."""
+        full = 2 * (self.distinct + BATCH) > len(self._table.slots)
+        return 2 * self.distinct if full and self.distinct < _FEW_WORDS else BATCH
 
     def add_counts(self, words: WordCounts) -> None:
         # Words in the slot order of another table would pile up in a smaller one, so make room first.
@@ -91,6 +97,7 @@ class WordCounter:
 def _add(table: WordTable, data: Bytes, starts: Integers, ends: Integers, counts: Int64s, first: int) -> int:
     """Count words from `first` on, until the table is full; return the next. A single count stands for all."""
     step, batch = len(counts) > 1, table.batch
+    waiting = -1 if step or counts[0] != 1 else LONG  # the bits of a key that make it wait
     while first < len(starts):
         size = fetch_batch(table, data, starts, ends, first, 0)
         room = 0
@@ -98,13 +105,13 @@ def _add(table: WordTable, data: Bytes, starts: Integers, ends: Integers, counts
             room += signed(ends[entry]) - signed(starts[entry])
         if not has_room(table, size, room):
             break
-        # Most words are short and in their home slot. Counting those takes no branch; the others are set aside.
+        # Most words are short, single and in their home slot. Counting those takes no branch; the others wait.
         others = 0
         for entry in range(size):
             word = batch[entry]
             slot = table.slots[word.home]
-            is_home = (slot.low ^ word.low) | (slot.high ^ word.high) | word.high & LONG == 0
-            slot.value += counts[(first + entry) * step] * is_home
+            is_home = (slot.low ^ word.low) | (slot.high ^ word.high) | word.high & waiting == 0
+            slot.value += is_home
             batch[others].word = entry
             others += 1 - is_home
         for other in range(others):

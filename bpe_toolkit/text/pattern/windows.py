@@ -13,7 +13,12 @@ WINDOW = 2 << 20  # bytes per call of the kernel; an ordinary block needs one
 
 class _PerThread(threading.local):
     def __init__(self) -> None:
-        self.scratch: Scratch = new_scratch(WINDOW)
+        self._scratch, self._size = new_scratch(0), 0
+
+    def scratch(self, size: int) -> Scratch:
+        if size > self._size:
+            self._scratch, self._size = new_scratch(size + size // 8), size + size // 8
+        return self._scratch
 
 
 _own = _PerThread()
@@ -21,8 +26,8 @@ _own = _PerThread()
 
 def split(tables: Tables, data: Bytes, starts: Uint32s, ends: Uint32s, seamless: bool) -> tuple[Uint32s, Uint32s]:
     """`seamless` promises that each resulting piece ends where the next starts, so that one array serves for both."""
-    scratch = _own.scratch
     low, high = starts.item(0), ends.item(-1) + 1
+    scratch = _own.scratch(min(high - low, WINDOW))
     if high - low <= WINDOW:
         started, ended = scan(tables, scratch, data, starts, ends, low, high, 0, 0, not seamless)
         if not seamless:
