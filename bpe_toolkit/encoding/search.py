@@ -23,7 +23,8 @@ _MAX_TRIE = 1 << 25
 _NONE = -1
 _LONGEST = 0  # in a node of the trie: the longest token that it starts with. Its children follow, by letter
 _NO_LETTER = 0
-_OLD = 1024  # how many of the first tokens have their joints worked out beforehand
+_JUMP_BITS = 16
+_OLD = 2048  # how many of the first tokens have their joints worked out beforehand
 
 # `birth` counts the letters first, then the tokens by the rank of the merge that makes them.
 # `shorter` is the token's longest prefix that is a token.
@@ -35,25 +36,43 @@ class Search(NamedTuple):
     letters: Bytes  # by byte, from 1 up
     trie: Int32s  # nodes end to end; a child is given by where it starts, or 0
     tokens: Records  # by id; empty if the search does not apply
+    # By the next `stride` letters, at `bits` each: the longest token, or if it may be longer, ~node after them.
+    jumps: Int32s
+    bits: int
+    stride: int
     crossed: Int64s  # a bit for each two births of old tokens: whether a merge crosses their joint before both are made
 
 
 def search_for(model: Model, rules: Rules, spellings: Spellings) -> Search:
     """The tables, if the model has few letters, all single bytes, and makes each token after its two parts."""
-    nothing = Search(np.zeros(256, np.uint8), np.zeros(0, np.int32), np.zeros(0, _TOKEN), np.zeros(0, np.int64))
+    empty = np.zeros(0, np.int32)
+    nothing = Search(np.zeros(256, np.uint8), empty, np.zeros(0, _TOKEN), empty, 0, 0, np.zeros(0, np.int64))
     (letters,) = np.isin(rules.alphabet.ids[0, :128], model.merges[:, :2]).nonzero()
     width, lengths = len(letters) + 1, spellings.ends - spellings.starts
     if rules.joinable.all() or not 0 < len(letters) <= _MAX_LETTERS or lengths.sum() * width > _MAX_TRIE:
         return nothing
     trie, tokens = np.zeros((lengths.sum() + 1) * width, np.int32), np.zeros(model.id_limit, _TOKEN)
-    search = Search(np.zeros(256, np.uint8), trie, tokens, np.zeros(_OLD * _OLD // 64, np.int64))
+    search = nothing._replace(trie=trie, tokens=tokens, crossed=np.zeros(_OLD * _OLD // 64, np.int64))
     search.letters[letters] = range(1, width)
     scratch = new_scratch(int(lengths.max()) * growth(rules))
     if not _plant(search, width, rules, scratch, spellings, np.argsort(lengths), np.array(model.merges, np.int32)):
         return nothing
     (old,) = ((tokens["length"] > 0) & (tokens["birth"] < _OLD)).nonzero()
     _find_crossings(search, rules.merges, old[np.argsort(tokens["birth"][old])])
-    return search
+    bits = max((len(letters) - 1).bit_length(), 1)
+    stride = min(_JUMP_BITS // bits, 8)
+    return search._replace(jumps=_jumps(trie, len(letters), bits, stride), bits=bits, stride=stride)
+
+
+def _jumps(trie: Int32s, letters: int, bits: int, stride: int) -> Int32s:
+    """Walk the trie for every string of `stride` letters at once."""
+    columns = np.minimum(np.arange(1 << bits), letters - 1) + 1
+    nodes, walking = np.zeros((1, 1), np.int32), np.ones((1, 1), np.bool_)
+    for _ in range(stride):
+        children = trie[nodes + columns]
+        walking = walking & (children > 0)
+        nodes, walking = np.where(walking, children, nodes).reshape(-1, 1), walking.reshape(-1, 1)
+    return np.where(walking, ~nodes, trie[nodes + _LONGEST]).ravel()
 
 
 @kernel
@@ -135,6 +154,13 @@ def _all_letters(search: Search, data: Bytes, start: int, end: int) -> bool:
 @inline
 def _longest(search: Search, data: Bytes, at: int, end: int) -> int:
     node = 0
+    if at + search.stride <= end:
+        letters = 0
+        for position in range(at, at + search.stride):
+            letters = letters << search.bits | signed(search.letters[data[position]]) - 1
+        if search.jumps[letters] >= 0:
+            return signed(search.jumps[letters])
+        node, at = ~signed(search.jumps[letters]), at + search.stride
     for position in range(at, end):
         child = signed(search.trie[node + search.letters[data[position]]])
         if child == 0:
