@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -31,7 +33,7 @@ def test_a_cut_never_changes_the_words(stages, documents, split_special):
 _PRESETS = {
     f"preset {name}": pipeline([], [], [split(preset.pattern), byte_level()])
     for name, preset in PRESETS.items()
-    if preset.pattern
+    if preset.pattern and name != "code"
 }
 
 
@@ -48,6 +50,17 @@ def test_real_text_has_a_cut_every_few_hundred_bytes(name):
                 continue
             assert cut, window
             assert halves(splitter, window, cut) == pieces(splitter, [window])[0]
+
+
+def test_the_code_preset_has_a_cut_before_each_unindented_line():
+    """Within a line, its split looks ahead without bound."""
+    splitter = splitter_of(pipeline([], [], [split(PRESETS["code"].pattern), byte_level()]))
+    text = (CORPORA / "code.txt").read_bytes()
+    for line in re.finditer(rb"(?<=\n)\S", text[100:-100]):
+        window = text[line.start() : line.start() + 200]
+        cut = splitter.find_cut(window)
+        assert 0 < cut <= 100
+        assert halves(splitter, window, cut) == pieces(splitter, [window])[0]
 
 
 @pytest.mark.parametrize("name", ["llama2", "mistral"])
