@@ -1,31 +1,24 @@
-"""Encoding a run of words. Most have been seen before, and cost one lookup.
+"""The ids of words that have been seen before.
 
 A short word's slot holds its ids, with their number in the last byte. Otherwise that byte is zero, and the slot's value
-says where in the arena the ids are. A new word is cut at its seams, since the pieces may be known though the whole is
-not: that is what makes Chinese, or a document that no pattern splits, fast.
+says where in the arena the ids are.
 """
 
 from typing import Any
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Uint32s, Unsigned
+from bpe_toolkit._runtime.arrays import Bytes, Unsigned
 from bpe_toolkit._runtime.intrinsics import item_size, load64, store64
-from bpe_toolkit._runtime.jit import inline, kernel, signed
-from bpe_toolkit.encoding.rules import Rules
-from bpe_toolkit.encoding.search import Search, search_word
+from bpe_toolkit._runtime.jit import inline, kernel
 from bpe_toolkit.encoding.spellings import Spellings
-from bpe_toolkit.encoding.tournament import Scratch, merge_word
-from bpe_toolkit.text.word_table import LONG, WordTable, claim, fetch_batch, find, has_room, key, new_table, reserve
+from bpe_toolkit.text.word_table import LONG, WordTable, claim, copied, find, has_room, key, new_table, reserve
 
-CACHE_FULL = -3
-# Set in the key of text that was merged, where a whole word would be looked up in the vocabulary (ignore_merges).
-MERGED = 1 << 61
 SPARE_IDS = 16  # after the last id, for wide stores
 
 _LONGEST_CACHED = 128
 _ENTRY_ROOM = 8 * _LONGEST_CACHED
-_MAX_WORDS, _MAX_ARENA = 1 << 20, 1 << 25  # about 100 MB a thread
+_MAX_WORDS, _MAX_ARENA = 900_000, 1 << 25  # beyond the vocabulary: about 100 MB a thread
 _FEW_WORDS = 1 << 17  # up to here the cache grows fourfold, and then twofold
 _COUNT_SHIFT = 56
 
@@ -37,143 +30,40 @@ def new_cache(words: Spellings) -> WordTable:
 
 def add_whole_words(cache: WordTable, words: Spellings, dtype: np.dtype) -> None:
     """Make each of these spellings its own token, whatever merging it would give."""
-    _seed(cache, words, np.append(words.ids, [0] * SPARE_IDS).astype(dtype))
+    _add_whole_words(cache, words, np.append(words.ids, [0] * SPARE_IDS).astype(dtype))
 
 
-def grown(cache: WordTable) -> WordTable | None:
-    """A full cache with more room, or None if it has reached its limit."""
-    words, size = cache.used.item()
-    if words >= _MAX_WORDS or size >= _MAX_ARENA:
-        return None
+def with_more_room(cache: WordTable, first: WordTable) -> WordTable:
+    """A full cache, grown; or at its limit, begun again as a copy of the first."""
+    (words, size), (first_words, first_size) = cache.used.item(), first.used.item()
+    if words - first_words >= _MAX_WORDS or size - first_size >= _MAX_ARENA:
+        return reserve(copied(first), 1, _ENTRY_ROOM)
     return reserve(cache, 3 * words if words <= _FEW_WORDS else 1, _ENTRY_ROOM)
 
 
-@kernel
-def _seed(cache: WordTable, words: Spellings, ids: Unsigned) -> None:
-    for word in range(len(words.ids)):
-        start, end = words.starts[word], words.ends[word]
-        low, high = key(words.data, start, end)
-        _remember(cache, low, high, words.data, start, end, ids, word, word + 1)
-
-
-@kernel
-def encode_run(
-    rules: Rules,
-    search: Search,
-    cache: WordTable,
-    scratch: Scratch,
-    word_mark: int,
-    piece_mark: int,
-    data: Bytes,
-    starts: Uint32s,
-    ends: Uint32s,
-    ids: Unsigned,
-    first_ids: Uint32s,
-    first: int,
-) -> tuple[int, int]:
-    """Encode the words from `first` on, so that word i is ids[first_ids[i] : first_ids[i + 1]].
-
-    Returns the word at which it stopped, and the failure that stopped it or else the number of ids.
-    """
-    cursor = signed(first_ids[first])
-    while first < len(starts):
-        size = fetch_batch(cache, data, starts, ends, first, word_mark)
-        entry = 0
-        while True:
-            entry, cursor = _recall_while_home(cache, ids, first_ids, first, entry, size, cursor)
-            if entry == size:
-                break
-            word, start, end = cache.batch[entry], signed(starts[first + entry]), signed(ends[first + entry])
-            slot = find(cache, word.low, word.high, data, start, end)
-            if slot.high != 0:
-                cursor = _recall(cache, slot, ids, cursor)
-            else:
-                after = _encode_new(rules, search, cache, scratch, piece_mark, data, start, end, ids, cursor)
-                if after < 0:
-                    return first + entry, after
-                _remember(cache, word.low, word.high, data, start, end, ids, cursor, after)
-                cursor = after
-            entry += 1
-        first += size
-    first_ids[first] = cursor
-    return first, cursor
+@inline
+def is_full(cache: WordTable) -> bool:
+    return not has_room(cache, 1, _ENTRY_ROOM)
 
 
 @inline
-def _recall_while_home(
-    cache: WordTable, ids: Unsigned, first_ids: Uint32s, first: int, entry: int, size: int, cursor: int
-) -> tuple[int, int]:
-    """The loop that does most of the work: words of the batch that are in their home slot, with their ids in it."""
-    while entry < size:
-        word = cache.batch[entry]
-        slot = cache.slots[word.home]
-        first_ids[first + entry] = cursor
-        if (slot.low ^ word.low) | (slot.high ^ word.high) or not slot.extra >> _COUNT_SHIFT:
-            break
-        entry, cursor = entry + 1, _recall_inline(slot, ids, cursor)
-    return entry, cursor
-
-
-@kernel
-def _encode_new(
-    rules: Rules,
-    search: Search,
-    cache: WordTable,
-    scratch: Scratch,
-    piece_mark: int,
-    data: Bytes,
-    start: int,
-    end: int,
-    ids: Unsigned,
-    first: int,
-) -> int:
-    """Write a word's ids from ids[first] on; return where they end, or a failure."""
-    if not has_room(cache, 1, _ENTRY_ROOM):
-        return CACHE_FULL
-    cursor, piece_start = first, start
-    while piece_start < end:
-        piece_end = piece_start + 1
-        while piece_end < end and rules.joinable[signed(data[piece_end - 1]) << 8 | signed(data[piece_end])]:
-            piece_end += 1
-        low, high = key(data, piece_start, piece_end)
-        slot = find(cache, low, high | piece_mark, data, piece_start, piece_end)
-        if slot.high != 0:
-            cursor = _recall(cache, slot, ids, cursor)
-        else:
-            after = _merge(rules, search, scratch, data, piece_start, piece_end, ids, cursor)
-            if after < 0:
-                return after
-            if piece_end - piece_start < end - start:
-                _remember(cache, low, high | piece_mark, data, piece_start, piece_end, ids, cursor, after)
-            cursor = after
-        piece_start = piece_end
-    return cursor
+def holds_ids(slot: Any) -> bool:
+    return slot.extra >> _COUNT_SHIFT != 0
 
 
 @inline
-def _merge(
-    rules: Rules, search: Search, scratch: Scratch, data: Bytes, start: int, end: int, ids: Unsigned, first: int
-) -> int:
-    after = search_word(search, rules.merges, data, start, end, ids, first) if len(search.tokens) else -1
-    if after >= 0:
-        return after
-    count = merge_word(rules, scratch, data, start, end, signed(0), signed(0))
-    for token in range(count):
-        ids[first + token] = scratch.symbols[token].id
-    return count if count < 0 else first + count
-
-
-@inline
-def _recall_inline(slot: Any, ids: Unsigned, cursor: int) -> int:
+def recall_held(slot: Any, ids: Unsigned, cursor: int) -> int:
+    """As `recall`, for a slot that holds its ids. All that it might hold is written, which takes no branch."""
     store64(ids, cursor, slot.value)
     store64(ids, cursor + 8 // item_size(ids), slot.extra)
     return cursor + (slot.extra >> _COUNT_SHIFT)
 
 
 @inline
-def _recall(cache: WordTable, slot: Any, ids: Unsigned, cursor: int) -> int:
-    if slot.extra >> _COUNT_SHIFT:
-        return _recall_inline(slot, ids, cursor)
+def recall(cache: WordTable, slot: Any, ids: Unsigned, cursor: int) -> int:
+    """Write the slot's ids from ids[cursor] on, and return where they end."""
+    if holds_ids(slot):
+        return recall_held(slot, ids, cursor)
     place, count = slot.value >> 32, slot.value & 0xFFFFFFFF
     for token in range(0, count, 8 // item_size(ids)):
         store64(ids, cursor + token, load64(cache.arena, place + token * item_size(ids)))
@@ -181,10 +71,10 @@ def _recall(cache: WordTable, slot: Any, ids: Unsigned, cursor: int) -> int:
 
 
 @kernel
-def _remember(
+def remember(
     cache: WordTable, low: int, high: int, data: Bytes, start: int, end: int, ids: Unsigned, first: int, last: int
 ) -> None:
-    """Cache data[start:end] as ids[first:last], if there is room and it may well come again."""
+    """Cache data[start:end], which has this key, as ids[first:last], if there is room and it may well come again."""
     count, size = last - first, (last - first) * item_size(ids)
     if not has_room(cache, 1, end - start + size) or (end - start > _LONGEST_CACHED and count > 1):
         return
@@ -199,3 +89,11 @@ def _remember(
         for token in range(0, count, 8 // item_size(ids)):
             store64(cache.arena, used.arena + token * item_size(ids), load64(ids, first + token))
         used.arena += size
+
+
+@kernel
+def _add_whole_words(cache: WordTable, words: Spellings, ids: Unsigned) -> None:
+    for word in range(len(words.ids)):
+        start, end = words.starts[word], words.ends[word]
+        low, high = key(words.data, start, end)
+        remember(cache, low, high, words.data, start, end, ids, word, word + 1)

@@ -8,14 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, Unsigned, offsets
-from bpe_toolkit._runtime.intrinsics import mix
-from bpe_toolkit._runtime.jit import kernel, signed
 from bpe_toolkit.encoding.long_words import PIECE, encode_long_word
-from bpe_toolkit.encoding.rules import Rules, rules_of
+from bpe_toolkit.encoding.rules import rules_of
 from bpe_toolkit.encoding.search import search_for
 from bpe_toolkit.encoding.spellings import spellings_of, token_lengths
-from bpe_toolkit.encoding.tournament import DROPOUT_SCALE, NO_SCRATCH, Scratch, growth, merge_word, new_scratch
-from bpe_toolkit.encoding.word_cache import CACHE_FULL, MERGED, SPARE_IDS, add_whole_words, encode_run, grown, new_cache
+from bpe_toolkit.encoding.tournament import DROPOUT_SCALE, NO_SCRATCH, Scratch, growth, new_scratch
+from bpe_toolkit.encoding.word_cache import SPARE_IDS, add_whole_words, new_cache, with_more_room
+from bpe_toolkit.encoding.word_runs import CACHE_FULL, MERGED, Lexicon, Run, encode_run, trace_run
 from bpe_toolkit.model import Model
 from bpe_toolkit.text.word_table import WordTable, copied
 
@@ -39,10 +38,10 @@ class WordEncoder:
         self._model = model
         self._spellings = spellings_of(model, raw_bytes)
         self.rules = rules_of(model, self._spellings, raw_bytes, drop_unknown)
-        self.search = search_for(model, self.rules, self._spellings)
+        search = search_for(model, self.rules, self._spellings)
+        self.lexicon = Lexicon(self.rules, search, MERGED if model.ignore_merges else 0)
         self.dtype = np.dtype(np.uint16 if model.id_limit <= 1 << 16 else np.uint32)
-        self.piece_mark = MERGED if model.ignore_merges else 0
-        self.growth = growth(self.rules) if model.byte_fallback else 1
+        self._growth = growth(self.rules) if model.byte_fallback else 1
         self._idle: list[Workspace] = []  # no lock, which a fork could leave held: pop and append are atomic
 
         # Every cache starts with the vocabulary, which holds the commonest words.
@@ -75,9 +74,8 @@ class WordEncoder:
             parts.append(ids)
             counts.append(np.diff(first_ids))
             if long < len(starts):
-                word = encode_long_word(
-                    encode_range, can_cut, self.lengths, int(starts[long]), int(ends[long]), threads
-                )
+                start, end = starts.item(long), ends.item(long)
+                word = encode_long_word(encode_range, can_cut, self.lengths, start, end, threads)
                 parts += word
                 counts.append(np.array([sum(map(len, word))], np.uint32))
             done = long + 1
@@ -87,16 +85,13 @@ class WordEncoder:
         self, data: Bytes, starts: Uint32s, ends: Uint32s, dropout: float = 0.0, seed: int = 0
     ) -> tuple[Unsigned, Uint32s, Int64s]:
         """Merge every word afresh, with dropout if asked. Also gives each token's start and end in the data."""
-        ids, first_ids = self._new_output(starts, ends)
-        spans = np.empty((len(ids), 2), np.int64)
-        rate, word = round(dropout * DROPOUT_SCALE), 0
+        run, rate, word = self.new_run(data, starts, ends), round(dropout * DROPOUT_SCALE), 0
+        spans = np.empty((len(run.ids), 2), np.int64)
         with self._workspace() as space:
             while True:
-                word, count = _trace(
-                    self.rules, space.scratch, rate, seed % 2**63, data, starts, ends, ids, first_ids, spans, word
-                )
+                word, count = trace_run(self.rules, space.scratch, run, spans, rate, seed % 2**63, word)
                 if count >= 0:
-                    return ids[:count], first_ids, spans[:count]
+                    return run.ids[:count], run.first_ids, spans[:count]
                 self.recover(space, count)
 
     def spans(self, data: Bytes, starts: Uint32s, ends: Uint32s, ids: Unsigned, first_ids: Uint32s) -> Int64s:
@@ -112,6 +107,12 @@ class WordEncoder:
             spans[np.repeat(irregular, counts)] = self.trace(data, starts[irregular], ends[irregular])[2]
         return spans
 
+    def new_run(self, data: Bytes, starts: Uint32s, ends: Uint32s) -> Run:
+        size = int(ends[-1]) - int(starts[0]) if len(starts) else 0
+        first_ids = np.empty(len(starts) + 1, np.uint32)
+        first_ids[0] = 0
+        return Run(data, starts, ends, np.empty(size * self._growth + SPARE_IDS, self.dtype), first_ids)
+
     def new_workspace(self) -> Workspace:
         return Workspace(copied(self._first_cache), new_scratch(_SCRATCH))
 
@@ -119,7 +120,7 @@ class WordEncoder:
         """Give a kernel the room that it stopped for, or raise what it found."""
         detail = space.scratch.outcome.item()[0]
         if failure == CACHE_FULL:
-            space.cache = grown(space.cache) or copied(self._first_cache)
+            space.cache = with_more_room(space.cache, self._first_cache)
         elif failure == NO_SCRATCH:
             space.scratch = new_scratch(detail)
         else:
@@ -134,32 +135,14 @@ class WordEncoder:
         self._first_cache = space.cache
 
     def _encode_run(self, data: Bytes, starts: Uint32s, ends: Uint32s, whole_words: bool) -> tuple[Unsigned, Uint32s]:
-        ids, first_ids = self._new_output(starts, ends)
-        marks, word = (0 if whole_words else self.piece_mark, self.piece_mark), 0
+        run, word = self.new_run(data, starts, ends), 0
+        mark = 0 if whole_words else self.lexicon.piece_mark
         with self._workspace() as space:
             while True:
-                word, count = encode_run(
-                    self.rules,
-                    self.search,
-                    space.cache,
-                    space.scratch,
-                    *marks,
-                    data,
-                    starts,
-                    ends,
-                    ids,
-                    first_ids,
-                    word,
-                )
+                word, count = encode_run(self.lexicon, space.cache, space.scratch, run, mark, word, len(starts))
                 if count >= 0:
-                    return ids[:count], first_ids
+                    return run.ids[:count], run.first_ids
                 self.recover(space, count)
-
-    def _new_output(self, starts: Uint32s, ends: Uint32s) -> tuple[Unsigned, Uint32s]:
-        size = int(ends[-1]) - int(starts[0]) if len(starts) else 0
-        first_ids = np.empty(len(starts) + 1, np.uint32)
-        first_ids[0] = 0
-        return np.empty(size * self.growth + SPARE_IDS, self.dtype), first_ids
 
     @contextmanager
     def _workspace(self) -> Iterator[Workspace]:
@@ -173,35 +156,3 @@ class WordEncoder:
             if len(space.scratch.symbols) > 64 * _SCRATCH:
                 space.scratch = new_scratch(_SCRATCH)
             self._idle.append(space)
-
-
-@kernel
-def _trace(
-    rules: Rules,
-    scratch: Scratch,
-    dropout: int,
-    seed: int,
-    data: Bytes,
-    starts: Uint32s,
-    ends: Uint32s,
-    ids: Unsigned,
-    first_ids: Uint32s,
-    spans: Int64s,
-    first: int,
-) -> tuple[int, int]:
-    """As encode_run, without the cache."""
-    for word in range(first, len(starts)):
-        word_seed = mix(seed ^ 0x4B33A62ED433D4A3, word + 0x2D358DCCAA6C78A5)
-        count = merge_word(rules, scratch, data, signed(starts[word]), signed(ends[word]), dropout, word_seed)
-        if count < 0:
-            return word, count
-        cursor = signed(first_ids[word])
-        for token in range(count):
-            symbol = scratch.symbols[token]
-            ids[cursor + token], spans[cursor + token, 0], spans[cursor + token, 1] = (
-                symbol.id,
-                symbol.start,
-                symbol.end,
-            )
-        first_ids[word + 1] = cursor + count
-    return len(starts), signed(first_ids[len(starts)])

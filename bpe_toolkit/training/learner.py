@@ -1,8 +1,7 @@
 """Learning merges, in rounds: index the pairs that rank first, then merge until the index is spent."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from dataclasses import replace as replace_fields
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -61,7 +60,7 @@ class Learner:
         while self._remaining and self._run_round(advance):
             pass
         merges = self._tokens.merges[: self._spelt] - 1
-        return replace_fields(self._model, vocab=self._vocab, merges=np.concatenate((self._model.merges, merges)))
+        return replace(self._model, vocab=self._vocab, merges=np.concatenate((self._model.merges, merges)))
 
     @property
     def _remaining(self) -> int:

@@ -40,7 +40,7 @@ PAUSED, CROWDED = -1, -2
 
 # `size` counts occurrences until the tally is settled; then it is the cursor in the new pair's list.
 _TALLY = np.dtype([("weight", "i8"), ("size", "i8")])
-# A worker's part of the list, how far the list's own start is from zero, and how many distinct neighbours it met.
+# A worker's part of the list, where the whole list starts, and how many distinct neighbours it met.
 _PART = np.dtype([("start", "i8"), ("end", "i8"), ("base", "i8"), ("distinct", "i8", 2)])
 
 
@@ -93,13 +93,8 @@ def replace(
     symbols: Symbols, positions: Unsigned, neighbours: Neighbours, worker: int, left: int, right: int, merged: int
 ) -> None:
     """Merge the pair throughout the worker's part of its list, which shrinks to the positions merged."""
-    text, part = symbols.text, neighbours.parts[worker]
-    tallies, distinct, found, base = (
-        neighbours.tallies[worker],
-        neighbours.distinct[worker],
-        neighbours.found,
-        part.base,
-    )
+    part, tallies, distinct = neighbours.parts[worker], neighbours.tallies[worker], neighbours.distinct[worker]
+    text, found, base = symbols.text, neighbours.found, part.base
     left_span = signed(symbols.spans[left])
     span = left_span + symbols.spans[right]
     kept, met_before, met_after = part.start, 0, 0
@@ -145,34 +140,44 @@ def settle(
     right: int,
     merged: int,
 ) -> None:
+    """Update the index for the workers' tallies, and turn each tally into a cursor in its new pair's list."""
     symbols.spans[merged] = symbols.spans[left] + symbols.spans[right]
     # In `a b a b`, the first merge makes (ab, a) and the second takes it away, so pairs after come first.
     for side in range(_AFTER, _BEFORE - 1, -1):
         for worker in range(workers):
-            met = neighbours.parts[worker].distinct[side]
-            for entry in range(met):
-                prefetch(
-                    index.slots, home(index.slots, _beside(side, neighbours.distinct[worker, side, entry], left, right))
-                )
-            for entry in range(met):
-                symbol = neighbours.distinct[worker, side, entry]
-                weight = size = 0
-                for other in range(worker, workers):
-                    weight += neighbours.tallies[other, side, symbol].weight
-                    size += neighbours.tallies[other, side, symbol].size
+            met = neighbours.distinct[worker, side][: neighbours.parts[worker].distinct[side]]
+            for entry in range(len(met)):
+                prefetch(index.slots, home(index.slots, _beside(side, met[entry], left, right)))
+            for entry in range(len(met)):
+                symbol = met[entry]
+                tallies = neighbours.tallies[worker:workers, side, symbol]
+                weight, size = _total(tallies)
                 if weight == 0:  # settled with an earlier worker
                     continue
                 lost, gained = _beside(side, symbol, left, right), _beside(side, symbol, merged, merged)
                 find(index.slots, lost).count -= weight  # an empty slot's count means nothing
-                start = 0
-                if is_ahead(index, weight, gained) and symbol != SEPARATOR and fits(tokens, symbol, merged):
-                    start = track(index, gained, weight, size)
-                for other in range(worker, workers):
-                    tally = neighbours.tallies[other, side, symbol]
-                    if tally.weight != 0:
-                        size = tally.size
-                        tally.weight, tally.size = 0, start if start else other * BIN_SIZE
-                        start += size if start else 0
+                wanted = is_ahead(index, weight, gained) and symbol != SEPARATOR and fits(tokens, symbol, merged)
+                _hand_out(tallies, worker, track(index, gained, weight, size) if wanted else 0)
+
+
+@inline
+def _total(tallies: Records) -> tuple[int, int]:
+    weight = size = 0
+    for worker in range(len(tallies)):
+        weight += tallies[worker].weight
+        size += tallies[worker].size
+    return weight, size
+
+
+@inline
+def _hand_out(tallies: Records, first_worker: int, start: int) -> None:
+    """Give each worker its stretch of a list that begins at `start`; or, if that is zero, its bin."""
+    for worker in range(len(tallies)):
+        tally = tallies[worker]
+        if tally.weight != 0:
+            size = tally.size
+            tally.weight, tally.size = 0, start if start else (first_worker + worker) * BIN_SIZE
+            start += size if start else 0
 
 
 @inline
@@ -183,6 +188,7 @@ def _beside(side: int, neighbour: int, first: int, last: int) -> int:
 
 @kernel
 def record(symbols: Symbols, positions: Unsigned, neighbours: Neighbours, worker: int) -> None:
+    """List the two new pairs of each merged position, and clear the worker's tallies."""
     part, tallies, found = neighbours.parts[worker], neighbours.tallies[worker], neighbours.found
     base = part.base
     for entry in range(part.start, part.end):
