@@ -15,7 +15,7 @@ from pathlib import Path
 
 from bench.libraries import LIBRARIES, ORACLE, OURS
 
-WARM_BYTES = 1 << 30
+WARM_BYTES = 700 << 20
 WHOLE_PROCESS = {"BENCH_WHOLE_PROCESS": "1"}  # in the environment of a job that is timed from outside
 CHECKED = (OURS, ORACLE)
 SHORT_TEXT, SHORT_TEXTS = 80, 20_000  # characters in a short text, and how many are encoded
@@ -108,7 +108,7 @@ def warm_memory():
 
     A virtual machine may hand free pages back to its host within seconds, and they are then 30 times slower to touch.
     """
-    subprocess.run([sys.executable, "-S", "-c", f"bytearray(b'1') * {WARM_BYTES}"], check=True)
+    subprocess.run([sys.executable, "-c", f"import numpy, os; numpy.ones({WARM_BYTES}, 'u1'); os._exit(0)"], check=True)
 
 
 def timed(function, *arguments):
