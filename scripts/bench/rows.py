@@ -74,8 +74,9 @@ def train(corpus):
 @row()
 def train_warm(corpus):
     """train() in a process that has loaded its code, on 1 MB, 10 MB and up to 128 MB."""
+    warm_up = corpus.head(MB).text  # a tiny input would leave some kernels unloaded
     for part in corpus.heads(MB, 10 * MB, IN_MEMORY):
-        arguments = {"path": part.text, "vocab_size": corpus.vocab_size, "dna": part.dna, "warm_up": corpus.warm_up}
+        arguments = {"path": part.text, "vocab_size": corpus.vocab_size, "dna": part.dna, "warm_up": warm_up}
         yield contest("train()", part, 2, peers_with("train"), "train", **arguments)
 
 

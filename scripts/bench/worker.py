@@ -24,7 +24,7 @@ SHORT_TEXT, SHORT_TEXTS = 80, 20_000  # characters in a short text, and how many
 def train(library, path, vocab_size, dna, warm_up=None):
     calls, module = _import(library)
     if warm_up:
-        calls.train(module, warm_up, 1000, dna)
+        calls.train(module, warm_up, vocab_size, dna)
     result, trained = timed(calls.train, module, path, vocab_size, dna)
     if library in CHECKED:
         trained.save("trained.json")
