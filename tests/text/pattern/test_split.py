@@ -105,7 +105,7 @@ def test_each_invalid_byte_is_an_unassigned_character(monkeypatch, pattern, wind
 def test_a_chromosome_is_one_word_and_needs_no_memory():
     data = np.full(40_000_000, ord("A"), np.uint8)
     pattern, end = compile_pattern(IN_FILES["dna"]), len(data) - 100
-    pattern.split(data, WHOLE, WHOLE + 1)
+    pattern.split(data, WHOLE, WHOLE + windows.WINDOW)  # makes the scratch for one window
     tracemalloc.start()
     starts, ends = pattern.split(data, WHOLE, WHOLE + end)
     peak = tracemalloc.get_traced_memory()[1]
