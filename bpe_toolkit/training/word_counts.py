@@ -96,7 +96,7 @@ class WordCounter:
 @kernel
 def _add(table: WordTable, data: Bytes, starts: Integers, ends: Integers, counts: Int64s, first: int) -> int:
     """Count words from `first` on, until the table is full; return the next. A single count stands for all."""
-    step, batch = len(counts) > 1, table.batch
+    step, batch = len(counts) != 1, table.batch
     waiting = -1 if step or counts[0] != 1 else LONG  # the bits of a key that make it wait
     while first < len(starts):
         size = fetch_batch(table, data, starts, ends, first, 0)
