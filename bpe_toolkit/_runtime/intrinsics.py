@@ -121,6 +121,15 @@ def store_spread(builder: Any, address: Any, value: Any, base: Any) -> None:
     builder.store(total, builder.bitcast(address, vector.as_pointer()), align=1)
 
 
+@_instruction(types.int64)
+def least_of_16(builder: Any, address: Any) -> Any:
+    """least_of_16(array, i): the least of the 64-bit integers array[i : i + 16]."""
+    vector = ir.VectorType(_I64, 16)
+    kind = ir.FunctionType(_I64, [vector])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.smin.v16i64")
+    return builder.call(function, [builder.load(builder.bitcast(address, vector.as_pointer()), align=8)])
+
+
 @intrinsic
 def item_size(_: Any, array: Any) -> Any:
     """item_size(array): as array.itemsize, but a constant, so that dividing by it costs nothing."""

@@ -54,12 +54,22 @@ def _slot(table: MergeTable, digest: int, pilot: int) -> int:
 
 
 @inline
+def place_of_pair(table: MergeTable, left: int, right: int) -> int:
+    """The one slot where the pair could be."""
+    digest = _pack(left, right) * table.seed
+    return _slot(table, digest, table.pilots[_scaled(digest, len(table.pilots))])
+
+
+@inline
 def rank_of(table: MergeTable, left: int, right: int) -> int:
     """The pair's rank, or NO_RANK. It takes no branch."""
-    pair = signed(left) << _ID_BITS | signed(right)
-    digest = pair * table.seed
-    slot = table.slots[_slot(table, digest, table.pilots[_scaled(digest, len(table.pilots))])]
-    return select((slot ^ pair << _RANK_BITS) >> _RANK_BITS == 0, slot & NO_RANK, NO_RANK)
+    slot = table.slots[place_of_pair(table, left, right)]
+    return select((slot ^ _pack(left, right) << _RANK_BITS) >> _RANK_BITS == 0, slot & NO_RANK, NO_RANK)
+
+
+@inline
+def _pack(left: int, right: int) -> int:
+    return signed(left) << _ID_BITS | signed(right)
 
 
 @kernel

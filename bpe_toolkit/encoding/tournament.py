@@ -1,17 +1,17 @@
-"""BPE on one word, for any model: merge the pair of lowest rank, leftmost on ties, until none is left.
+"""BPE for any model: merge a word's pair of lowest rank, leftmost on ties, until none is left.
 
-The pairs are the leaves of a tournament tree whose root is the winner. Changing a leaf replays its matches, which has
-no branch to mispredict and leaves no stale entry, so one method serves words of any length.
+The pairs are the leaves of a tournament tree with sixteen players to a match, so most words need only the final.
+Changing a leaf replays its matches, which leaves no stale entry, so one method serves words of any length.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s, Records
-from bpe_toolkit._runtime.intrinsics import mix
+from bpe_toolkit._runtime.arrays import Bytes, Int64s, Records, Unsigned
+from bpe_toolkit._runtime.intrinsics import least_of_16, mix, prefetch
 from bpe_toolkit._runtime.jit import inline, kernel, signed
-from bpe_toolkit.encoding.merge_table import NO_RANK, NO_TOKEN, rank_of
+from bpe_toolkit.encoding.merge_table import NO_RANK, NO_TOKEN, place_of_pair, rank_of
 from bpe_toolkit.encoding.rules import DROP, REFUSE, Rules
 from bpe_toolkit.model import BYTE_CHARACTERS
 from bpe_toolkit.text.alphabet import UNKNOWN, read_code, read_symbol
@@ -20,25 +20,28 @@ from bpe_toolkit.text.alphabet import UNKNOWN, read_code, read_symbol
 UNKNOWN_CHARACTER, NO_SCRATCH = -1, -2
 DROPOUT_SCALE = 1 << 32
 
-_NO_PAIR = NO_RANK << 32  # a leaf is rank << 32 | position
+_PLAYERS = 16
+_NO_PAIR = NO_RANK << 32  # a leaf is rank << 32 | its left symbol
 _MAPPED_BYTES = np.array(list(map(ord, BYTE_CHARACTERS)))
-# The symbols form a ring with one sentinel. `start` and `end` are positions in the data.
+# A word's symbols form a ring with one sentinel. `start` and `end` are positions in the data.
 _SYMBOL = np.dtype([("id", "i4"), ("previous", "u4"), ("next", "u4"), ("start", "u4"), ("end", "u4")])
+# A word's symbols and its tree both begin at `first`. The tree has so many inner nodes, then a leaf for each symbol.
+_ENTRY = np.dtype([("first", "i8"), ("sentinel", "i8"), ("inner", "i8"), ("winner", "i8"), ("owner", "i8")])
 _OUTCOME = np.dtype([("detail", "i8"), ("last_rank", "i8")])
 
 
 class Scratch(NamedTuple):
     symbols: Records
     tree: Int64s
-    skipped: Int64s  # leaves that dropout has set aside
+    entries: Records  # the words at hand
+    waiting: Int64s  # the entries that have merges to come, or the leaves that dropout has set aside
     outcome: Records  # one row
 
 
 def new_scratch(symbols: int) -> Scratch:
-    size = max(1 << symbols.bit_length(), 16)
-    return Scratch(
-        np.empty(size, _SYMBOL), np.empty(2 * size, np.int64), np.empty(size, np.int64), np.zeros(1, _OUTCOME)
-    )
+    size = max(1 << (symbols + symbols // 8).bit_length(), 4 * _PLAYERS)
+    tree, waiting = np.empty((2, size), np.int64)
+    return Scratch(np.empty(size, _SYMBOL), tree, np.empty(size // _PLAYERS + 1, _ENTRY), waiting, np.zeros(1, _OUTCOME))
 
 
 @inline
@@ -48,60 +51,127 @@ def growth(rules: Rules) -> int:
 
 
 @kernel
+def enter(rules: Rules, scratch: Scratch, number: int, data: Bytes, start: int, end: int) -> int:
+    """Make data[start:end] the entry of this number, after those before it. Return zero, or a failure."""
+    symbols, tree, entry = scratch.symbols, scratch.tree, scratch.entries[number]
+    first = scratch.entries[number - 1].first + _players(scratch.entries[number - 1].inner + 1) if number else 0
+    if first + _players(_inner_nodes((end - start) * growth(rules)) + 1) > len(tree):
+        scratch.outcome[0].detail = (end - start) * growth(rules) + _PLAYERS
+        return NO_SCRATCH
+    sentinel = _spell(rules, scratch, first, data, start, end)
+    if sentinel < 0:
+        return sentinel
+    symbols[sentinel].id, symbols[first].previous = NO_TOKEN, sentinel
+    inner = _inner_nodes(sentinel - first)
+    entry.first, entry.sentinel, entry.inner = first, sentinel, inner
+    for player in range(_PLAYERS):
+        tree[first + _players(inner) + player] = _NO_PAIR
+    for at in range(first, sentinel):
+        tree[inner + at] = _leaf(rules, symbols, at, at + 1)
+    for node in range(inner - 1, -1, -1):
+        tree[first + node] = least_of_16(tree, first + _players(node + 1))
+    return 0
+
+
+@kernel
+def merge_entries(rules: Rules, scratch: Scratch, count: int) -> None:
+    """Merge the entries in rounds. Each step asks for the memory that the next needs, which comes while others play."""
+    entries, waiting, merges = scratch.entries, scratch.waiting, rules.merges
+    for number in range(count):
+        waiting[number] = number
+    while count:
+        left = 0
+        for turn in range(count):
+            waiting[left] = waiting[turn]
+            entry = entries[waiting[turn]]
+            entry.winner = least_of_16(scratch.tree, entry.first)
+            prefetch(merges.merged, entry.winner >> 32)
+            left += entry.winner < _NO_PAIR
+        count = left
+        for turn in range(count):
+            symbol = _join(rules, scratch, entries[waiting[turn]])
+            prefetch(merges.slots, place_of_pair(merges, scratch.symbols[symbol.previous].id, symbol.id))
+            prefetch(merges.slots, place_of_pair(merges, symbol.id, scratch.symbols[symbol.next].id))
+        for turn in range(count):
+            _rank_neighbours(rules, scratch, entries[waiting[turn]])
+
+
+@kernel
 def merge_word(rules: Rules, scratch: Scratch, data: Bytes, start: int, end: int, dropout: int, seed: int) -> int:
     """Leave the tokens of data[start:end] at the front of scratch.symbols; return their number, or a failure.
 
     Each merge is passed over with probability dropout / DROPOUT_SCALE, until another is made.
     """
-    symbols, tree = scratch.symbols, scratch.tree
-    if (end - start) * growth(rules) >= len(symbols):
-        scratch.outcome[0].detail = (end - start) * growth(rules)
-        return NO_SCRATCH
-    count = _spell(rules, scratch, data, start, end)
-    if count < 2:
-        return count
-
-    symbols[count].id, symbols[0].previous = NO_TOKEN, count
-    leaves = 16
-    while leaves <= count:
-        leaves *= 2
-    for at in range(leaves):
-        tree[leaves + at] = _NO_PAIR
-    for at in range(count - 1):
-        tree[leaves + at] = _leaf(rules, symbols, at, at + 1)
-    for node in range(leaves - 1, 0, -1):
-        tree[node] = min(tree[2 * node], tree[2 * node + 1])
-
-    skipped = 0
-    while tree[1] < _NO_PAIR:
-        winner = tree[1]
-        at = winner & 0xFFFFFFFF
+    failure = enter(rules, scratch, signed(0), data, start, end)
+    if failure:
+        return failure
+    symbols, tree, entry, skipped = scratch.symbols, scratch.tree, scratch.entries[0], 0
+    while True:
+        entry.winner = winner = least_of_16(tree, 0)
+        if winner >= _NO_PAIR:
+            break
         if dropout:
             seed += 0x1E3779B97F4A7C15
             if mix(seed, seed ^ 0x2D358DCCAA6C78A5) & (DROPOUT_SCALE - 1) < dropout:
-                scratch.skipped[skipped] = winner
+                scratch.waiting[skipped] = winner
                 skipped += 1
-                _replay(tree, leaves + at, _NO_PAIR)
+                _replay(tree, entry, winner & 0xFFFFFFFF, _NO_PAIR)
                 continue
             while skipped:
                 skipped -= 1
-                _replay(tree, leaves + (scratch.skipped[skipped] & 0xFFFFFFFF), scratch.skipped[skipped])
-        symbol = symbols[at]
-        absorbed = signed(symbol.next)
-        before, after = signed(symbol.previous), signed(symbols[absorbed].next)
-        symbol.id, symbol.next, symbol.end = rules.merges.merged[winner >> 32], after, symbols[absorbed].end
-        symbols[after].previous = at
-        leaf_before, leaf = _leaf(rules, symbols, before, at), _leaf(rules, symbols, at, after)
-        _replay(tree, leaves + absorbed, _NO_PAIR)
-        _replay(tree, leaves + before, leaf_before)
-        _replay(tree, leaves + at, leaf)
+                _replay(tree, entry, scratch.waiting[skipped] & 0xFFFFFFFF, scratch.waiting[skipped])
+        _join(rules, scratch, entry)
+        _rank_neighbours(rules, scratch, entry)
         scratch.outcome[0].last_rank = winner >> 32
 
     tokens = at = 0
-    while at < count:
+    while at < entry.sentinel:
         symbols[tokens] = symbols[at]
         tokens, at = tokens + 1, signed(symbols[at].next)
     return tokens
+
+
+@inline
+def write_ids(scratch: Scratch, entry: Any, ids: Unsigned, cursor: int) -> int:
+    """Write a merged entry's ids from the cursor on, and return where they end."""
+    at = entry.first
+    while at < entry.sentinel:
+        ids[cursor] = scratch.symbols[at].id
+        cursor, at = cursor + 1, signed(scratch.symbols[at].next)
+    return cursor
+
+
+@inline
+def _players(matches: int) -> int:
+    return _PLAYERS * matches
+
+
+@inline
+def _inner_nodes(symbols: int) -> int:
+    """Each takes the place of one leaf and adds sixteen. The sentinel needs a leaf too."""
+    return max(symbols - 1, 0) // (_PLAYERS - 1)
+
+
+@inline
+def _join(rules: Rules, scratch: Scratch, entry: Any) -> Any:
+    """Make the winning pair one symbol, and return that."""
+    symbols, at = scratch.symbols, entry.winner & 0xFFFFFFFF
+    symbol = symbols[at]
+    absorbed = symbols[symbol.next]
+    _replay(scratch.tree, entry, signed(symbol.next), _NO_PAIR)
+    symbol.id, symbol.next, symbol.end = rules.merges.merged[entry.winner >> 32], absorbed.next, absorbed.end
+    symbols[symbol.next].previous = at
+    return symbol
+
+
+@inline
+def _rank_neighbours(rules: Rules, scratch: Scratch, entry: Any) -> None:
+    """Enter the two pairs that the joined winner makes."""
+    symbols, at = scratch.symbols, entry.winner & 0xFFFFFFFF
+    before, after = signed(symbols[at].previous), signed(symbols[at].next)
+    leaf_before, leaf = _leaf(rules, symbols, before, at), _leaf(rules, symbols, at, after)
+    _replay(scratch.tree, entry, before, leaf_before)
+    _replay(scratch.tree, entry, at, leaf)
 
 
 @inline
@@ -110,19 +180,20 @@ def _leaf(rules: Rules, symbols: Records, at: int, after: int) -> int:
 
 
 @inline
-def _replay(tree: Int64s, node: int, value: int) -> None:
-    tree[node] = value
-    while node > 1:
-        value = min(value, tree[node ^ 1])
-        node >>= 1
-        tree[node] = value
+def _replay(tree: Int64s, entry: Any, symbol: int, leaf: int) -> None:
+    """Change a symbol's leaf. The final is the first match, and the winner of match m is node m - 1."""
+    first, node = entry.first, entry.inner + symbol - entry.first
+    tree[first + node] = leaf
+    while node >= _PLAYERS:
+        node = node // _PLAYERS - 1
+        tree[first + node] = least_of_16(tree, first + _players(node + 1))
 
 
 @inline
-def _spell(rules: Rules, scratch: Scratch, data: Bytes, start: int, end: int) -> int:
-    """Write the symbols that the word starts as; return their number, or UNKNOWN_CHARACTER."""
+def _spell(rules: Rules, scratch: Scratch, count: int, data: Bytes, start: int, end: int) -> int:
+    """Write the symbols that the word starts as, after so many others; return where they end, or UNKNOWN_CHARACTER."""
     symbols = scratch.symbols
-    count, at, unknown_until = 0, start, -1
+    at, unknown_until = start, -1
     while at < end:
         token, after = read_symbol(rules.alphabet, data, at, start, end)
         if token != UNKNOWN:

@@ -1,7 +1,7 @@
 """The ids of words that have been seen before.
 
 A short word's slot holds its ids, with their number in the last byte. Otherwise that byte is zero, and the slot's value
-says where in the arena the ids are.
+says where in the arena the ids are, or is zero if they are not known yet.
 """
 
 from typing import Any
@@ -47,6 +47,17 @@ def is_full(cache: WordTable) -> bool:
 
 
 @inline
+def admits(cache: WordTable, length: int) -> bool:
+    """Whether there is room for a word this long, and it may well come again."""
+    return length <= _LONGEST_CACHED and not is_full(cache)
+
+
+@inline
+def knows_ids(slot: Any) -> bool:
+    return slot.value != 0 or holds_ids(slot)
+
+
+@inline
 def holds_ids(slot: Any) -> bool:
     return slot.extra >> _COUNT_SHIFT != 0
 
@@ -75,15 +86,21 @@ def remember(
     cache: WordTable, low: int, high: int, data: Bytes, start: int, end: int, ids: Unsigned, first: int, last: int
 ) -> None:
     """Cache data[start:end], which has this key, as ids[first:last], if there is room and it may well come again."""
+    if has_room(cache, 1, end - start) and (end - start <= _LONGEST_CACHED or last - first == 1):
+        slot = find(cache, low, high, data, start, end)
+        if slot.high == 0:
+            claim(cache, slot, low, high, data, start, end)
+        fill(cache, slot, ids, first, last)
+
+
+@inline
+def fill(cache: WordTable, slot: Any, ids: Unsigned, first: int, last: int) -> None:
+    """Give a claimed slot ids[first:last], if there is room for them."""
     count, size = last - first, (last - first) * item_size(ids)
-    if not has_room(cache, 1, end - start + size) or (end - start > _LONGEST_CACHED and count > 1):
-        return
-    slot = find(cache, low, high, data, start, end)
-    claim(cache, slot, low, high, data, start, end)
-    if high < LONG and 0 < size < 16:
+    if slot.high < LONG and 0 < size < 16:
         slot.value = load64(ids, first)
         slot.extra = load64(ids, first + 8 // item_size(ids)) & ((1 << _COUNT_SHIFT) - 1) | count << _COUNT_SHIFT
-    else:
+    elif has_room(cache, 0, size):
         used = cache.used[0]
         slot.value = used.arena << 32 | count
         for token in range(0, count, 8 // item_size(ids)):

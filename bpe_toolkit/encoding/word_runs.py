@@ -1,20 +1,26 @@
 """The kernels that encode a run of words.
 
-Most words are in the cache, and cost one lookup. A new word is cut at its seams, since the pieces may be known though
-the whole is not: that is what makes Chinese, or a document that no pattern splits, fast.
+Words go a stretch at a time through three loops, so that none waits for another's memory: find each word's slot in the
+cache, merge the new ones together, and write all their ids. A long new word is cut at its seams, since the pieces may
+be known though the whole is not: that is what makes Chinese, or a document that no pattern splits, fast.
 """
 
 from typing import NamedTuple
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, Unsigned
-from bpe_toolkit._runtime.intrinsics import mix
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Bytes, Int32s, Int64s, Uint32s, Unsigned
+from bpe_toolkit._runtime.intrinsics import mix, prefetch
 from bpe_toolkit._runtime.jit import inline, kernel, signed
 from bpe_toolkit.encoding.rules import Rules
 from bpe_toolkit.encoding.search import Search, search_word
-from bpe_toolkit.encoding.tournament import Scratch, merge_word
-from bpe_toolkit.encoding.word_cache import holds_ids, is_full, recall, recall_held, remember
-from bpe_toolkit.text.word_table import WordTable, fetch_batch, find, key
+from bpe_toolkit.encoding.tournament import Scratch, enter, merge_entries, merge_word, write_ids
+from bpe_toolkit.encoding.word_cache import admits, fill, holds_ids, is_full, knows_ids, recall, recall_held, remember
+from bpe_toolkit.text.word_table import LONG, SHORT, WordTable, claim, fetch_batch, find, key, place_of
 
+_STRETCH = 4096
+_TOGETHER = 32  # new words that are merged in turns
+_NOWHERE = -1
 CACHE_FULL = -3  # a failure, beside those of merge_word
 # Set in the key of text that was merged, where a whole word would be looked up in the vocabulary (ignore_merges).
 MERGED = 1 << 61
@@ -38,72 +44,151 @@ class Run(NamedTuple):
     first_ids: Uint32s
 
 
+class Stretch(NamedTuple):
+    """The words at hand, numbered from zero."""
+
+    places: Int32s  # each word's slot, or _NOWHERE
+    others: Int32s  # the words that need more work
+
+
+def new_stretch() -> Stretch:
+    return Stretch(*np.empty((2, _STRETCH), np.int32))
+
+
 @kernel
 def encode_run(
-    lexicon: Lexicon, cache: WordTable, scratch: Scratch, run: Run, word_mark: int, first: int, last: int
+    lexicon: Lexicon, cache: WordTable, scratch: Scratch, stretch: Stretch, run: Run, mark: int, first: int, last: int
 ) -> tuple[int, int]:
-    """Encode the words from `first` up to `last`.
+    """Encode the words from `first` up to `last`, with this mark in their keys.
 
     Returns the word at which it stopped, and the failure that stopped it or else the number of ids.
     """
     cursor = signed(run.first_ids[first])
     while first < last:
-        size = fetch_batch(cache, run.data, run.starts[:last], run.ends, first, word_mark)
-        entry, cursor = _recall_while_home(cache, run, first, signed(0), size, cursor)
-        while entry < size:
-            word, start, end = cache.batch[entry], signed(run.starts[first + entry]), signed(run.ends[first + entry])
-            slot = find(cache, word.low, word.high, run.data, start, end)
-            if slot.high != 0:
-                after = recall(cache, slot, run.ids, cursor)
+        size = min(_STRETCH, last - first)
+        words = Run(run.data, run.starts[first : first + size], run.ends[first:], run.ids, run.first_ids[first:])
+        new = _place_others(cache, stretch, words, mark, _place_at_home(cache, stretch, words, mark))
+        _merge_together(lexicon, cache, scratch, stretch, words, new, cursor)
+        word, cursor = _recall_while_held(cache, stretch, words, signed(0), cursor)
+        while word < size:
+            place = stretch.places[word]
+            if place != _NOWHERE and knows_ids(cache.slots[place]):
+                cursor = recall(cache, cache.slots[place], run.ids, cursor)
             else:
-                after = _encode_new(lexicon, cache, scratch, run, start, end, cursor)
-                if after < 0:
-                    return first + entry, after
-                remember(cache, word.low, word.high, run.data, start, end, run.ids, cursor, after)
-            entry, cursor = _recall_while_home(cache, run, first, entry + 1, size, after)
+                start, end = signed(words.starts[word]), signed(words.ends[word])
+                cursor = _encode_by_pieces(lexicon, cache, scratch, words, mark, start, end, cursor)
+                if cursor < 0:
+                    return first + word, cursor
+            word, cursor = _recall_while_held(cache, stretch, words, word + 1, cursor)
         first += size
     run.first_ids[last] = cursor
     return last, cursor
 
 
 @inline
-def _recall_while_home(cache: WordTable, run: Run, first: int, entry: int, size: int, cursor: int) -> tuple[int, int]:
-    """The loop that does most of the work: words of the batch that are in their home slot, with their ids in it."""
-    while entry < size:
-        word = cache.batch[entry]
-        slot = cache.slots[word.home]
-        run.first_ids[first + entry] = cursor
-        if (slot.low ^ word.low) | (slot.high ^ word.high) or not holds_ids(slot):
+def _place_at_home(cache: WordTable, stretch: Stretch, words: Run, mark: int) -> int:
+    """Most words are short and in their home slot, and placing them takes no branch. List the others, and count them."""
+    first = others = 0
+    while first < len(words.starts):
+        size, earlier = fetch_batch(cache, words.data, words.starts, words.ends, first, mark), others
+        for entry in range(size):
+            word = cache.batch[entry]
+            slot = cache.slots[word.home]
+            stretch.places[first + entry], stretch.others[others] = word.home, first + entry
+            others += (slot.low ^ word.low) | (slot.high ^ word.high) | word.high & LONG != 0
+        for other in range(earlier, others):
+            prefetch(cache.slots, stretch.places[stretch.others[other]] + 2)
+        first += size
+    return others
+
+
+@inline
+def _place_others(cache: WordTable, stretch: Stretch, words: Run, mark: int, others: int) -> int:
+    """Find or claim their slots. Leave in the list only the words that are new, and count them."""
+    new = 0
+    for other in range(others):
+        word = stretch.others[other]
+        start, end = signed(words.starts[word]), signed(words.ends[word])
+        low, high = key(words.data, start, end)
+        place = place_of(cache, low, high | mark, words.data, start, end)
+        if cache.slots[place].high == 0:
+            if admits(cache, end - start):
+                claim(cache, cache.slots[place], low, high | mark, words.data, start, end)
+                stretch.others[new] = word
+                new += 1
+            else:
+                place = _NOWHERE
+        stretch.places[word] = place
+    return new
+
+
+@inline
+def _merge_together(
+    lexicon: Lexicon, cache: WordTable, scratch: Scratch, stretch: Stretch, words: Run, new: int, cursor: int
+) -> None:
+    """Fill the slots of the new words, but for those that fail or are better taken by pieces."""
+    rules, other = lexicon.rules, 0
+    while other < new:
+        count = 0
+        while other < new and count < _TOGETHER:
+            word = stretch.others[other]
+            start, end = signed(words.starts[word]), signed(words.ends[word])
+            whole = end - start <= SHORT or (not len(lexicon.search.tokens) and _seam(rules, words.data, start, end) == end)
+            if whole and enter(rules, scratch, count, words.data, start, end) == 0:
+                scratch.entries[count].owner = stretch.places[word]
+                count += 1
+            other += 1
+        merge_entries(rules, scratch, count)
+        for number in range(count):  # the ids from the cursor on are still free
+            entry = scratch.entries[number]
+            fill(cache, cache.slots[entry.owner], words.ids, cursor, write_ids(scratch, entry, words.ids, cursor))
+
+
+@inline
+def _recall_while_held(cache: WordTable, stretch: Stretch, words: Run, word: int, cursor: int) -> tuple[int, int]:
+    """Write the ids of words until one's slot does not hold them."""
+    while word < len(words.starts):
+        place = stretch.places[word]
+        words.first_ids[word] = cursor
+        if place == _NOWHERE or not holds_ids(cache.slots[place]):
             break
-        entry, cursor = entry + 1, recall_held(slot, run.ids, cursor)
-    return entry, cursor
+        word, cursor = word + 1, recall_held(cache.slots[place], words.ids, cursor)
+    return word, cursor
 
 
 @kernel
-def _encode_new(
-    lexicon: Lexicon, cache: WordTable, scratch: Scratch, run: Run, start: int, end: int, cursor: int
+def _encode_by_pieces(
+    lexicon: Lexicon, cache: WordTable, scratch: Scratch, run: Run, mark: int, start: int, end: int, first: int
 ) -> int:
-    """Write a word's ids from the cursor on, piece by piece; return where they end, or a failure."""
+    """Write a word's ids from ids[first] on, and remember them; return where they end, or a failure."""
     if is_full(cache):
         return CACHE_FULL
-    data, joinable, length = run.data, lexicon.rules.joinable, end - start
-    while start < end:
-        seam = start + 1
-        while seam < end and joinable[signed(data[seam - 1]) << 8 | signed(data[seam])]:
-            seam += 1
-        low, high = key(data, start, seam)
-        high |= lexicon.piece_mark
-        slot = find(cache, low, high, data, start, seam)
-        if slot.high != 0:
+    data, at, cursor = run.data, start, first
+    while at < end:
+        seam = _seam(lexicon.rules, data, at, end)
+        low, high = key(data, at, seam)
+        slot = find(cache, low, high | lexicon.piece_mark, data, at, seam)
+        if knows_ids(slot):
             after = recall(cache, slot, run.ids, cursor)
         else:
-            after = _merge(lexicon, scratch, run, start, seam, cursor)
+            after = _merge(lexicon, scratch, run, at, seam, cursor)
             if after < 0:
                 return after
-            if seam - start < length:  # the caller remembers the whole
-                remember(cache, low, high, data, start, seam, run.ids, cursor, after)
-        start, cursor = seam, after
+            if seam - at < end - start:
+                remember(cache, low, high | lexicon.piece_mark, data, at, seam, run.ids, cursor, after)
+        at, cursor = seam, after
+    low, high = key(data, start, end)
+    remember(cache, low, high | mark, data, start, end, run.ids, first, cursor)
     return cursor
+
+
+@inline
+def _seam(rules: Rules, data: Bytes, start: int, end: int) -> int:
+    """The first seam after `start`, or else `end`."""
+    seam = start + 1
+    while seam < end and rules.joinable[signed(data[seam - 1]) << 8 | signed(data[seam])]:
+        seam += 1
+    return seam
 
 
 @inline

@@ -96,14 +96,19 @@ def fetch_batch(table: WordTable, data: Bytes, starts: Integers, ends: Integers,
 @inline
 def find(table: WordTable, low: int, high: int, data: Bytes, start: int, end: int) -> Any:
     """The slot of the word with this key, or the empty slot where it belongs."""
+    return table.slots[place_of(table, low, high, data, start, end)]
+
+
+@inline
+def place_of(table: WordTable, low: int, high: int, data: Bytes, start: int, end: int) -> int:
     at = home(table.slots, low, high)
     while True:
         slot = table.slots[at]
         if slot.high == high and slot.low == low:
             if high < LONG or _same_bytes(table.arena, slot.extra, data, start, end - start):
-                return slot
+                return at
         elif slot.high == 0:
-            return slot
+            return at
         at = (at + 1) & (len(table.slots) - 1)
 
 
