@@ -45,5 +45,5 @@ class ShortTextEncoder:
             self._bind()
 
     def _bind(self) -> None:
-        fixed = self._words.lexicon, self._space.cache, self._space.scratch, self._space.stretch, self._run, 0
+        fixed = self._words.lexicon, self._space.cache, self._space.scratch, self._run, 0
         self._encode_run = partial(specialized(encode_run, *fixed, 0, 0), *fixed)

@@ -26,7 +26,7 @@ _MAPPED_BYTES = np.array(list(map(ord, BYTE_CHARACTERS)))
 # A word's symbols form a ring with one sentinel. `start` and `end` are positions in the data.
 _SYMBOL = np.dtype([("id", "i4"), ("previous", "u4"), ("next", "u4"), ("start", "u4"), ("end", "u4")])
 # A word's symbols and its tree both begin at `first`. The tree has so many inner nodes, then a leaf for each symbol.
-_ENTRY = np.dtype([("first", "i8"), ("sentinel", "i8"), ("inner", "i8"), ("winner", "i8"), ("owner", "i8")])
+_ENTRY = np.dtype([("first", "i8"), ("sentinel", "i8"), ("inner", "i8"), ("winner", "i8")])
 _OUTCOME = np.dtype([("detail", "i8"), ("last_rank", "i8")])
 
 
@@ -132,10 +132,10 @@ def merge_word(rules: Rules, scratch: Scratch, data: Bytes, start: int, end: int
 
 
 @inline
-def write_ids(scratch: Scratch, entry: Any, ids: Unsigned, cursor: int) -> int:
+def write_ids(scratch: Scratch, number: int, ids: Unsigned, cursor: int) -> int:
     """Write a merged entry's ids from the cursor on, and return where they end."""
-    at = entry.first
-    while at < entry.sentinel:
+    at = scratch.entries[number].first
+    while at < scratch.entries[number].sentinel:
         ids[cursor] = scratch.symbols[at].id
         cursor, at = cursor + 1, signed(scratch.symbols[at].next)
     return cursor

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -14,11 +14,11 @@ from bpe_toolkit.encoding.search import search_for
 from bpe_toolkit.encoding.spellings import spellings_of, token_lengths
 from bpe_toolkit.encoding.tournament import DROPOUT_SCALE, NO_SCRATCH, Scratch, growth, new_scratch
 from bpe_toolkit.encoding.word_cache import SPARE_IDS, add_whole_words, new_cache, with_more_room
-from bpe_toolkit.encoding.word_runs import CACHE_FULL, MERGED, Lexicon, Run, Stretch, encode_run, new_stretch, trace_run
+from bpe_toolkit.encoding.word_runs import CACHE_FULL, MERGED, Lexicon, Run, encode_run, trace_run
 from bpe_toolkit.model import Model
 from bpe_toolkit.text.word_table import WordTable, copied
 
-_SCRATCH = 1 << 13
+_SCRATCH = 1 << 12
 
 
 class UnknownCharacter(Exception):
@@ -29,7 +29,6 @@ class UnknownCharacter(Exception):
 class Workspace:
     cache: WordTable
     scratch: Scratch
-    stretch: Stretch = field(default_factory=new_stretch)
 
 
 class WordEncoder:
@@ -140,7 +139,7 @@ class WordEncoder:
         mark = 0 if whole_words else self.lexicon.piece_mark
         with self._workspace() as space:
             while True:
-                word, count = encode_run(self.lexicon, space.cache, space.scratch, space.stretch, run, mark, word, len(starts))
+                word, count = encode_run(self.lexicon, space.cache, space.scratch, run, mark, word, len(starts))
                 if count >= 0:
                     return run.ids[:count], run.first_ids
                 self.recover(space, count)

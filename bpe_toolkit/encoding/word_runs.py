@@ -7,20 +7,16 @@ be known though the whole is not: that is what makes Chinese, or a document that
 
 from typing import NamedTuple
 
-import numpy as np
-
-from bpe_toolkit._runtime.arrays import Bytes, Int32s, Int64s, Uint32s, Unsigned
-from bpe_toolkit._runtime.intrinsics import mix, prefetch
+from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, Unsigned
+from bpe_toolkit._runtime.intrinsics import mix
 from bpe_toolkit._runtime.jit import inline, kernel, signed
 from bpe_toolkit.encoding.rules import Rules
 from bpe_toolkit.encoding.search import Search, search_word
 from bpe_toolkit.encoding.tournament import Scratch, enter, merge_entries, merge_word, write_ids
-from bpe_toolkit.encoding.word_cache import admits, fill, holds_ids, is_full, knows_ids, recall, recall_held, remember
-from bpe_toolkit.text.word_table import LONG, SHORT, WordTable, claim, fetch_batch, find, key, place_of
+from bpe_toolkit.encoding.word_cache import LONGEST_CACHED, fill, holds_ids, is_full, knows_ids, recall, recall_held, remember
+from bpe_toolkit.text.word_table import NOWHERE, SHORT, STRETCH, WordTable, find, key, place_words
 
-_STRETCH = 4096
-_TOGETHER = 32  # new words that are merged in turns
-_NOWHERE = -1
+_TOGETHER = 32  # new words that are merged in the same rounds
 CACHE_FULL = -3  # a failure, beside those of merge_word
 # Set in the key of text that was merged, where a whole word would be looked up in the vocabulary (ignore_merges).
 MERGED = 1 << 61
@@ -44,20 +40,9 @@ class Run(NamedTuple):
     first_ids: Uint32s
 
 
-class Stretch(NamedTuple):
-    """The words at hand, numbered from zero."""
-
-    places: Int32s  # each word's slot, or _NOWHERE
-    others: Int32s  # the words that need more work
-
-
-def new_stretch() -> Stretch:
-    return Stretch(*np.empty((2, _STRETCH), np.int32))
-
-
 @kernel
 def encode_run(
-    lexicon: Lexicon, cache: WordTable, scratch: Scratch, stretch: Stretch, run: Run, mark: int, first: int, last: int
+    lexicon: Lexicon, cache: WordTable, scratch: Scratch, run: Run, mark: int, first: int, last: int
 ) -> tuple[int, int]:
     """Encode the words from `first` up to `last`, with this mark in their keys.
 
@@ -65,92 +50,52 @@ def encode_run(
     """
     cursor = signed(run.first_ids[first])
     while first < last:
-        size = min(_STRETCH, last - first)
-        words = Run(run.data, run.starts[first : first + size], run.ends[first:], run.ids, run.first_ids[first:])
-        new = _place_others(cache, stretch, words, mark, _place_at_home(cache, stretch, words, mark))
-        _merge_together(lexicon, cache, scratch, stretch, words, new, cursor)
-        word, cursor = _recall_while_held(cache, stretch, words, signed(0), cursor)
-        while word < size:
-            place = stretch.places[word]
-            if place != _NOWHERE and knows_ids(cache.slots[place]):
-                cursor = recall(cache, cache.slots[place], run.ids, cursor)
+        starts = run.starts[first : min(first + STRETCH, last)]
+        words = Run(run.data, starts, run.ends[first:], run.ids, run.first_ids[first:])
+        places, new = place_words(cache, run.data, starts, words.ends, mark, LONGEST_CACHED)
+        for group in range(0, len(new), _TOGETHER):
+            _merge_together(lexicon, cache, scratch, words, places, new[group : group + _TOGETHER], cursor)
+        word, cursor = _recall_while_held(cache, words, places, signed(0), cursor)
+        while word < len(places):
+            if places[word] != NOWHERE and knows_ids(cache.slots[places[word]]):
+                cursor = recall(cache, cache.slots[places[word]], run.ids, cursor)
             else:
-                start, end = signed(words.starts[word]), signed(words.ends[word])
+                start, end = signed(starts[word]), signed(words.ends[word])
                 cursor = _encode_by_pieces(lexicon, cache, scratch, words, mark, start, end, cursor)
                 if cursor < 0:
                     return first + word, cursor
-            word, cursor = _recall_while_held(cache, stretch, words, word + 1, cursor)
-        first += size
+            word, cursor = _recall_while_held(cache, words, places, word + 1, cursor)
+        first += len(places)
     run.first_ids[last] = cursor
     return last, cursor
 
 
 @inline
-def _place_at_home(cache: WordTable, stretch: Stretch, words: Run, mark: int) -> int:
-    """Most words are short and in their home slot, and placing them takes no branch. List the others, and count them."""
-    first = others = 0
-    while first < len(words.starts):
-        size, earlier = fetch_batch(cache, words.data, words.starts, words.ends, first, mark), others
-        for entry in range(size):
-            word = cache.batch[entry]
-            slot = cache.slots[word.home]
-            stretch.places[first + entry], stretch.others[others] = word.home, first + entry
-            others += (slot.low ^ word.low) | (slot.high ^ word.high) | word.high & LONG != 0
-        for other in range(earlier, others):
-            prefetch(cache.slots, stretch.places[stretch.others[other]] + 2)
-        first += size
-    return others
-
-
-@inline
-def _place_others(cache: WordTable, stretch: Stretch, words: Run, mark: int, others: int) -> int:
-    """Find or claim their slots. Leave in the list only the words that are new, and count them."""
-    new = 0
-    for other in range(others):
-        word = stretch.others[other]
-        start, end = signed(words.starts[word]), signed(words.ends[word])
-        low, high = key(words.data, start, end)
-        place = place_of(cache, low, high | mark, words.data, start, end)
-        if cache.slots[place].high == 0:
-            if admits(cache, end - start):
-                claim(cache, cache.slots[place], low, high | mark, words.data, start, end)
-                stretch.others[new] = word
-                new += 1
-            else:
-                place = _NOWHERE
-        stretch.places[word] = place
-    return new
-
-
-@inline
 def _merge_together(
-    lexicon: Lexicon, cache: WordTable, scratch: Scratch, stretch: Stretch, words: Run, new: int, cursor: int
+    lexicon: Lexicon, cache: WordTable, scratch: Scratch, words: Run, places: Int64s, new: Int64s, cursor: int
 ) -> None:
-    """Fill the slots of the new words, but for those that fail or are better taken by pieces."""
-    rules, other = lexicon.rules, 0
-    while other < new:
-        count = 0
-        while other < new and count < _TOGETHER:
-            word = stretch.others[other]
-            start, end = signed(words.starts[word]), signed(words.ends[word])
-            whole = end - start <= SHORT or (not len(lexicon.search.tokens) and _seam(rules, words.data, start, end) == end)
-            if whole and enter(rules, scratch, count, words.data, start, end) == 0:
-                scratch.entries[count].owner = stretch.places[word]
-                count += 1
-            other += 1
-        merge_entries(rules, scratch, count)
-        for number in range(count):  # the ids from the cursor on are still free
-            entry = scratch.entries[number]
-            fill(cache, cache.slots[entry.owner], words.ids, cursor, write_ids(scratch, entry, words.ids, cursor))
+    """Fill the slots of these new words, but for those that fail or are better taken by pieces."""
+    rules, count = lexicon.rules, 0
+    for number in range(len(new)):
+        start, end = signed(words.starts[new[number]]), signed(words.ends[new[number]])
+        if end - start > SHORT and (len(lexicon.search.tokens) or _seam(rules, words.data, start, end) < end):
+            continue
+        if enter(rules, scratch, count, words.data, start, end) == 0:
+            new[count] = new[number]
+            count += 1
+    merge_entries(rules, scratch, count)
+    for number in range(count):  # the ids from the cursor on are still free
+        after = write_ids(scratch, number, words.ids, cursor)
+        fill(cache, cache.slots[places[new[number]]], words.ids, cursor, after)
 
 
 @inline
-def _recall_while_held(cache: WordTable, stretch: Stretch, words: Run, word: int, cursor: int) -> tuple[int, int]:
+def _recall_while_held(cache: WordTable, words: Run, places: Int64s, word: int, cursor: int) -> tuple[int, int]:
     """Write the ids of words until one's slot does not hold them."""
-    while word < len(words.starts):
-        place = stretch.places[word]
+    while word < len(places):
+        place = places[word]
         words.first_ids[word] = cursor
-        if place == _NOWHERE or not holds_ids(cache.slots[place]):
+        if place == NOWHERE or not holds_ids(cache.slots[place]):
             break
         word, cursor = word + 1, recall_held(cache.slots[place], words.ids, cursor)
     return word, cursor

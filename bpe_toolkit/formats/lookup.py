@@ -4,11 +4,11 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int32s, Int64s, offsets, padded
 from bpe_toolkit._runtime.jit import kernel
-from bpe_toolkit.text.word_table import BATCH, WordTable, claim, fetch_batch, find, new_table
+from bpe_toolkit.text.word_table import NOWHERE, STRETCH, WordTable, new_table, place_words
 
 ABSENT = -1
 
-_IN_USE = 1 << 60  # without it, the key of the empty token would be that of an empty slot
+_IN_USE = 1 << 61  # without it, the key of the empty token would be that of an empty slot
 
 
 def merge_ids(vocab: dict[str, int], parts: list[str]) -> Int32s:
@@ -21,19 +21,20 @@ def merge_ids(vocab: dict[str, int], parts: list[str]) -> Int32s:
 
     ids = np.empty(len(starts), np.int32)
     ids[:known] = np.fromiter(vocab.values(), np.int32, known)
-    _look_up(new_table(1 << (2 * known).bit_length(), int(bounds[known])), data, starts, ends, known, ids)
+    table = new_table(1 << (2 * known).bit_length(), int(bounds[known]))
+    _look_up(table, data, starts[:known], ends[:known], ids[:known], True)
+    _look_up(table, data, starts[known:], ends[known:], ids[known:], False)
     return np.column_stack((ids[known : len(tokens)].reshape(-1, 2), ids[len(tokens) :]))
 
 
 @kernel
-def _look_up(table: WordTable, data: Bytes, starts: Int64s, ends: Int64s, known: int, ids: Int32s) -> None:
-    """Store the ids of the first `known` words, and fetch those of the rest."""
-    for first in range(0, len(starts), BATCH):
-        for entry in range(fetch_batch(table, data, starts, ends, first, _IN_USE)):
-            word, key = first + entry, table.batch[entry]
-            slot = find(table, key.low, key.high, data, starts[word], ends[word])
-            if word < known:
-                claim(table, slot, key.low, key.high, data, starts[word], ends[word])
-                slot.value = ids[word]
+def _look_up(table: WordTable, data: Bytes, starts: Int64s, ends: Int64s, ids: Int32s, storing: bool) -> None:
+    """Store the ids of these words, or else fetch them."""
+    for first in range(0, len(starts), STRETCH):
+        longest = len(data) if storing else -1
+        places, _ = place_words(table, data, starts[first : first + STRETCH], ends[first:], _IN_USE, longest)
+        for word in range(len(places)):
+            if storing:
+                table.slots[places[word]].value = ids[first + word]
             else:
-                ids[word] = slot.value if slot.high else ABSENT
+                ids[first + word] = ABSENT if places[word] == NOWHERE else table.slots[places[word]].value

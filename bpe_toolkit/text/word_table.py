@@ -8,43 +8,42 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import PADDING, Bytes, Integers, Records, aligned_zeros, with_room
-from bpe_toolkit._runtime.intrinsics import load64, mix, prefetch, store64
+from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Integers, Records, aligned_zeros, with_room
+from bpe_toolkit._runtime.intrinsics import below, load64, mix, prefetch, store64
 from bpe_toolkit._runtime.jit import inline, kernel, signed
 
 SHORT = 15
 LENGTH_SHIFT = 56  # a short key holds its length in its last byte
 LONG = 1 << 62  # marks a long key, whose lower bits are its length
-BATCH = 256  # words whose slots are fetched from memory at once
+STRETCH = 4096  # words that are placed in one go
+NOWHERE = -1
 
 # `high` is zero in an empty slot. A long word's `extra` is its place in the arena.
 SLOT = np.dtype([("low", "i8"), ("high", "i8"), ("value", "i8"), ("extra", "i8")])
-_KEY = np.dtype([("low", "i8"), ("high", "i8"), ("home", "i8"), ("word", "i8")])
 _USAGE = np.dtype([("slots", "i8"), ("arena", "i8")])
 
+_BATCH = 256  # words whose slots are fetched from memory at once
 _SALT_A, _SALT_B = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3
-# By length: the bytes of each half of a key that belong to the word.
-_LOW_MASKS = np.array([(1 << 8 * min(n, 8)) - 1 for n in range(SHORT + 1)], np.uint64).view(np.int64)
-_HIGH_MASKS = np.array([(1 << 8 * max(n - 8, 0)) - 1 for n in range(SHORT + 1)], np.int64)
+_PLACES, _LISTED, _LOWS, _HIGHS = range(4)
 
 
 class WordTable(NamedTuple):
     slots: Records  # a power of two of them
     arena: Bytes
     used: Records  # one row
-    batch: Records  # the keys of the words at hand
+    stretch: Int64s  # about the words at hand: their places, a list of some, and the halves of those words' keys
 
 
 def new_table(slots: int, arena: int) -> WordTable:
-    batch = np.empty(BATCH, _KEY)
-    return WordTable(aligned_zeros(slots, SLOT), np.empty(arena + PADDING, np.uint8), np.zeros(1, _USAGE), batch)
+    stretch = np.empty((4, STRETCH + _BATCH + 8), np.int64)  # an odd size keeps the rows in different cache sets
+    return WordTable(aligned_zeros(slots, SLOT), np.empty(arena + PADDING, np.uint8), np.zeros(1, _USAGE), stretch)
 
 
 def copied(table: WordTable) -> WordTable:
     slots, size = aligned_zeros(len(table.slots), SLOT), table.used.item()[1]
     slots.view(np.int64)[:] = table.slots.view(np.int64)
     arena = with_room(table.arena[:size], size, len(table.arena) - size)
-    return WordTable(slots, arena, table.used.copy(), table.batch.copy())
+    return WordTable(slots, arena, table.used.copy(), np.empty_like(table.stretch))
 
 
 def reserve(table: WordTable, words: int, size: int) -> WordTable:
@@ -68,8 +67,7 @@ def has_room(table: WordTable, words: int, size: int) -> bool:
 def key(data: Bytes, start: int, end: int) -> tuple[int, int]:
     length = end - start
     if length <= SHORT:
-        low = load64(data, start) & _LOW_MASKS[length]
-        return low, load64(data, start + 8) & _HIGH_MASKS[length] | length << LENGTH_SHIFT
+        return _short_key(load64(data, start), load64(data, start + 8), length)
     digest = _SALT_A
     for at in range(start, end - 16, 16):
         digest = mix(load64(data, at) ^ digest, load64(data, at + 8) ^ _SALT_B)
@@ -77,30 +75,90 @@ def key(data: Bytes, start: int, end: int) -> tuple[int, int]:
 
 
 @inline
-def home(slots: Records, low: int, high: int) -> int:
-    return mix(low ^ _SALT_A, high ^ _SALT_B) & (len(slots) - 1)
+def _short_key(low: int, high: int, length: int) -> tuple[int, int]:
+    """From the sixteen bytes at a word's start. For a longer word, it gives a key that no slot holds."""
+    bits = 8 * min(length, SHORT)
+    return below(low, bits), below(high, max(bits - 64, 0)) | min(length, SHORT + 1) << LENGTH_SHIFT
 
 
 @inline
-def fetch_batch(table: WordTable, data: Bytes, starts: Integers, ends: Integers, first: int, mark: int) -> int:
-    """Fill table.batch for the words from `first` on, start fetching their slots, and return how many they are."""
-    size = min(BATCH, len(starts) - first)
-    for entry in range(size):
-        low, high = key(data, signed(starts[first + entry]), signed(ends[first + entry]))
-        word = table.batch[entry]
-        word.low, word.high, word.home = low, high | mark, home(table.slots, low, high | mark)
-        prefetch(table.slots, word.home)
-    return size
+def home(slots: Records, low: int, high: int) -> int:
+    """Where the search for a key starts. Vector units have all these operations."""
+    digest = low + high * _SALT_A
+    return (digest ^ digest >> 32 & 0xFFFFFFFF) * _SALT_B >> 30 & (len(slots) - 1)
+
+
+@inline
+def place_words(
+    table: WordTable, data: Bytes, starts: Integers, ends: Integers, mark: int, longest: int
+) -> tuple[Int64s, Int64s]:
+    """The slot of each of up to STRETCH words, whose keys get this mark; and which words are new.
+
+    A new word claims a slot if it is no longer than `longest` and there is room. Otherwise it is NOWHERE.
+    """
+    places, listed, lows, highs = _rows(table)
+    strays = new = 0
+    for first in range(0, len(starts), _BATCH):
+        strays = _place_at_home(table, data, starts[: first + _BATCH], ends, mark, first, strays)
+    for stray in range(strays):
+        word, low, high = listed[stray], lows[stray], highs[stray]
+        start, end = signed(starts[word]), signed(ends[word])
+        places[word] = place = _place(table, low, high, data, start, end)
+        if table.slots[place].high != 0:
+            continue
+        if end - start <= longest and has_room(table, 1, end - start):
+            claim(table, table.slots[place], low, high, data, start, end)
+            listed[new] = word
+            new += 1
+        else:
+            places[word] = NOWHERE
+    return places[: len(starts)], listed[:new]
+
+
+@inline
+def _place_at_home(
+    table: WordTable, data: Bytes, starts: Integers, ends: Integers, mark: int, first: int, strays: int
+) -> int:
+    """Place the words from `first` on as if each were short and at home, as most are, and add the rest to the strays.
+
+    These loops have no branches, the second runs on vectors, and the third lets the waits for memory overlap.
+    """
+    places, listed, lows, highs = _rows(table)
+    slots, size, earlier = table.slots, len(starts) - first, strays
+    homes, batch_lows, batch_highs = places[first:], lows[STRETCH:], highs[STRETCH:]
+    starts, ends = starts[first:], ends[first:]
+    for word in range(size):
+        batch_lows[word], batch_highs[word] = load64(data, starts[word]), load64(data, starts[word] + 8)
+    for word in range(size):
+        low, high = _short_key(batch_lows[word], batch_highs[word], signed(ends[word]) - signed(starts[word]))
+        batch_lows[word], batch_highs[word], homes[word] = low, high | mark, home(slots, low, high | mark)
+    for word in range(size):
+        prefetch(slots, homes[word])
+    for word in range(size):
+        slot = slots[homes[word]]
+        listed[strays] = word
+        strays += (slot.low ^ batch_lows[word]) | (slot.high ^ batch_highs[word]) != 0
+    for stray in range(earlier, strays):
+        word = listed[stray]
+        low, high = key(data, signed(starts[word]), signed(ends[word]))
+        listed[stray], lows[stray], highs[stray] = first + word, low, high | mark
+        prefetch(slots, home(slots, low, high | mark) + (2 if high < LONG else 0))
+    return strays
+
+
+@inline
+def _rows(table: WordTable) -> tuple[Int64s, Int64s, Int64s, Int64s]:
+    return table.stretch[_PLACES], table.stretch[_LISTED], table.stretch[_LOWS], table.stretch[_HIGHS]
 
 
 @inline
 def find(table: WordTable, low: int, high: int, data: Bytes, start: int, end: int) -> Any:
     """The slot of the word with this key, or the empty slot where it belongs."""
-    return table.slots[place_of(table, low, high, data, start, end)]
+    return table.slots[_place(table, low, high, data, start, end)]
 
 
 @inline
-def place_of(table: WordTable, low: int, high: int, data: Bytes, start: int, end: int) -> int:
+def _place(table: WordTable, low: int, high: int, data: Bytes, start: int, end: int) -> int:
     at = home(table.slots, low, high)
     while True:
         slot = table.slots[at]

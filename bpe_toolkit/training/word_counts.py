@@ -6,21 +6,10 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Integers, Unsigned
 from bpe_toolkit._runtime.intrinsics import store64
-from bpe_toolkit._runtime.jit import kernel, signed
-from bpe_toolkit.text.word_table import (
-    BATCH,
-    LENGTH_SHIFT,
-    LONG,
-    WordTable,
-    claim,
-    fetch_batch,
-    find,
-    has_room,
-    new_table,
-    reserve,
-)
+from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit.text.word_table import LENGTH_SHIFT, LONG, NOWHERE, STRETCH, WordTable, new_table, place_words, reserve
 
-_ONCE = np.ones(1, np.int64)
+_ONCE = np.empty(0, np.int64)
 _SMALL = 1 << 15
 _FEW_WORDS = 1 << 17
 
@@ -57,13 +46,12 @@ class WordCounter:
     def add(self, data: Bytes, starts: Integers, ends: Integers, counts: Int64s = _ONCE) -> None:
         done = 0
         while (done := _add(self._table, data, starts, ends, counts, done)) < len(starts):
-            batch = slice(done, done + BATCH)
-            self._table = reserve(self._table, self._more_words(), int((ends[batch] - starts[batch]).sum()))
+            self._table = reserve(self._table, self._more_words(), int(ends[done] - starts[done]))
 
     def _more_words(self) -> int:
         """How much room to ask for: a small table grows fourfold, and a large one twofold."""
-        full = 2 * (self.distinct + BATCH) > len(self._table.slots)
-        return 2 * self.distinct if full and self.distinct < _FEW_WORDS else BATCH
+        full = 2 * (self.distinct + 1) > len(self._table.slots)
+        return 2 * self.distinct if full and self.distinct < _FEW_WORDS else 1
 
     def add_counts(self, words: WordCounts) -> None:
         # Words in the slot order of another table would pile up in a smaller one, so make room first.
@@ -95,33 +83,14 @@ class WordCounter:
 
 @kernel
 def _add(table: WordTable, data: Bytes, starts: Integers, ends: Integers, counts: Int64s, first: int) -> int:
-    """Count words from `first` on, until the table is full; return the next. A single count stands for all."""
-    step, batch = len(counts) != 1, table.batch
-    waiting = -1 if step or counts[0] != 1 else LONG  # the bits of a key that make it wait
+    """Count words from `first` on, until the table is full; return the next. With no counts, each occurs once."""
     while first < len(starts):
-        size = fetch_batch(table, data, starts, ends, first, 0)
-        room = 0
-        for entry in range(first, first + size):
-            room += signed(ends[entry]) - signed(starts[entry])
-        if not has_room(table, size, room):
-            break
-        # Most words are short, single and in their home slot. Counting those takes no branch; the others wait.
-        others = 0
-        for entry in range(size):
-            word = batch[entry]
-            slot = table.slots[word.home]
-            is_home = (slot.low ^ word.low) | (slot.high ^ word.high) | word.high & waiting == 0
-            slot.value += is_home
-            batch[others].word = entry
-            others += 1 - is_home
-        for other in range(others):
-            entry = batch[other].word
-            word, start, end = batch[entry], signed(starts[first + entry]), signed(ends[first + entry])
-            slot = find(table, word.low, word.high, data, start, end)
-            if slot.high == 0:
-                claim(table, slot, word.low, word.high, data, start, end)
-            slot.value += counts[(first + entry) * step]
-        first += size
+        places, _ = place_words(table, data, starts[first : first + STRETCH], ends[first:], 0, len(data))
+        for word in range(len(places)):
+            if places[word] == NOWHERE:
+                return first + word
+            table.slots[places[word]].value += counts[first + word] if len(counts) else 1
+        first += len(places)
     return first
 
 
