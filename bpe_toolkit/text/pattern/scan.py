@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint16s, Uint32s
-from bpe_toolkit._runtime.intrinsics import below, count_ones, having_bits, load64, store_spread, trailing_zeros
+from bpe_toolkit._runtime.intrinsics import below, count_ones, having_bits, load64, prefetch, store_spread, trailing_zeros
 from bpe_toolkit._runtime.jit import inline, kernel
 from bpe_toolkit.text.pattern.behaviors import ENDS, STARTS
 
@@ -143,7 +143,9 @@ def _run(table: Uint16s, inputs: Uint16s, states: Uint16s, i: int, left: int, st
     while left >= LANES * STRIDE:
         a = b = c = d = e = f = g = h = state
         for offset in range(STRIDE):
-            at = i + offset * step
+            at, ahead = i + offset * step, i + LANES * (stride + offset * step)
+            prefetch(inputs, ahead)  # the processor does not see a stream in lanes this short
+            prefetch(states, ahead)
             a = states[at] = table[inputs[at], a]
             b = states[at + stride] = table[inputs[at + stride], b]
             c = states[at + 2 * stride] = table[inputs[at + 2 * stride], c]
