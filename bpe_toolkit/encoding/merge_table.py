@@ -19,6 +19,7 @@ NO_RANK = MAX_MERGES
 NO_TOKEN = MAX_IDS  # in no pair
 
 _ID_BITS, _RANK_BITS = NO_TOKEN.bit_length(), NO_RANK.bit_length()
+_LOW_IDS = 300
 _EMPTY = -1  # reads as NO_RANK
 _ODD = 0x2D358DCCAA6C78A5
 
@@ -28,13 +29,17 @@ class MergeTable(NamedTuple):
     pilots: Uint16s
     merged: Int32s  # by rank
     seed: int
+    first_ranks: Int32s  # by left and right, for the lowest ids: as a rule, the alphabet
 
 
 def merge_table(merges: Int32s) -> MergeTable:
     pairs = merges[:, 0].astype(np.int64) << _ID_BITS | merges[:, 1]
+    (low,) = (merges[:, :2].max(axis=1, initial=0) < _LOW_IDS).nonzero()
+    first_ranks = np.full((_LOW_IDS, _LOW_IDS), NO_RANK, np.int32)
+    first_ranks[merges[low, 0], merges[low, 1]] = low
     for attempt in count(1):  # the first all but always succeeds
         slots, pilots = np.full(len(pairs) * 4 // 3 + attempt, _EMPTY), np.zeros(len(pairs) // 3 + 1, np.uint16)
-        table = MergeTable(slots, pilots, merges[:, 2].astype(np.int32), (_ODD ** (attempt + 1)) % 2**63)
+        table = MergeTable(slots, pilots, merges[:, 2].astype(np.int32), (_ODD ** (attempt + 1)) % 2**63, first_ranks)
         buckets = _scaled(pairs * table.seed, len(pilots))
         sizes = np.bincount(buckets, minlength=len(pilots))
         if _place(table, pairs, np.argsort(buckets), offsets(sizes), np.argsort(-sizes)):
@@ -65,6 +70,12 @@ def rank_of(table: MergeTable, left: int, right: int) -> int:
     """The pair's rank, or NO_RANK. It takes no branch."""
     slot = table.slots[place_of_pair(table, left, right)]
     return select((slot ^ _pack(left, right) << _RANK_BITS) >> _RANK_BITS == 0, slot & NO_RANK, NO_RANK)
+
+
+@inline
+def first_rank_of(table: MergeTable, left: int, right: int) -> int:
+    """As rank_of, for the symbols that a word starts as. Their common pairs share a few cache lines."""
+    return signed(table.first_ranks[left, right]) if max(left, right) < _LOW_IDS else rank_of(table, left, right)
 
 
 @inline

@@ -11,7 +11,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Records, Unsigned
 from bpe_toolkit._runtime.intrinsics import least_of_16, mix, prefetch
 from bpe_toolkit._runtime.jit import inline, kernel, signed
-from bpe_toolkit.encoding.merge_table import NO_RANK, NO_TOKEN, place_of_pair, rank_of
+from bpe_toolkit.encoding.merge_table import NO_RANK, NO_TOKEN, first_rank_of, place_of_pair, rank_of
 from bpe_toolkit.encoding.rules import DROP, REFUSE, Rules
 from bpe_toolkit.model import BYTE_CHARACTERS
 from bpe_toolkit.text.alphabet import UNKNOWN, read_code, read_symbol
@@ -66,8 +66,8 @@ def enter(rules: Rules, scratch: Scratch, number: int, data: Bytes, start: int, 
     entry.first, entry.sentinel, entry.inner = first, sentinel, inner
     for player in range(_PLAYERS):
         tree[first + _players(inner) + player] = _NO_PAIR
-    for at in range(first, sentinel):
-        tree[inner + at] = _leaf(rules, symbols, at, at + 1)
+    for at in range(first, sentinel - 1):
+        tree[inner + at] = first_rank_of(rules.merges, symbols[at].id, symbols[at + 1].id) << 32 | at
     for node in range(inner - 1, -1, -1):
         tree[first + node] = least_of_16(tree, first + _players(node + 1))
     return 0
