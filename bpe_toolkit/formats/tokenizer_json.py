@@ -85,8 +85,8 @@ def dump(model: Model) -> bytes:
     vocab = model.vocab
     if number_added_tokens(added_tokens, vocab) != added_tokens:  # only the vocabulary can hold them at their ids
         vocab = {token: number for number, token in sorted(model.tokens.items())}
-    tokens = dict(zip(vocab.values(), vocab, strict=True))
-    lefts, rights = (map(tokens.__getitem__, model.merges[:, side].tolist()) for side in (0, 1))
+    tokens = np.empty(model.id_limit, object)
+    tokens[np.fromiter(vocab.values(), np.int64, len(vocab))] = np.fromiter(vocab, object, len(vocab))
     document = {
         "version": "1.0",
         "truncation": model.truncation,
@@ -98,7 +98,7 @@ def dump(model: Model) -> bytes:
             **settings_of(model),
             "dropout": None if model.dropout is None else np.float32(model.dropout),
             "vocab": vocab,
-            "merges": list(zip(lefts, rights, strict=True)),
+            "merges": list(zip(*tokens[model.merges[:, :2].T].tolist(), strict=True)),
         },
     }
     return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY)

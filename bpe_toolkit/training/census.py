@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpe_toolkit._runtime.arrays import Int64s, Records, Unsigned, aligned_zeros, offsets
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.intrinsics import prefetch
+from bpe_toolkit._runtime.jit import inline, kernel
 from bpe_toolkit._runtime.pool import Team
 from bpe_toolkit.training.pair_index import (
     BIN_SIZE,
@@ -23,10 +24,10 @@ from bpe_toolkit.training.pair_index import (
     new_index,
     pack,
 )
-from bpe_toolkit.training.symbols import Symbols, compact, share_segments, weight_at
+from bpe_toolkit.training.symbols import LOOKAHEAD, Symbols, compact, share_segments, weight_at
 
 _FIRST_SHARE = 0.8  # of the room for positions; the rest is for the pairs that merging makes
-_MAX_SLOTS = 1 << 18  # for a worker's table, before rare pairs are sifted out
+_FIRST_SLOTS, _MAX_SLOTS = 1 << 14, 1 << 18  # for a worker's table, before rare pairs are sifted out
 _EVERY_PAIR = np.ones(1, np.bool_)
 
 
@@ -58,7 +59,7 @@ class Census:
         np.add.at(self.sizes, inverse, rows["size"])
 
     def _count_share(self, sieve: NDArray[np.bool_], max_slots: float, share: list[range]) -> Records | None:
-        size = 1 << 14
+        size = _FIRST_SLOTS
         while size <= max_slots:
             table, room = aligned_zeros(size, PAIR_SLOT), size // 3
             if all((room := _count(self._symbols, run.start, run.stop, sieve, table, room)) > 0 for run in share):
@@ -109,6 +110,14 @@ class Census:
         return index
 
 
+@inline
+def _pair_at(text: Unsigned, position: int, table: np.ndarray) -> int:
+    """If the table is too large for the processor's cache, also start fetching the slot of a later pair."""
+    if len(table) > _FIRST_SLOTS:
+        prefetch(table, home(table, pack(text[position + LOOKAHEAD - 1], text[position + LOOKAHEAD])))
+    return pack(text[position], text[position + 1])
+
+
 @kernel
 def _count(symbols: Symbols, first: int, last: int, sieve: NDArray[np.bool_], table: Records, room: int) -> int:
     """Count the pairs of compact segments, those with a separator too. Return the room left; at zero, give up."""
@@ -116,7 +125,7 @@ def _count(symbols: Symbols, first: int, last: int, sieve: NDArray[np.bool_], ta
     for segment in range(first, last):
         weight = weight_at(symbols, symbols.starts[segment])
         for position in range(symbols.starts[segment], symbols.ends[segment]):
-            pair = pack(text[position], text[position + 1])
+            pair = _pair_at(text, position, table)
             if len(sieve) > 1 and not sieve[home(sieve, pair)]:
                 continue
             slot = find(table, pair)
@@ -136,7 +145,7 @@ def _count_by_cell(symbols: Symbols, first: int, last: int, cells: Int64s) -> No
     for segment in range(first, last):
         weight = weight_at(symbols, symbols.starts[segment])
         for position in range(symbols.starts[segment], symbols.ends[segment]):
-            cells[home(cells, pack(text[position], text[position + 1]))] += weight
+            cells[home(cells, _pair_at(text, position, cells))] += weight
 
 
 @kernel
@@ -144,5 +153,5 @@ def _list_positions(symbols: Symbols, first: int, last: int, table: Records, pos
     text = symbols.text
     for segment in range(first, last):
         for position in range(symbols.starts[segment], symbols.ends[segment]):
-            slot = find(table, pack(text[position], text[position + 1]))
+            slot = find(table, _pair_at(text, position, table))
             slot.start = append(positions, slot.start, position)

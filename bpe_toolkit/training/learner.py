@@ -52,7 +52,9 @@ class Learner:
         self._reusable = set(goal.reusable)
         self._banned: list[int] = []
         # Python's view, which catches up with the kernels' merges on demand.
-        self._vocab, self._texts = dict(model.ids), dict(model.tokens)
+        self._vocab, self._texts = dict(model.ids), [""] * self._capacity
+        for token, id_ in model.ids.items():
+            self._texts[id_] = token
         self._spelt = 0
 
     def learn(self, advance: Callable[[int], object]) -> Model:
@@ -108,13 +110,13 @@ class Learner:
             breadth *= 16
 
     def _spell_new_tokens(self) -> int:
-        texts, vocab, skip = self._texts, self._vocab, len(self._prefix)
-        merges = self._tokens.merges[self._spelt : self._tokens.state.item()[1]] - 1
-        for left, right, merged in zip(*merges.T.tolist(), strict=True):
-            text = texts[merged] = texts[left] + texts[right][skip:]
-            vocab[text] = merged
-        self._spelt += len(merges)
-        return len(merges)
+        texts, skip = self._texts, len(self._prefix)
+        lefts, rights, merged = (self._tokens.merges[self._spelt : self._tokens.state.item()[1]].T - 1).tolist()
+        for left, right, id_ in zip(lefts, rights, merged, strict=True):
+            texts[id_] = texts[left] + (texts[right][skip:] if skip else texts[right])
+        self._vocab.update(zip(map(texts.__getitem__, merged), merged, strict=True))
+        self._spelt += len(merged)
+        return len(merged)
 
     def _symbol_for(self, pair: int) -> int | None:
         """The symbol that the pair merges into; or None, for good, if that would give a token a second meaning."""

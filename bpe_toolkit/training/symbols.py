@@ -17,6 +17,7 @@ from bpe_toolkit.training.word_counts import WordCounts
 
 # A symbol is a token's id plus one, which leaves zero to stand between words.
 SEPARATOR = 0
+LOOKAHEAD = 24  # spare symbols at the end, for reading ahead
 _SEGMENTS = 512  # about how many runs of words to make, as units of work
 _POSITIONS_PER_WORKER = 1 << 17  # fewer are not worth waking a thread for
 
@@ -46,7 +47,7 @@ def lay_out(words: WordCounts, alphabet: Alphabet, capacity: int, team: Team) ->
     cells = -(-np.diff(word_offsets[first_words]) >> shift)
     starts = (offsets(cells) + 1) << shift
     weights = np.concatenate(([0], np.repeat(counts[first_words[:-1]], cells)))
-    text = np.zeros(starts[-1], np.min_scalar_type(max(capacity - 1, 1 << 8)))
+    text = np.zeros(starts[-1] + LOOKAHEAD, np.min_scalar_type(max(capacity - 1, 1 << 8)))
     symbols = Symbols(text, np.ones(capacity, np.uint32), weights, shift, starts[:-1], starts[1:].copy())
 
     def spell(segments: list[range]) -> None:
@@ -75,8 +76,10 @@ def _spell(
     for segment in range(first, last):
         position = symbols.starts[segment]
         for rank in range(first_words[segment], first_words[segment + 1]):
-            ahead = order[min(rank + 16, len(order) - 1)]
-            prefetch(words.data, words.starts[ahead])
+            near, far = order[min(rank + 8, len(order) - 1)], order[min(rank + 24, len(order) - 1)]
+            prefetch(words.starts, far)
+            prefetch(words.ends, far)
+            prefetch(words.data, words.starts[near])
             start, end = words.starts[order[rank]], words.ends[order[rank]]
             at = start
             while at < end:

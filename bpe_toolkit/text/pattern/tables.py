@@ -92,9 +92,13 @@ class Bimachine:
 def always_splits(tables: Tables, before: int, after: int) -> bool:
     """Whether both machines do the same between these symbols if a new piece starts there, whatever surrounds them."""
     _, backward, forward = tables
-    joined, parted = np.unique(backward[[after, after | FIRST]], axis=1)
+    joined, parted = np.array(list(set(zip(*backward[[after, after | FIRST]].tolist(), strict=True)))).T
     left = backward[[before, before | FIRST]]
     if (left[:, joined] != left[:, parted]).any():
         return False
-    states = np.unique(forward[np.unique(left[:, joined])])
+    states = _distinct(forward[_distinct(left[:, joined])])
     return bool((forward[joined][:, states] == forward[parted][:, states]).all())
+
+
+def _distinct(states: Uint16s) -> np.ndarray:
+    return np.bincount(states.ravel()).nonzero()[0]
