@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int64s, Unsigned
+from bpe_toolkit._runtime.jit import kernel
 from bpe_toolkit._runtime.pool import ordered_map
 
 PIECE = 1 << 18
@@ -27,7 +28,7 @@ def encode_long_word(
 
     def encode_piece(bounds: tuple[int, int]) -> Unsigned | None:
         ids = encode(*bounds)
-        return ids if lengths.take(ids).sum() == bounds[1] - bounds[0] else None
+        return ids if _total(lengths, ids) == bounds[1] - bounds[0] else None
 
     nearby = (filter(can_cut, range(at, at + 4)) for at in range(start + PIECE, end - PIECE, PIECE))
     cuts = [start, *(cut for places in nearby if (cut := next(places, None))), end]
@@ -50,3 +51,11 @@ def encode_long_word(
                     break
         parts.append(right)
     return parts
+
+
+@kernel
+def _total(lengths: Int64s, ids: Unsigned) -> int:
+    total = 0
+    for token in range(len(ids)):
+        total += lengths[ids[token]]
+    return total

@@ -24,7 +24,7 @@ _NONE = -1
 _LONGEST = 0  # in a node of the trie: the longest token that it starts with. Its children follow, by letter
 _NO_LETTER = 0
 _JUMP_BITS = 16
-_OLD = 2048  # how many of the first tokens have their joints worked out beforehand
+_OLD_MERGES = 8192  # the tokens that these make have their joints worked out beforehand
 
 # `birth` counts the letters first, then the tokens by the rank of the merge that makes them.
 # `shorter` is the token's longest prefix that is a token.
@@ -40,25 +40,24 @@ class Search(NamedTuple):
     jumps: Int32s
     bits: int
     stride: int
-    crossed: Int64s  # a bit for each two births of old tokens: whether a merge crosses their joint before both are made
+    crossed: Int64s  # a row of bits by birth, for each old birth: whether an old merge crosses the two tokens' joint
 
 
 def search_for(model: Model, rules: Rules, spellings: Spellings) -> Search:
     """The tables, if the model has few letters, all single bytes, and makes each token after its two parts."""
     empty = np.zeros(0, np.int32)
-    nothing = Search(np.zeros(256, np.uint8), empty, np.zeros(0, _TOKEN), empty, 0, 0, np.zeros(0, np.int64))
+    nothing = Search(np.zeros(256, np.uint8), empty, np.zeros(0, _TOKEN), empty, 0, 0, np.zeros((0, 0), np.int64))
     (letters,) = np.isin(rules.alphabet.ids[0, :128], model.merges[:, :2]).nonzero()
     width, lengths = len(letters) + 1, spellings.ends - spellings.starts
     if rules.joinable.all() or not 0 < len(letters) <= _MAX_LETTERS or lengths.sum() * width > _MAX_TRIE:
         return nothing
     trie, tokens = np.zeros((lengths.sum() + 1) * width, np.int32), np.zeros(model.id_limit, _TOKEN)
-    search = nothing._replace(trie=trie, tokens=tokens, crossed=np.zeros(_OLD * _OLD // 64, np.int64))
+    search = nothing._replace(trie=trie, tokens=tokens)
     search.letters[letters] = range(1, width)
     scratch = new_scratch(int(lengths.max()) * growth(rules))
     if not _plant(search, width, rules, scratch, spellings, np.argsort(lengths), np.array(model.merges, np.int32)):
         return nothing
-    (old,) = ((tokens["length"] > 0) & (tokens["birth"] < _OLD)).nonzero()
-    _find_crossings(search, rules.merges, old[np.argsort(tokens["birth"][old])])
+    search = search._replace(crossed=_crossings(tokens["birth"][model.merges[:_OLD_MERGES]]))
     bits = max((len(letters) - 1).bit_length(), 1)
     stride = min(_JUMP_BITS // bits, 8)
     return search._replace(jumps=_jumps(trie, len(letters), bits, stride), bits=bits, stride=stride)
@@ -105,17 +104,38 @@ def _plant(
     return True
 
 
+def _crossings(merges: Int32s) -> Int64s:
+    """The table `crossed`, from the births of each merge's parts and result."""
+    births = np.arange(_FIRST_MERGE + len(merges))
+    # A merge that comes before one of its parts never happens. Birth zero is that of no token.
+    merges = merges * (merges[:, :2].max(axis=1) < births[_FIRST_MERGE:])[:, None]
+    opened, crossed = np.zeros((2, len(births), len(births) // 64 + 1), np.int64)
+    opened[births, births >> 6] = 1 << (births & 63)
+    _find_crossings(merges.astype(np.int32), opened, crossed)
+    return crossed.copy()
+
+
 @kernel
-def _find_crossings(search: Search, merges: MergeTable, old: Int64s) -> None:
-    """Fill `crossed` for these tokens, oldest first: each pair follows from the pair with its last merge undone."""
-    for row in range(len(old)):
-        for column in range(len(old)):
-            births = search.tokens[old[row]].birth, search.tokens[old[column]].birth
-            if max(births[0], births[1]) >= _FIRST_MERGE:
-                left, right, ceiling = _undo(search.tokens, old[row], old[column])
-                crossed = (rank_of(merges, left, right) < ceiling) | _crossed(search, left, right)
-                bit = births[0] * _OLD + births[1]
-                search.crossed[bit >> 6] |= crossed << (bit & 63)
+def _find_crossings(merges: Int32s, opened: Int64s, crossed: Int64s) -> None:
+    """A merge crosses a joint if, when its turn comes, its parts end the token before and open the token after."""
+    # Back in time, a row of `opened` gathers the tokens that one opens. Each merge takes note of its right part's.
+    for rank in range(len(merges) - 1, -1, -1):
+        left, right, birth = merges[rank, 0], merges[rank, 1], _FIRST_MERGE + rank
+        if merges[rank, 2] == birth:  # equal ranks merge leftmost first, so the joint beats a merge on its right
+            _unite(opened[left], opened[birth])
+        _unite(crossed[birth], opened[right])
+    # Forward in time, a new token inherits what has crossed after its right part so far.
+    for rank in range(len(merges)):
+        left, right, birth = merges[rank, 0], merges[rank, 1], _FIRST_MERGE + rank
+        for column in range(crossed.shape[1]):
+            noted, crossed[birth, column] = crossed[birth, column], crossed[right, column]
+            crossed[left, column] |= noted
+
+
+@inline
+def _unite(row: Int64s, other: Int64s) -> None:
+    for column in range(len(row)):
+        row[column] |= other[column]
 
 
 @kernel
@@ -172,11 +192,12 @@ def _longest(search: Search, data: Bytes, at: int, end: int) -> int:
 @inline
 def _compatible(search: Search, merges: MergeTable, left: int, right: int) -> bool:
     """Undo the merges beside the joint, latest first: no pair across it may have ranked before the one undone."""
-    crossed = rank_of(merges, left, right) < NO_RANK
-    while max(search.tokens[left].birth, search.tokens[right].birth) >= _OLD:
-        left, right, ceiling = _undo(search.tokens, left, right)
+    tokens, old = search.tokens, len(search.crossed)
+    crossed = _FIRST_MERGE + len(merges.merged) > old and rank_of(merges, left, right) < NO_RANK
+    while max(tokens[left].birth, tokens[right].birth) >= old:
+        left, right, ceiling = _undo(tokens, left, right)
         crossed |= rank_of(merges, left, right) < ceiling
-    return crossed | _crossed(search, left, right) == 0
+    return crossed | search.crossed[tokens[left].birth, tokens[right].birth >> 6] >> (tokens[right].birth & 63) & 1 == 0
 
 
 @inline
@@ -186,9 +207,3 @@ def _undo(tokens: Records, left: int, right: int) -> tuple[int, int, int]:
     # Equal ranks merge leftmost first, so the joint beats a merge on its right.
     ceiling = select(undo_left, tokens[left].birth, tokens[right].birth + 1) - _FIRST_MERGE
     return select(undo_left, tokens[left].right, left), select(undo_left, right, tokens[right].left), ceiling
-
-
-@inline
-def _crossed(search: Search, left: int, right: int) -> int:
-    bit = search.tokens[left].birth * _OLD + search.tokens[right].birth
-    return search.crossed[bit >> 6] >> (bit & 63) & 1

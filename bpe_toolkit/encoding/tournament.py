@@ -41,7 +41,9 @@ class Scratch(NamedTuple):
 def new_scratch(symbols: int) -> Scratch:
     size = max(1 << (symbols + symbols // 8).bit_length(), 4 * _PLAYERS)
     tree, waiting = np.empty((2, size), np.int64)
-    return Scratch(np.empty(size, _SYMBOL), tree, np.empty(size // _PLAYERS + 1, _ENTRY), waiting, np.zeros(1, _OUTCOME))
+    return Scratch(
+        np.empty(size, _SYMBOL), tree, np.empty(size // _PLAYERS + 1, _ENTRY), waiting, np.zeros(1, _OUTCOME)
+    )
 
 
 @inline

@@ -13,7 +13,16 @@ from bpe_toolkit._runtime.jit import inline, kernel, signed
 from bpe_toolkit.encoding.rules import Rules
 from bpe_toolkit.encoding.search import Search, search_word
 from bpe_toolkit.encoding.tournament import Scratch, enter, merge_entries, merge_word, write_ids
-from bpe_toolkit.encoding.word_cache import LONGEST_CACHED, fill, holds_ids, is_full, knows_ids, recall, recall_held, remember
+from bpe_toolkit.encoding.word_cache import (
+    LONGEST_CACHED,
+    fill,
+    holds_ids,
+    is_full,
+    knows_ids,
+    recall,
+    recall_held,
+    remember,
+)
 from bpe_toolkit.text.word_table import NOWHERE, SHORT, STRETCH, WordTable, find, key, place_words
 
 _TOGETHER = 32  # new words that are merged in the same rounds

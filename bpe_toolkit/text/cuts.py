@@ -4,11 +4,12 @@ import functools
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
+from bpe_toolkit._runtime.arrays import Bytes
+from bpe_toolkit._runtime.jit import kernel
 from bpe_toolkit.text.draft import Step
 from bpe_toolkit.text.matching import Split
-
-_NEAR = 32  # most text has a cut within this many bytes
 
 
 class CutFinder:
@@ -17,24 +18,19 @@ class CutFinder:
     def __init__(self, steps: Sequence[Step]) -> None:
         self._steps = steps
         self._splits = any(isinstance(step, Split) for step in steps)
-        self._hopeful = np.ones(1 << 16, np.bool_)  # by two bytes, read as a little-endian number
-        self._hopeful[0x8000:0xC000] = False  # within a character
+        self._hopeful = np.ones((256, 256), np.bool_)  # by the bytes before and after
+        self._hopeful[:, 0x80:0xC0] = False  # within a character
         self._is_safe = functools.lru_cache(1 << 16)(self._follow)
 
     def find(self, window: bytes) -> int | None:
-        if not self._splits or len(window) < 2:
-            return None
-        pairs = np.ndarray(len(window) - 1, "<u2", window, strides=(1,))
-        start, stop = 0, _NEAR
-        while start < len(pairs):  # in growing parts, since a part profits from what the earlier ones ruled out
-            for at in (self._hopeful.take(pairs[start:stop]).nonzero()[0] + (start + 1)).tolist():
-                before = window[max(at - 4, 0) : at].decode(errors="surrogateescape")[-1]
-                after = window[at : at + 4].decode(errors="surrogateescape")[0]
-                if self._is_safe(before, after):
-                    return at
-                if before.isascii() and after.isascii():
-                    self._hopeful[pairs[at - 1]] = False
-            start, stop = stop, 16 * stop
+        data, at = np.frombuffer(window, np.uint8), 0
+        while self._splits and (at := _next_hopeful(self._hopeful, data, at + 1)) < len(window):
+            before = window[max(at - 4, 0) : at].decode(errors="surrogateescape")[-1]
+            after = window[at : at + 4].decode(errors="surrogateescape")[0]
+            if self._is_safe(before, after):
+                return at
+            if before.isascii() and after.isascii():
+                self._hopeful[window[at - 1], window[at]] = False
         return None
 
     def _follow(self, before: str, after: str) -> bool:
@@ -47,3 +43,10 @@ class CutFinder:
                 return False
             possible = {sides for outcome in outcomes for sides in outcome or ()}
         return not possible
+
+
+@kernel
+def _next_hopeful(hopeful: NDArray[np.bool_], data: Bytes, at: int) -> int:
+    while at < len(data) and not hopeful[data[at - 1], data[at]]:
+        at += 1
+    return at

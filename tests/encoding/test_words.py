@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bpe_toolkit import Tokenizer, train
-from bpe_toolkit.encoding import long_words, word_cache, word_encoder
+from bpe_toolkit.encoding import long_words, search, word_cache, word_encoder
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.model import Model
 from tests import reference
@@ -47,6 +47,7 @@ def test_random_merges(data, letters, ignore_merges):
         if data.draw(st.booleans()):
             patch.setattr(long_words, "PIECE", 9)
             patch.setattr(word_encoder, "PIECE", 9)
+        patch.setattr(search, "_OLD_MERGES", data.draw(st.sampled_from([0, 3, 10, 100])))
         batch = tokenizer.encode_batch(words * 2)
     assert [list(map(tokenizer.id_to_token, ids)) for ids in batch.tolist()] == expected
 

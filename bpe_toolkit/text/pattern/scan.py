@@ -5,7 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint16s, Uint32s
-from bpe_toolkit._runtime.intrinsics import below, count_ones, having_bits, load64, prefetch, store_spread, trailing_zeros
+from bpe_toolkit._runtime.intrinsics import (
+    below,
+    count_ones,
+    having_bits,
+    load64,
+    prefetch,
+    store_spread,
+    trailing_zeros,
+)
 from bpe_toolkit._runtime.jit import inline, kernel
 from bpe_toolkit.text.pattern.behaviors import ENDS, STARTS
 
