@@ -20,7 +20,7 @@ signed = cast(Callable[[Any], int], np.int64)  # in a kernel, int() would leave 
 
 def kernel(function: Function) -> Function:
     """Compile on first call and cache on disk. Python can call the result, which releases the GIL."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = _dispatcher(function, nogil=True)
     dispatcher._cache = KernelCache(function)
     # Numba would import every installed extension of its own before even looking in the cache.
     dispatcher._compilation_chain_init_hook = lambda: None
@@ -41,8 +41,16 @@ class _Step:
 
     @cached_property
     def _numba_type_(self) -> types.Type:  # asked for only when a kernel is compiled, which spares every other run
-        self._dispatcher = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(self._function)
+        self._dispatcher = _dispatcher(self._function, forceinline=True, no_cpython_wrapper=True)
         return numba.typeof(self._dispatcher)
+
+
+def _dispatcher(function: Callable[..., Any], **options: bool) -> Any:
+    dispatcher = numba.njit(**options, **_OPTIONS)(function)
+    # Numba would compile a function anew for each constant that a kernel passes to it.
+    template = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda kinds, named: template(tuple(map(types.unliteral, kinds)), named)
+    return dispatcher
 
 
 def specialized(function: Function, *examples: Any) -> Function:

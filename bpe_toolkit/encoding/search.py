@@ -85,7 +85,7 @@ def _plant(
         id_, start, end = spellings.ids[order[entry]], spellings.starts[order[entry]], spellings.ends[order[entry]]
         if not _all_letters(search, data, start, end):
             continue
-        if merge_word(rules, scratch, data, start, end, signed(0), signed(0)) != 1:
+        if merge_word(rules, scratch, data, start, end, 0, 0) != 1:
             continue
         token, rank = search.tokens[id_], scratch.outcome[0].last_rank
         token.length, token.birth = end - start, search.letters[data[start]]

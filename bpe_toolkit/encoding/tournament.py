@@ -39,11 +39,11 @@ class Scratch(NamedTuple):
 
 
 def new_scratch(symbols: int) -> Scratch:
-    size = max(1 << (symbols + symbols // 8).bit_length(), 4 * _PLAYERS)
+    """Room for a word of so many symbols, or for many short ones."""
+    size = 1 << _room(symbols).bit_length()
     tree, waiting = np.empty((2, size), np.int64)
-    return Scratch(
-        np.empty(size, _SYMBOL), tree, np.empty(size // _PLAYERS + 1, _ENTRY), waiting, np.zeros(1, _OUTCOME)
-    )
+    entries = np.empty(size // _PLAYERS + 1, _ENTRY)
+    return Scratch(np.empty(size, _SYMBOL), tree, entries, waiting, np.zeros(1, _OUTCOME))
 
 
 @inline
@@ -56,9 +56,9 @@ def growth(rules: Rules) -> int:
 def enter(rules: Rules, scratch: Scratch, number: int, data: Bytes, start: int, end: int) -> int:
     """Make data[start:end] the entry of this number, after those before it. Return zero, or a failure."""
     symbols, tree, entry = scratch.symbols, scratch.tree, scratch.entries[number]
-    first = scratch.entries[number - 1].first + _players(scratch.entries[number - 1].inner + 1) if number else 0
-    if first + _players(_inner_nodes((end - start) * growth(rules)) + 1) > len(tree):
-        scratch.outcome[0].detail = (end - start) * growth(rules) + _PLAYERS
+    first = scratch.entries[number - 1].first + _PLAYERS * (scratch.entries[number - 1].inner + 1) if number else 0
+    if first + _room((end - start) * growth(rules)) > len(tree):
+        scratch.outcome[0].detail = (end - start) * growth(rules)
         return NO_SCRATCH
     sentinel = _spell(rules, scratch, first, data, start, end)
     if sentinel < 0:
@@ -66,12 +66,12 @@ def enter(rules: Rules, scratch: Scratch, number: int, data: Bytes, start: int, 
     symbols[sentinel].id, symbols[first].previous = NO_TOKEN, sentinel
     inner = _inner_nodes(sentinel - first)
     entry.first, entry.sentinel, entry.inner = first, sentinel, inner
-    for player in range(_PLAYERS):
-        tree[first + _players(inner) + player] = _NO_PAIR
+    for player in range(_PLAYERS):  # only the last match can have vacancies
+        tree[first + _PLAYERS * inner + player] = _NO_PAIR
     for at in range(first, sentinel - 1):
         tree[inner + at] = first_rank_of(rules.merges, symbols[at].id, symbols[at + 1].id) << 32 | at
     for node in range(inner - 1, -1, -1):
-        tree[first + node] = least_of_16(tree, first + _players(node + 1))
+        tree[first + node] = least_of_16(tree, first + _PLAYERS * (node + 1))
     return 0
 
 
@@ -104,7 +104,7 @@ def merge_word(rules: Rules, scratch: Scratch, data: Bytes, start: int, end: int
 
     Each merge is passed over with probability dropout / DROPOUT_SCALE, until another is made.
     """
-    failure = enter(rules, scratch, signed(0), data, start, end)
+    failure = enter(rules, scratch, 0, data, start, end)
     if failure:
         return failure
     symbols, tree, entry, skipped = scratch.symbols, scratch.tree, scratch.entries[0], 0
@@ -144,8 +144,8 @@ def write_ids(scratch: Scratch, number: int, ids: Unsigned, cursor: int) -> int:
 
 
 @inline
-def _players(matches: int) -> int:
-    return _PLAYERS * matches
+def _room(symbols: int) -> int:
+    return _PLAYERS * (_inner_nodes(symbols) + 1)
 
 
 @inline
@@ -188,7 +188,7 @@ def _replay(tree: Int64s, entry: Any, symbol: int, leaf: int) -> None:
     tree[first + node] = leaf
     while node >= _PLAYERS:
         node = node // _PLAYERS - 1
-        tree[first + node] = least_of_16(tree, first + _players(node + 1))
+        tree[first + node] = least_of_16(tree, first + _PLAYERS * (node + 1))
 
 
 @inline

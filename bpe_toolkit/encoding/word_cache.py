@@ -15,9 +15,9 @@ from bpe_toolkit.encoding.spellings import Spellings
 from bpe_toolkit.text.word_table import LONG, WordTable, claim, copied, find, has_room, key, new_table, reserve
 
 SPARE_IDS = 16  # after the last id, for wide stores
-LONGEST_CACHED = 128  # a longer word is unlikely to come again
+LONGEST = 128  # a longer word is unlikely to come again
 
-_ENTRY_ROOM = 8 * LONGEST_CACHED
+_ENTRY_ROOM = 8 * LONGEST
 _MAX_WORDS, _MAX_ARENA = 900_000, 1 << 25  # beyond the vocabulary: about 100 MB a thread
 _FEW_WORDS = 1 << 17  # up to here the cache grows fourfold, and then twofold
 _COUNT_SHIFT = 56
@@ -80,7 +80,7 @@ def remember(
     cache: WordTable, low: int, high: int, data: Bytes, start: int, end: int, ids: Unsigned, first: int, last: int
 ) -> None:
     """Cache data[start:end], which has this key, as ids[first:last], if there is room and it may well come again."""
-    if has_room(cache, 1, end - start) and (end - start <= LONGEST_CACHED or last - first == 1):
+    if has_room(cache, 1, end - start) and (end - start <= LONGEST or last - first == 1):
         slot = find(cache, low, high, data, start, end)
         if slot.high == 0:
             claim(cache, slot, low, high, data, start, end)

@@ -13,22 +13,13 @@ from bpe_toolkit._runtime.jit import inline, kernel, signed
 from bpe_toolkit.encoding.rules import Rules
 from bpe_toolkit.encoding.search import Search, search_word
 from bpe_toolkit.encoding.tournament import Scratch, enter, merge_entries, merge_word, write_ids
-from bpe_toolkit.encoding.word_cache import (
-    LONGEST_CACHED,
-    fill,
-    holds_ids,
-    is_full,
-    knows_ids,
-    recall,
-    recall_held,
-    remember,
-)
+from bpe_toolkit.encoding.word_cache import LONGEST, fill, holds_ids, is_full, knows_ids, recall, recall_held, remember
 from bpe_toolkit.text.word_table import NOWHERE, SHORT, STRETCH, WordTable, find, key, place_words
 
-_TOGETHER = 32  # new words that are merged in the same rounds
 CACHE_FULL = -3  # a failure, beside those of merge_word
 # Set in the key of text that was merged, where a whole word would be looked up in the vocabulary (ignore_merges).
 MERGED = 1 << 61
+_TOGETHER = 32  # new words that are merged in the same rounds
 
 
 class Lexicon(NamedTuple):
@@ -61,10 +52,10 @@ def encode_run(
     while first < last:
         starts = run.starts[first : min(first + STRETCH, last)]
         words = Run(run.data, starts, run.ends[first:], run.ids, run.first_ids[first:])
-        places, new = place_words(cache, run.data, starts, words.ends, mark, LONGEST_CACHED)
+        places, new = place_words(cache, run.data, starts, words.ends, mark, LONGEST)
         for group in range(0, len(new), _TOGETHER):
             _merge_together(lexicon, cache, scratch, words, places, new[group : group + _TOGETHER], cursor)
-        word, cursor = _recall_while_held(cache, words, places, signed(0), cursor)
+        word, cursor = _recall_while_held(cache, words, places, 0, cursor)
         while word < len(places):
             if places[word] != NOWHERE and knows_ids(cache.slots[places[word]]):
                 cursor = recall(cache, cache.slots[places[word]], run.ids, cursor)
@@ -151,7 +142,7 @@ def _merge(lexicon: Lexicon, scratch: Scratch, run: Run, start: int, end: int, c
     after = search_word(search, rules.merges, run.data, start, end, run.ids, cursor) if len(search.tokens) else -1
     if after >= 0:
         return after
-    count = merge_word(rules, scratch, run.data, start, end, signed(0), signed(0))
+    count = merge_word(rules, scratch, run.data, start, end, 0, 0)
     for token in range(count):
         run.ids[cursor + token] = scratch.symbols[token].id
     return count if count < 0 else cursor + count

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Int32s, Int64s, offsets, padded
+from bpe_toolkit._runtime.arrays import Bytes, Int32s, Uint32s, offsets, padded
 from bpe_toolkit._runtime.jit import kernel
 from bpe_toolkit.text.word_table import NOWHERE, STRETCH, WordTable, new_table, place_words
 
@@ -16,7 +16,7 @@ def merge_ids(vocab: dict[str, int], parts: list[str]) -> Int32s:
     tokens, known = [*vocab, *parts], len(vocab)
     data = padded("".join(tokens).encode())
     character_starts = np.flatnonzero(data & 0xC0 != 0x80)
-    bounds = character_starts[offsets(np.fromiter(map(len, tokens), np.int64, len(tokens)))]
+    bounds = character_starts[offsets(np.fromiter(map(len, tokens), np.int64, len(tokens)))].astype(np.uint32)
     starts, ends = np.append(bounds[:-1], bounds[known:-1:2]), np.append(bounds[1:], bounds[known + 2 :: 2])
 
     ids = np.empty(len(starts), np.int32)
@@ -28,7 +28,7 @@ def merge_ids(vocab: dict[str, int], parts: list[str]) -> Int32s:
 
 
 @kernel
-def _look_up(table: WordTable, data: Bytes, starts: Int64s, ends: Int64s, ids: Int32s, storing: bool) -> None:
+def _look_up(table: WordTable, data: Bytes, starts: Uint32s, ends: Uint32s, ids: Int32s, storing: bool) -> None:
     """Store the ids of these words, or else fetch them."""
     for first in range(0, len(starts), STRETCH):
         longest = len(data) if storing else -1

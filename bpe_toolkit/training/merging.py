@@ -77,7 +77,7 @@ def merge_many(
         slot = find(index.slots, pair)
         if slot.size > longest_list or tokens.taken[fingerprint(tokens, left, right)]:
             return pair, slot.start, slot.size
-        merged, worker = tokens.state[0].next_symbol, signed(0)
+        merged, worker = tokens.state[0].next_symbol, 0
         part = neighbours.parts[worker]
         part.base, part.start, part.end = slot.start, slot.start, slot.start + slot.size
         add_merge(tokens, left, right, merged)
