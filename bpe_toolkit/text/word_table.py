@@ -84,8 +84,8 @@ def _short_key(low: int, high: int, length: int) -> tuple[int, int]:
 @inline
 def home(slots: Records, low: int, high: int) -> int:
     """Where the search for a key starts. Vector units have all these operations."""
-    digest = low + high * _SALT_A
-    return (digest ^ digest >> 32 & 0xFFFFFFFF) * _SALT_B >> 30 & (len(slots) - 1)
+    digest = low * _SALT_B + high * _SALT_A
+    return (digest ^ digest >> 32) * _SALT_B >> 30 & (len(slots) - 1)
 
 
 @inline
