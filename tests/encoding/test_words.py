@@ -68,3 +68,16 @@ def test_a_full_cache_starts_again(ignore_merges, monkeypatch):
     rng = random.Random(0)
     text = (CORPORA / "multilingual.txt").read_text() + " ".join(rng.randbytes(9).hex() for _ in range(20_000))
     assert Tokenizer(model).encode(text) == tokenizers.Tokenizer.from_str(dump(model).decode()).encode(text).ids
+
+
+@pytest.mark.parametrize("spare_tokens", [0, 70_000])
+def test_many_new_words_of_every_length(spare_tokens):
+    """Their lengths cross those at which a key, a tree or the cache changes form. The spare tokens widen the ids."""
+    model = Tokenizer.from_file(published("openai-community/gpt2")).model
+    spares = {f"<spare {number}>": model.id_limit + number for number in range(spare_tokens)}
+    model = replace(model, vocab=model.vocab | spares)
+    rng, letters = random.Random(0), "".join(filter(str.isalpha, (CORPORA / "prose.txt").read_text()))
+    lengths = [*range(1, 35)] * 250 + [*range(120, 135), *range(235, 260), 3_700, 3_900] * 3
+    words = [letters[(start := rng.randrange(len(letters) - length)) : start + length] for length in lengths]
+    text = " ".join(rng.choices(words, k=3 * len(words)))
+    assert Tokenizer(model).encode(text) == tokenizers.Tokenizer.from_str(dump(model).decode()).encode(text).ids
