@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from bpe_toolkit.api.exporting import as_rank_file, check_fits_gpt2
 from bpe_toolkit.api.options import HasModel, check_pattern, check_strings, model_in, plain
+from bpe_toolkit.corpus.outputs import refuse_replacing
 from bpe_toolkit.errors import OptionError, OutputError, import_extra
 from bpe_toolkit.formats.atomic import PathName, check_writable, write_files
-from bpe_toolkit.formats.gpt2_files import VOCAB, pair_files
+from bpe_toolkit.formats.gpt2_files import PAIRS, VOCAB, pair_files, pair_with
 from bpe_toolkit.formats.importing import import_model
-from bpe_toolkit.formats.rank_file import all_splits
+from bpe_toolkit.formats.rank_file import all_splits, settings_path
 from bpe_toolkit.formats.reading import naming
 from bpe_toolkit.formats.storage import TOKENIZER, check_output, load_model, save_model, tokenizer_path
 from bpe_toolkit.formats.tokenizer_json import dump
@@ -45,6 +46,7 @@ def convert(
     special_tokens = None if special_tokens is None else _with_ids(plain(special_tokens))
     if isinstance(source, str | os.PathLike):
         name = os.fspath(source)
+        _spare_source(Path(name), path, to)
         model = import_model(name, pattern, special_tokens)
     elif pattern is None and special_tokens is None:
         name, model = "the tokenizer", model_in(source)
@@ -82,6 +84,15 @@ def _main_file(out: PathName, to: str) -> Path:
         path /= VOCAB if to == "gpt2" else "tokenizer.tiktoken"
     check_writable(path)
     return path
+
+
+def _spare_source(source: Path, out: Path, to: str) -> None:
+    """Converting in place is allowed, but a JSON file of one format must not become one of another."""
+    if to == "tiktoken":
+        refuse_replacing([settings_path(out)], [source])
+    elif to == "hf":
+        in_folder = [*(source / vocab for vocab, _ in PAIRS), *source.glob("*.tiktoken.json")]
+        refuse_replacing([out], in_folder if source.is_dir() else pair_with(source) or [Path(f"{source}.json")])
 
 
 def _pattern(pattern: str | None, preset: str | None) -> str | None:

@@ -1,5 +1,6 @@
 """From inputs of any kind to word counts."""
 
+import logging
 import math
 import os
 from collections import Counter
@@ -19,6 +20,8 @@ from bpe_toolkit._runtime.progress import progress_bar
 from bpe_toolkit.api.options import TrainOptions, check_count, model_in, parse_options
 from bpe_toolkit.corpus.block import block_size_for
 from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.kinds import SEQUENCE_FORMATS, format_by_name
+from bpe_toolkit.corpus.nucleotides import are_nucleotides
 from bpe_toolkit.corpus.options import ReadOptions, parse_sample
 from bpe_toolkit.errors import CorpusError, FormatError, OptionError
 from bpe_toolkit.formats.atomic import PathName, check_writable
@@ -31,6 +34,7 @@ from bpe_toolkit.training.memory import check_memory, memory_limit
 from bpe_toolkit.training.recipes import Recipe, blank, preset_model, with_pattern
 from bpe_toolkit.training.word_counts import WordCounter, WordCounts
 
+_log = logging.getLogger("bpe_toolkit")
 _TELLING_SIZE = 1 << 28  # text that has hardly repeated itself by now is taken to go on that way
 _MAX_TOTAL = 2.0**56  # so that pair counts, summed over many inputs, stay within 64 bits
 
@@ -70,6 +74,7 @@ class Material:
         self.scale = math.lcm(*(fraction.denominator for fraction in fractions))
         self._factors = [int(fraction * self.scale) for fraction in fractions]
         self.summary: dict[str, Any] = {}  # of the last count
+        self.preset = options.preset  # or the default, once `recipe` has chosen that
 
     @classmethod
     def of_paths(cls, inputs: PathName | Iterable[PathName], options: TrainOptions, reading: ReadOptions) -> "Material":
@@ -98,14 +103,28 @@ class Material:
         elif stored:
             source, learn_special_text = stored.model, learn_special_text or stored.learn_special_text
         else:
-            is_dna = all(isinstance(part, Corpus) and part.looks_like_nucleotides() for part in self.parts)
-            source = preset_model(PRESETS["dna" if is_dna else "text"])
+            self.preset = self.preset or self._default_preset()
+            source = preset_model(PRESETS[self.preset])
         if options.pattern is not None:
             try:
                 source = with_pattern(source, to_oniguruma(options.pattern))
             except FormatError as error:
                 raise OptionError(str(error)) from error
         return Recipe(blank(source, options.special_tokens, options.template), learn_special_text)
+
+    def _default_preset(self) -> str:
+        corpora = [part for part in self.parts if isinstance(part, Corpus)]
+        if not corpora:
+            return "text"
+        sources, reading = [source for corpus in corpora for source in corpus.sources], corpora[0].options
+        if are_nucleotides(sources, reading):
+            return "dna"
+        if example := next((source for source in sources if format_by_name(source, reading) in SEQUENCE_FORMATS), None):
+            _log.warning(
+                f"The inputs are not mostly nucleotides, so the preset is text, for {example.name} too; "
+                "--preset dna or protein learns sequences."
+            )
+        return "text"
 
     @contextmanager
     def spooled(self) -> Iterator["Material"]:

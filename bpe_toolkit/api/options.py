@@ -77,8 +77,8 @@ def check_pattern(pattern: object) -> None:
 
 
 def check_strings(name: str, value: Any) -> None:
-    """A set will not do, as the order decides the ids."""
-    is_list = isinstance(value, Collection) and not isinstance(value, str | set | frozenset)
+    """A set will not do, as the order decides the ids; nor a mapping, whose keys would be taken."""
+    is_list = isinstance(value, Collection) and not isinstance(value, str | set | frozenset | Mapping)
     if not (is_list and all(isinstance(item, str) for item in value)):
         raise OptionError(f"{name} cannot be {value!r}; give a list of strings")
 

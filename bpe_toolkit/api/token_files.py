@@ -65,7 +65,7 @@ def encode_files(
     >>> tokens.ids[:1024], tokens[0]  # a training window, and the first document
     """
     writing, reading = encoding_options(options)
-    tokenizer = as_tokenizer(tokenizer)
+    tokenizer = as_tokenizer(tokenizer, companions(out))
     encode_corpus(tokenizer, corpus_for(tokenizer, inputs, reading, out), out, writing)
     return load_tokens(out)
 
@@ -75,7 +75,8 @@ def encode_texts(tokenizer: TokenizerLike, texts: Iterable[str], out: PathName, 
     writing, reading = encoding_options(options)
     if replace(reading, sample=None, seed=0) != ReadOptions():
         raise OptionError("each item is one document as it stands: of the options for reading, only sample applies")
-    encode_corpus(as_tokenizer(tokenizer), Corpus.of_texts(texts, reading.sample, reading.seed), out, writing)
+    corpus = Corpus.of_texts(texts, reading.sample, reading.seed)
+    encode_corpus(as_tokenizer(tokenizer, companions(out)), corpus, out, writing)
     return load_tokens(out)
 
 
@@ -88,6 +89,7 @@ def decode_file(
     elif os.path.realpath(out) in map(os.path.realpath, (source, *companions(source))):
         raise OptionError(f"{out}: the text would replace the ids it is made from; choose another output")
     else:
+        tokenizer = as_tokenizer(tokenizer, [out])
         with atomic_files(out) as (file,):
             decode_file(tokenizer, source, file, skip_special_tokens=skip_special_tokens)
 

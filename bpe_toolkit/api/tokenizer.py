@@ -9,6 +9,7 @@ from types import MappingProxyType
 from typing import Any
 
 from bpe_toolkit.api.options import check_count, check_names
+from bpe_toolkit.corpus.texts import check_texts
 from bpe_toolkit.encoding.batch import Batch, with_shared_ints
 from bpe_toolkit.encoding.decoder_chain import Chain
 from bpe_toolkit.encoding.decoding import Decoder, Ids
@@ -24,7 +25,7 @@ from bpe_toolkit.formats.reading import naming
 from bpe_toolkit.formats.storage import HUB_PREFIX, load_model, save_model
 from bpe_toolkit.model import Model
 from bpe_toolkit.text.splitter import Splitter
-from bpe_toolkit.training.truncation import first_stage_bound, truncate
+from bpe_toolkit.training.truncation import first_stage_bound, truncate, truncate_id_map
 
 Text = str | bytes
 
@@ -81,7 +82,8 @@ class Tokenizer:
                 f"choose a size over {first_stage:,}, or train without superwords"
             )
         options = options | {"vocab_size": int(vocab_size)}
-        return Tokenizer(model, record | {"options": options} if "superword_from" in options else None)
+        training = record | {"options": options} if "superword_from" in options else None
+        return Tokenizer(model, training, self.id_map and truncate_id_map(self.id_map, model.id_limit))
 
     def to_tiktoken(self) -> Any:
         """A `tiktoken.Encoding` that gives the same ids, or an error that shows why there is none."""
@@ -224,6 +226,7 @@ class Tokenizer:
     def _column(self, texts: Iterable[Text], spans: bool) -> list[Text]:
         if isinstance(texts, Text) or not isinstance(texts, Iterable):
             raise OptionError(f"expected a list of texts, not {type(texts).__name__}; for one text, use encode")
+        check_texts(texts)
         column = texts if type(texts) is list else list(texts)
         if spans or not self.model.byte_level:
             are_bytes = {issubclass(kind, bytes | bytearray) for kind in set(map(type, column))}

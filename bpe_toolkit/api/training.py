@@ -76,6 +76,7 @@ def train_on(material: Material, vocab_size: int, reading: ReadOptions) -> Token
         _log.warning(f"Stopped at {model.id_limit:,} tokens of {vocab_size:,}: no pair{frequent} is left to merge.")
 
     chosen = {field.name: getattr(options, field.name) for field in fields(options) if field.name not in _UNRECORDED}
+    chosen["preset"] = material.preset
     if options.like is not None:
         chosen["like"] = os.fspath(options.like) if isinstance(options.like, str | os.PathLike) else repr(options.like)
     return Tokenizer(model, {"options": {"vocab_size": vocab_size} | chosen | asdict(reading)} | record)

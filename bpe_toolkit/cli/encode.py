@@ -41,15 +41,16 @@ def command(
     if as_json and out is None:
         raise click.UsageError("--json reports on a token file, so it needs -o.")
 
+    from bpe_toolkit.api.loading import as_tokenizer
     from bpe_toolkit.api.token_files import corpus_for, encode_corpus, encoding_options
-    from bpe_toolkit.api.tokenizer import Tokenizer
     from bpe_toolkit.corpus.corpus import Corpus
+    from bpe_toolkit.encoding.token_files import companions
 
     # A bar would be torn by the ids that scroll past it.
     writing, reading = encoding_options(options | {"progress": out is not None or not sys.stdout.isatty()})
     if text is not None and reading != type(reading)():
         raise click.UsageError("--text is one document as it stands: the options for reading inputs do not apply.")
-    tokenizer = Tokenizer.from_file(source)
+    tokenizer = as_tokenizer(source, () if out is None else companions(out))
     corpus = corpus_for(tokenizer, inputs, reading, out) if text is None else Corpus.of_texts([text])
     done = encode_corpus(tokenizer, corpus, sys.stdout.buffer if out is None else out, writing, text is not None)
     sys.stdout.flush()

@@ -33,7 +33,7 @@ def command(tokenizer: str, inputs: tuple[str, ...], out: str, as_json: bool, **
     from bpe_toolkit.api.extension import extend
     from bpe_toolkit.formats.storage import id_map_path
 
-    prepare_output(out, inputs, options)
+    prepare_output(out, inputs + options["check"], options)
     extended = extend(tokenizer, inputs, progress=True, **options)
     extended.save(out)
     record = dict(extended.training or {})

@@ -45,6 +45,7 @@ def command(inputs: tuple[str, ...], out: str, vocab_size: int, as_json: bool, *
     for note in record["notes"]:
         say(note)
     source = f"{record['distinct_words']:,} distinct words" + f" in {record['bytes']:,} bytes" * bool(record["bytes"])
-    say(f"Learnt {size:,} tokens ({merges:,} merges) from {source} in {seconds:.1f} s; saved {out}")
+    preset = f" with the {record['options']['preset']} preset" * bool(record["options"]["preset"])
+    say(f"Learnt {size:,} tokens ({merges:,} merges){preset} from {source} in {seconds:.1f} s; saved {out}")
     if as_json:
         print_json({"out": out, "vocab_size": size, "merges": merges, "seconds": seconds} | record)

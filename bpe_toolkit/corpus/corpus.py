@@ -1,6 +1,5 @@
 """Inputs of every kind, as one sequence of shards."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -11,16 +10,13 @@ from typing import Any
 
 from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, FindCut, Shard
 from bpe_toolkit.corpus.files import FileReader
-from bpe_toolkit.corpus.kinds import SEQUENCE_FORMATS, format_by_name, holds_nucleotides
+from bpe_toolkit.corpus.kinds import format_by_name
+from bpe_toolkit.corpus.nucleotides import are_nucleotides
 from bpe_toolkit.corpus.options import ReadOptions, parse_sample
-from bpe_toolkit.corpus.outputs import own_outputs
-from bpe_toolkit.corpus.sources import peek
+from bpe_toolkit.corpus.outputs import PathName, own_outputs
 from bpe_toolkit.corpus.spool import spooled_source, spooled_texts
-from bpe_toolkit.corpus.texts import text_shards
+from bpe_toolkit.corpus.texts import check_texts, text_shards
 from bpe_toolkit.corpus.walk import find_sources
-from bpe_toolkit.errors import OptionError
-
-PathName = str | os.PathLike[str]
 
 
 class Corpus:
@@ -41,7 +37,7 @@ class Corpus:
         self._unlisted: Counter[str] = Counter()
         paths = list(inputs) if isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes) else [inputs]
         listing = replace(self.options, exclude=[*self.options.exclude, *own_outputs(outputs, paths)])
-        self._sources = find_sources(paths, listing, self._unlisted)
+        self.sources = find_sources(paths, listing, self._unlisted)
         self._texts: Iterable[Any] | None = None
         self.skipped = self._unlisted.copy()  # complete once the shards run out; each block has its own besides
         self._sampled: list[str] = []
@@ -49,12 +45,7 @@ class Corpus:
     @classmethod
     def of_texts(cls, texts: Iterable[str | bytes], sample: str | int | None = None, seed: int = 0) -> "Corpus":
         """Each item is one document."""
-        if isinstance(texts, str | bytes | bytearray) or not {"__iter__", "__getitem__"} & set(dir(texts)):
-            raise OptionError(f"expected a list or iterator of texts, not {type(texts).__name__}: write [text] for one")
-        if isinstance(texts, Mapping) or hasattr(texts, "columns"):  # iterating would give the columns' names
-            raise OptionError(
-                f"expected texts, not a whole {type(texts).__name__}: give one column, as in data['text']"
-            )
+        check_texts(texts)
         corpus = cls((), ReadOptions(sample=sample, seed=seed))
         corpus._texts = texts
         return corpus
@@ -62,17 +53,17 @@ class Corpus:
     @property
     def files(self) -> list[tuple[str, int | None]]:
         """The path and size of every input file. A pipe has no size."""
-        return [(source.path, source.size) for source in self._sources]
+        return [(source.path, source.size) for source in self.sources]
 
     @property
     def size(self) -> int | None:
         """About what the blocks' `consumed` will add up to, if that is known beforehand."""
         if self._texts is not None or self.options.sample is not None or self.options.encoding:
             return None
-        for source in self._sources:
+        for source in self.sources:
             if source.size is None or source.suffixes[1] or format_by_name(source, self.options) == "parquet":
                 return None
-        return sum(source.size or 0 for source in self._sources)
+        return sum(source.size or 0 for source in self.sources)
 
     def shards(self, find_cut: FindCut, block_size: int = BLOCK_SIZE) -> Iterator[Shard]:
         """In input order. A document is cut only where find_cut allows, so a block may be much over block_size."""
@@ -89,25 +80,16 @@ class Corpus:
         return [note.encode(errors="backslashreplace").decode() for note in notes]  # a file's name may be any bytes
 
     def looks_like_nucleotides(self) -> bool:
-        """Whether the inputs are FASTA or FASTQ, and the first of them holds DNA or RNA. Pipes stay unread."""
-        formats = {source: format_by_name(source, self.options) for source in self._sources}
-        if not set(formats.values()) <= {None, *SEQUENCE_FORMATS}:
-            return False
-        # A README beside a genome does not make it text, nor does a test genome make a source tree DNA.
-        sequences = [source for source, format in formats.items() if format or not source.found]
-        if not sequences or 2 * sum(source.size or 0 for source in sequences) < sum(s.size or 0 for s in formats):
-            return False
-        doubtful = [sequences[0], *(source for source in sequences[1:] if formats[source] is None)]
-        return all(holds_nucleotides(peek(source, self.options.encoding)) for source in doubtful)
+        return are_nucleotides(self.sources, self.options)
 
     @contextmanager
     def spooled(self) -> Iterator["Corpus"]:
         """The same corpus, readable any number of times: pipes and iterators are copied to temporary files."""
         with ExitStack() as stack:
             corpus = copy(self)
-            corpus._sources = [
+            corpus.sources = [
                 stack.enter_context(spooled_source(source, self.options.encoding)) if source.size is None else source
-                for source in self._sources
+                for source in self.sources
             ]
             if self._texts is not None:
                 corpus._texts = stack.enter_context(spooled_texts(self._texts))
@@ -116,7 +98,7 @@ class Corpus:
     def _whole(self, find_cut: FindCut, block_size: int, skipped: Counter[str]) -> Iterator[Shard]:
         if self._texts is not None:
             return text_shards(self._texts, find_cut, block_size)
-        return FileReader(self.options, self.sequences, find_cut, block_size, skipped).shards(self._sources)
+        return FileReader(self.options, self.sequences, find_cut, block_size, skipped).shards(self.sources)
 
     def _sample(self, amount: int | float, find_cut: FindCut, block_size: int) -> Iterator[Shard]:
         from bpe_toolkit.corpus.sampling import Sampler
@@ -131,7 +113,7 @@ class Corpus:
                 self._sampled[:] = [f"Sampled everything: the input is no larger than {self.options.sample}"]
                 yield from corpus._whole(find_cut, block_size, self.skipped)
                 return
-            corpus._sources = sorted(corpus._sources, key=lambda source: Path(source.path).parts)
+            corpus.sources = sorted(corpus.sources, key=lambda source: Path(source.path).parts)
             sampler = Sampler(share, self.options.seed)
             yield from sampler.blocks(corpus._blocks(self.skipped), block_size, self.skipped)
             self._sampled[:] = [f"Sampled {sampler.taken:,} of {sampler.seen:,} bytes with seed {self.options.seed}"]

@@ -70,7 +70,9 @@ def _load(text: bytes, line: int) -> dict[str, object]:
 
 def _encoded(value: object, key: str, line: int) -> bytes:
     if not isinstance(value, str | None):
-        raise LineError(line, f"{key!r} holds {type(value).__name__}, not text; name another key with --field")
+        raise LineError(
+            line, f"{key!r} holds {type(value).__name__}, not text; repair it, or name another key with --field"
+        )
     try:
         return (value or "").encode()
     except UnicodeEncodeError as error:

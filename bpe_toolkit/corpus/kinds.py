@@ -16,6 +16,8 @@ _FORMATS = {
     **dict.fromkeys(("parquet", "pq"), "parquet"),
 }
 _NO_RESIDUE = re.compile(rb"[^A-Za-z*.\r\n-]")
+# Unlike a quotation in a README, or a sequence dictionary, which start with > and @ too.
+_FIRST_RECORD = re.compile(rb"\s*(?:>.*\n\s*(?:[A-Za-z*.-]+[ \t\r]*(?:\n|\Z)|>)|@.*\n[A-Za-z*.-]*\r?(?:\n\+|\Z))")
 _UTF16_ASCII = re.compile(rb"(?:[\t-~]\0){4}|(?:\0[\t-~]){4}")  # which is valid UTF-8 too
 _RUN_OF_BASES = re.compile(rb"(?im)^[ACGTUN]{20}")  # a quotation that is followed by "act" is no FASTA
 _TWO_OBJECTS = re.compile(rb'\{ ?".*\}\r?\n\s*\{ ?"')
@@ -48,6 +50,8 @@ def layout_of(stream: Stream, format: str | None, options: ReadOptions, sequence
     if options.encoding is None and _UTF16_ASCII.match(head):
         order = "le" if head[0] else "be"
         raise CorpusError(f"{name}, byte offset 0: this looks like UTF-16; pass --encoding utf-16-{order}")
+    if format == "jsonl" and not options.format and stream.source.suffixes[0] in ("csv", "tsv"):
+        raise CorpusError(f"{name}: --field cannot take a column of CSV; save the table as JSON Lines or Parquet")
     is_txt = stream.source.suffixes[0] == "txt"
     is_unnamed = format is None and not is_txt and not stream.source.found  # a pipe, above all
     if format != "text" and not is_txt:
@@ -83,19 +87,24 @@ def reason_to_skip(stream: Stream, among_sequences: bool) -> str | None:
     except UndecodableError:
         return "files not in UTF-8 (see --encoding)"
     # A folder of FASTA files often holds a README, an index and checksums too.
-    if among_sequences and not _sequence_format(head) and _NO_RESIDUE.search(head):
+    if among_sequences and not _FIRST_RECORD.match(head) and _NO_RESIDUE.search(head):
         return "files that hold no sequences"
     return None
 
 
 def holds_nucleotides(head: bytes) -> bool:
     """Whether this is FASTA or FASTQ of mostly bases, with hardly a letter that only a protein has."""
-    if (format := _sequence_format(head)) is None:
-        return False
-    lines = re.findall(rb"(?m)^[^>\n].*" if format == "fasta" else rb"(?m)^@.*\n(.*)\n\+", head.lstrip())
-    letters = b"".join(b"".join(lines).upper().split())
+    letters = sequence_letters(head)
     unusual, foreign = letters.translate(None, b"ACGTUN-."), letters.translate(None, b"ACGTUNRYSWKMBDHV-.")
     return len(unusual) < len(letters) / 2 and len(foreign) <= len(letters) / 50
+
+
+def sequence_letters(head: bytes) -> bytes:
+    """The sequences of FASTA or FASTQ in upper case, without masks and position numbers, which any kind may have."""
+    if (format := _sequence_format(head)) is None:
+        return b""
+    lines = re.findall(rb"(?m)^[^>\n].*" if format == "fasta" else rb"(?m)^@.*\n(.*)\n\+", head.lstrip())
+    return b"".join(b"".join(lines).upper().split()).translate(None, b"X0123456789")
 
 
 def _refuse_what_is_not_text(stream: Stream) -> None:

@@ -1,6 +1,6 @@
 """Strings in memory, as shards. The GIL is held throughout, so loops over items are left to C wherever they can be."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,13 +10,14 @@ from bpe_toolkit._runtime.arrays import Int64s, offsets, padded
 from bpe_toolkit.corpus.block import Block, FindCut, Numbered, Shard
 from bpe_toolkit.corpus.cuts import spans
 from bpe_toolkit.corpus.scan import characters_to_bytes
-from bpe_toolkit.errors import CorpusError
+from bpe_toolkit.errors import CorpusError, OptionError
 
 _LIST_SLICE = 1 << 17
 _SHORT = 200  # texts below this mean length are cheaper to join first and encode once
-_REMEDIES: dict[type, str] = {
-    dict: "give one column, as in data['text']",
-    list: "give strings, one per document; itertools.chain.from_iterable joins batches",
+_REMEDIES = {
+    "dict": "give one column, as in data['text']",
+    "list": "give strings, one per document; itertools.chain.from_iterable joins batches",
+    "StringScalar": "give an Arrow column as column.to_pylist()",
 }
 
 
@@ -39,6 +40,15 @@ class Texts:
             parts = [_as_bytes(item, number) for number, item in enumerate(self.items, self.first)]
             block = Block(padded(*parts), starts_of(parts))
         return replace(block, origin=Numbered(numbers=range(self.first, self.first + len(self.items))), records=True)
+
+
+def check_texts(texts: object) -> None:
+    """Refuse what would be iterated as something other than its documents."""
+    kind = type(texts).__name__
+    if isinstance(texts, str | bytes | bytearray) or not (isinstance(texts, Iterable) or hasattr(texts, "__getitem__")):
+        raise OptionError(f"expected a list or iterator of texts, not {kind}: write [text] for one")
+    if isinstance(texts, Mapping) or hasattr(texts, "columns"):  # iterating would give the columns' names
+        raise OptionError(f"expected texts, not a whole {kind}: give one column, as in data['text']")
 
 
 def pack(texts: Sequence[str], starts: Int64s) -> Block:
@@ -114,7 +124,7 @@ def _as_bytes(item: object, number: int) -> bytes:
     if isinstance(item, bytes | bytearray):
         return bytes(item)
     if not isinstance(item, str):
-        remedy = _REMEDIES.get(type(item), "give strings, one per document")
+        remedy = _REMEDIES.get(type(item).__name__.removeprefix("Large"), "give strings, one per document")
         raise CorpusError(f"document {number} is {type(item).__name__}, not text: {remedy}")
     try:
         return item.encode()

@@ -1,5 +1,6 @@
 """Inputs, as a list of files: folders are walked in sorted order, and what git would ignore is left out."""
 
+import logging
 import os
 import re
 import stat
@@ -15,6 +16,7 @@ from bpe_toolkit.corpus.options import ReadOptions
 from bpe_toolkit.corpus.sources import Source, unreadable
 from bpe_toolkit.errors import CorpusError, OptionError
 
+_log = logging.getLogger("bpe_toolkit")
 _VERSION_CONTROL = {".git", ".hg", ".svn"}
 
 # Given a path within a folder: True if the globs select it, False if a ! takes it back, None if they say nothing.
@@ -43,14 +45,18 @@ def find_sources(inputs: Iterable[object], options: ReadOptions, skipped: Counte
             raise CorpusError(f"{error.filename}: no such file or folder; check the path") from None
         except OSError as error:
             raise unreadable(error.filename or path, error) from None
+    if options.exclude and (named := [source.path for source in sources if not source.found]):
+        excluded = _globs(_within(".", options.exclude))
+        if example := next((path for path in named if excluded(os.path.normpath(path))), None):
+            _log.warning(f"{example} is read although --exclude matches it, since it is named as an input.")
     return sources
 
 
 class _Walk:
     def __init__(self, root: str, options: ReadOptions, skipped: Counter[str]) -> None:
         self.skipped = skipped
-        self.include = _globs(options.include) if options.include else None
-        self.exclude = _globs(options.exclude) if options.exclude else None
+        self.include = _globs(_within(root, options.include)) if options.include else None
+        self.exclude = _globs(_within(root, options.exclude)) if options.exclude else None
         self.trees = [Path(root).resolve()]  # the root, and the folders that links have led to
 
     def files(self, folder: str, prefix: str, ignores: list[tuple[str, Globs]]) -> Iterator[Source]:
@@ -74,6 +80,8 @@ class _Walk:
     ) -> str | None:
         if entry.name in _VERSION_CONTROL:
             return "version control folders"
+        if entry.name.startswith("._") and not is_folder:
+            return "macOS resource files (._*)"
         for prefix, globs in ignores:
             if (ignored := globs(path[len(prefix) :])) is not None:
                 if ignored:
@@ -92,6 +100,15 @@ class _Walk:
                 return "links that loop or repeat a folder"
             self.trees.append(target)
         return None
+
+
+def _within(root: str, globs: Iterable[str]) -> Iterator[str]:
+    """The globs; and those that a shell has completed, as to ./a.txt or ROOT/a.txt, also as paths in the root."""
+    leads = "|".join(re.escape(Path(lead).as_posix()) for lead in (root, os.path.relpath(root), Path(root).resolve()))
+    for glob in globs:
+        yield glob
+        if match := re.fullmatch(rf"(!?)(?:(?:\./)?(?:{leads})|\.)(/.+)", glob):
+            yield match[1] + match[2]
 
 
 def _globs(lines: Iterable[str]) -> Globs:

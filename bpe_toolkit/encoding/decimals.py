@@ -57,7 +57,8 @@ def _parse(text: bytes, name: str, line: int) -> tuple[Uint32s, Int64s]:
         start = _word_start(text, fault)
         word = (text[start : start + 24].split() or [b""])[0].decode(errors="replace")
         line += text.count(b"\n", 0, fault)
-        raise FormatError(f"{name}, line {line}: {word!r} is not an id; give decimals, or the path of a .npy or .bin")
+        remedy = "if the file is UTF-16, save it as UTF-8; " * ("\0" in word) + "give decimals, or a .npy or .bin"
+        raise FormatError(f"{name}, line {line}: {word!r} is not an id; {remedy}")
     return ids[:count], ends
 
 

@@ -61,6 +61,9 @@ class TokenFile:
     starts: Int64s
     description: Description
 
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
     def __len__(self) -> int:
         return len(self.starts) - 1
 

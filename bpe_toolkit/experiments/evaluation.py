@@ -14,7 +14,6 @@ from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
 from bpe_toolkit.api.options import check_count, check_names, plain
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.options import ReadOptions
-from bpe_toolkit.corpus.outputs import own_outputs
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.experiments.bench import Bench
 from bpe_toolkit.experiments.kmers import LONGEST
@@ -53,8 +52,7 @@ def evaluate(
     sources = _named(tokenizers, "tokenizer")
     if html is not None:
         check_report(html)
-        own_outputs(outputs, sources.values())
-    loaded = {name: as_tokenizer(source) for name, source in sources.items()}
+    loaded = {name: as_tokenizer(source, outputs) for name, source in sources.items()}
 
     own_threads = thread_count(threads)
     with connect(scheduler, executor) as (executor, workers), ExitStack() as stack:

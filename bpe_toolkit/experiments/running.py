@@ -72,6 +72,8 @@ def run_experiment(
     if plan.report:
         files[folder / "report.html"] = render_report(plan.name, rows, [result.portrait for result in results])
     write_files(files)
+    if not plan.report:
+        (folder / "report.html").unlink(missing_ok=True)  # it would describe an earlier run
     _log.info(f"Saved the results in {folder}")
     return rows
 

@@ -55,6 +55,8 @@ def config_for(model: Model, folder: Path) -> dict[str, Any]:
     for settings in (_roles_by_name(model), existing, _roles_by_use(model), model.config):
         config |= _without_strangers(settings, added)
     config["tokenizer_class"] = "PreTrainedTokenizerFast"  # a model's own class would rebuild the pipeline
+    if "vocab_size" in config:
+        config["vocab_size"] = len(model.ids)
     if "added_tokens_decoder" in config or any((folder / name).exists() for name in _OLD_FILES):
         config["added_tokens_decoder"] = added_tokens_decoder(model)
     return config

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,13 @@ def truncate(model: Model, size: int) -> Model:
         return model
     kept = creating[size - first - 1] + 1 if size > first else 0
     return replace(model, vocab=dict(islice(model.vocab.items(), size)), merges=model.merges[:kept])
+
+
+def truncate_id_map(id_map: dict[str, Any], size: int) -> dict[str, Any]:
+    """The id map of an extended or pruned tokenizer, for its first `size` tokens."""
+    if "new_to_old" in id_map:
+        return id_map | {"new_to_old": {new: old for new, old in id_map["new_to_old"].items() if new < size}}
+    return id_map | {"old_to_new": {old: new for old, new in id_map["old_to_new"].items() if new < size}}
 
 
 def first_stage_bound(model: Model) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tokenizers
 
-from bpe_toolkit import Tokenizer, convert, train_from_iterator
+from bpe_toolkit import BpeError, Tokenizer, convert, decode_file, encode_texts, train_from_iterator
 from bpe_toolkit.errors import EncodingError, OptionError
 from tests.oracles import FIXTURES
 
@@ -98,3 +98,22 @@ def test_special_tokens_of_a_conversion(tokenizer, tmp_path):
 def test_convert_spells_its_output_option_as_other_commands_do(bpe, tmp_path):
     assert bpe("convert", FIXTURES / "dna.json", "--out", tmp_path / "x.json").exit_code == 0
     assert json.loads((tmp_path / "x.json").read_text()) == json.loads((FIXTURES / "dna.json").read_text())
+
+
+def test_the_keys_of_a_mapping_are_never_taken_for_its_content():
+    with pytest.raises(BpeError, match="give one column"):
+        train_from_iterator(["ab"], 257).encode_batch({"text": ["hello"], "label": [0]})
+    with pytest.raises(BpeError, match="give a list of strings"):
+        train_from_iterator(["ab"], 259, special_tokens={"bos_token": "<s>"})
+
+
+def test_a_token_file_serves_as_its_path(tmp_path):
+    tokenizer = train_from_iterator(["ab"], 257)
+    decode_file(tokenizer, encode_texts(tokenizer, ["hello"], tmp_path / "ids.npy"), tmp_path / "text")
+    assert (tmp_path / "text").read_text() == "hello\n"
+
+
+def test_a_size_in_the_config_follows_the_vocabulary(tmp_path):
+    (tmp_path / "tokenizer_config.json").write_text('{"vocab_size": 49152}')
+    train_from_iterator(["ab"], 258).save(tmp_path)
+    assert json.loads((tmp_path / "tokenizer_config.json").read_bytes())["vocab_size"] == 258

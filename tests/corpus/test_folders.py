@@ -77,3 +77,19 @@ def test_a_folder_may_mix_formats_and_encodings_apply_to_all(tmp_path):
     assert read([tmp_path], encoding="utf-16") == ["é".encode(), b"b", b"AC", b"d"]
     with pytest.raises(CorpusError, match="byte offset 0: not UTF-8"):
         read([tmp_path])
+
+
+@pytest.mark.parametrize("root", ["data", "./data/", "{}/data"])
+@pytest.mark.parametrize("glob", ["test.txt", "./test.txt", "data/test.txt", "./data/test.txt", "{}/data/test.txt"])
+def test_a_glob_may_be_a_path_as_a_shell_completes_it(tmp_path, monkeypatch, root, glob):
+    monkeypatch.chdir(tmp_path)
+    for name in "test", "train":
+        write(tmp_path / f"data/{name}.txt", name)
+    root, glob = root.format(tmp_path), glob.format(tmp_path)
+    assert read(root, exclude=[glob]) == [b"train"]
+    assert read(root, include=[glob]) == [b"test"]
+
+
+def test_a_named_file_is_read_despite_exclude_and_that_is_said(tmp_path, caplog):
+    assert read(write(tmp_path / "test.txt", "test"), exclude=["test.txt"]) == [b"test"]
+    assert "test.txt is read although --exclude matches it" in caplog.text

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bpe_toolkit import BpeError, Tokenizer, train, train_from_counts
+from bpe_toolkit import BpeError, Tokenizer, extend, prune, train, train_from_counts
 from bpe_toolkit.formats.tokenizer_json import dump
 from tests.editing.toys import toy
 from tests.oracles import CORPORA, FIXTURES, published
@@ -61,3 +61,10 @@ def test_a_vocabulary_out_of_training_order_is_refused():
 def test_sizes_out_of_range(size, message):
     with pytest.raises(BpeError, match=message):
         toy("a b ab", "a+b").truncated(size)
+
+
+def test_the_id_map_is_truncated_too():
+    old = train([CORPORA / "prose.txt"], 300)
+    longer, shorter = (extend(old, [CORPORA / "russian.txt"], add) for add in (50, 20))
+    assert longer.truncated(320).id_map == shorter.id_map
+    assert prune(old, vocab_size=290).truncated(280).id_map == prune(old, vocab_size=280).id_map
