@@ -13,8 +13,13 @@ _I32, _I64 = ir.IntType(32), ir.IntType(64)
 _BYTE_POINTER = ir.IntType(8).as_pointer()
 
 
-def _instruction(result: types.Type) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Make an intrinsic of `emit(builder, *arguments)`. An array and the index after it arrive as one address."""
+def _instruction(
+    result: types.Type, items: int = 0, size: int = 0
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Make an intrinsic of `emit(builder, *arguments)`. An array and the index after it arrive as one address.
+
+    It touches so many `items` or else `size` bytes there, which matters only under NUMBA_BOUNDSCHECK.
+    """
 
     def decorate(emit: Callable[..., Any]) -> Callable[..., Any]:
         def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
@@ -25,8 +30,10 @@ def _instruction(result: types.Type) -> Callable[[Callable[..., Any]], Callable[
             ]
             if isinstance(kinds[0], types.Array):
                 array = context.make_array(kinds[0])(context, builder, arguments[0])
-                if context.enable_boundscheck and result != types.none:
-                    cgutils.do_boundscheck(context, builder, arguments[1], array.nitems)
+                if context.enable_boundscheck and (items or size):
+                    reach = items or size * 8 // kinds[0].dtype.bitwidth
+                    for index in arguments[1], builder.add(arguments[1], _I64(reach - 1)):
+                        cgutils.do_boundscheck(context, builder, index, array.nitems)
                 arguments[:2] = [builder.gep(array.data, [arguments[1]])]
             return emit(builder, *arguments) or context.get_dummy_value()
 
@@ -38,13 +45,13 @@ def _instruction(result: types.Type) -> Callable[[Callable[..., Any]], Callable[
     return decorate
 
 
-@_instruction(types.int64)
+@_instruction(types.int64, size=8)
 def load64(builder: Any, address: Any) -> Any:
     """load64(array, i): the eight bytes from array[i] on, lowest first."""
     return builder.load(builder.bitcast(address, _I64.as_pointer()), align=1)
 
 
-@_instruction(types.void)
+@_instruction(types.void, size=8)
 def store64(builder: Any, address: Any, value: Any) -> None:
     """store64(array, i, value): the reverse of load64."""
     builder.store(value, builder.bitcast(address, _I64.as_pointer()), align=1)
@@ -93,7 +100,7 @@ def count_ones(builder: Any, value: Any) -> Any:
     return builder.ctpop(value)
 
 
-@_instruction(types.int64)
+@_instruction(types.int64, items=64)
 def having_bits(builder: Any, address: Any, bits: Any) -> Any:
     """having_bits(array, i, bits): a mask whose bit k says that array[i + k] has all of these bits, for k below 64."""
     vector = ir.VectorType(address.type.pointee, 64)
@@ -102,7 +109,7 @@ def having_bits(builder: Any, address: Any, bits: Any) -> Any:
     return builder.bitcast(builder.icmp_unsigned("==", builder.and_(items, wanted), wanted), _I64)
 
 
-@_instruction(types.int64)
+@_instruction(types.int64, items=64)
 def bytes_within(builder: Any, address: Any, first: Any, last: Any) -> Any:
     """bytes_within(array, i, first, last): bit k says whether first <= array[i + k] <= last, for 64 bytes at once."""
     vector = ir.VectorType(ir.IntType(8), 64)
@@ -112,7 +119,7 @@ def bytes_within(builder: Any, address: Any, first: Any, last: Any) -> Any:
     return builder.bitcast(within, _I64)
 
 
-@_instruction(types.void)
+@_instruction(types.void, items=8)
 def store_spread(builder: Any, address: Any, value: Any, base: Any) -> None:
     """store_spread(array, i, value, base): array[i + k] = base + byte k of value, for k below 8."""
     vector = ir.VectorType(address.type.pointee, 8)
@@ -121,7 +128,7 @@ def store_spread(builder: Any, address: Any, value: Any, base: Any) -> None:
     builder.store(total, builder.bitcast(address, vector.as_pointer()), align=1)
 
 
-@_instruction(types.int64)
+@_instruction(types.int64, items=16)
 def least_of_16(builder: Any, address: Any) -> Any:
     """least_of_16(array, i): the least of the 64-bit integers array[i : i + 16]."""
     vector = ir.VectorType(_I64, 16)

@@ -22,7 +22,7 @@ _MAX_LETTERS = 32
 _MAX_TRIE = 1 << 25
 _NONE = -1
 _LONGEST = 0  # in a node of the trie: the longest token that it starts with. Its children follow, by letter
-_NO_LETTER = 0
+_NO_LETTER = _NO_BIRTH = 0
 _JUMP_BITS = 16
 _OLD_MERGES = 8192  # the tokens that these make have their joints worked out beforehand
 
@@ -107,29 +107,32 @@ def _plant(
 def _crossings(merges: Int32s) -> Int64s:
     """The table `crossed`, from the births of each merge's parts and result."""
     births = np.arange(_FIRST_MERGE + len(merges))
-    # A merge that comes before one of its parts never happens. Birth zero is that of no token.
-    merges = merges * (merges[:, :2].max(axis=1) < births[_FIRST_MERGE:])[:, None]
-    opened, crossed = np.zeros((2, len(births), len(births) // 64 + 1), np.int64)
-    opened[births, births >> 6] = 1 << (births & 63)
-    _find_crossings(merges.astype(np.int32), opened, crossed)
-    return crossed.copy()
+    can_happen = merges[:, :2].max(axis=1) < births[_FIRST_MERGE:]
+    heads, crossed = (np.zeros((len(births), len(births) // 64 + 1), np.int64) for _ in range(2))
+    heads[births, births >> 6] = 1 << (births & 63)
+    _find_crossings(np.where(can_happen[:, None], merges, _NO_BIRTH).astype(np.int32), heads, crossed)
+    return crossed
 
 
 @kernel
-def _find_crossings(merges: Int32s, opened: Int64s, crossed: Int64s) -> None:
-    """A merge crosses a joint if, when its turn comes, its parts end the token before and open the token after."""
-    # Back in time, a row of `opened` gathers the tokens that one opens. Each merge takes note of its right part's.
+def _find_crossings(merges: Int32s, heads: Int64s, crossed: Int64s) -> None:
+    """A merge crosses a joint if, when its turn comes, its parts end the token before and head the token after.
+
+    With b+c ranked before a+b, the joint ab|c is crossed. A row is a set of tokens, as bits.
+    """
+    # Going back in time, heads[x] gathers the tokens that start with x at that time. Until a token is born, its row of
+    # `crossed` keeps those that its merge's right part heads.
     for rank in range(len(merges) - 1, -1, -1):
         left, right, birth = merges[rank, 0], merges[rank, 1], _FIRST_MERGE + rank
-        if merges[rank, 2] == birth:  # equal ranks merge leftmost first, so the joint beats a merge on its right
-            _unite(opened[left], opened[birth])
-        _unite(crossed[birth], opened[right])
-    # Forward in time, a new token inherits what has crossed after its right part so far.
+        if merges[rank, 2] == birth:  # first, since a joint beats a merge of equal rank on its right
+            _unite(heads[left], heads[birth])
+        _unite(crossed[birth], heads[right])
+    # Going forward, the left part gains what was kept, and the new token inherits what its right part has so far.
     for rank in range(len(merges)):
         left, right, birth = merges[rank, 0], merges[rank, 1], _FIRST_MERGE + rank
         for column in range(crossed.shape[1]):
-            noted, crossed[birth, column] = crossed[birth, column], crossed[right, column]
-            crossed[left, column] |= noted
+            kept, crossed[birth, column] = crossed[birth, column], crossed[right, column]
+            crossed[left, column] |= kept
 
 
 @inline
@@ -193,11 +196,13 @@ def _longest(search: Search, data: Bytes, at: int, end: int) -> int:
 def _compatible(search: Search, merges: MergeTable, left: int, right: int) -> bool:
     """Undo the merges beside the joint, latest first: no pair across it may have ranked before the one undone."""
     tokens, old = search.tokens, len(search.crossed)
-    crossed = _FIRST_MERGE + len(merges.merged) > old and rank_of(merges, left, right) < NO_RANK
+    has_new_merges = _FIRST_MERGE + len(merges.merged) > old
+    crossed = has_new_merges and rank_of(merges, left, right) < NO_RANK
     while max(tokens[left].birth, tokens[right].birth) >= old:
         left, right, ceiling = _undo(tokens, left, right)
         crossed |= rank_of(merges, left, right) < ceiling
-    return crossed | search.crossed[tokens[left].birth, tokens[right].birth >> 6] >> (tokens[right].birth & 63) & 1 == 0
+    row, column = tokens[left].birth, tokens[right].birth
+    return not (crossed | (search.crossed[row, column >> 6] >> (column & 63) & 1))
 
 
 @inline

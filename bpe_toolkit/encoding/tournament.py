@@ -25,7 +25,8 @@ _NO_PAIR = NO_RANK << 32  # a leaf is rank << 32 | its left symbol
 _MAPPED_BYTES = np.array(list(map(ord, BYTE_CHARACTERS)))
 # A word's symbols form a ring with one sentinel. `start` and `end` are positions in the data.
 _SYMBOL = np.dtype([("id", "i4"), ("previous", "u4"), ("next", "u4"), ("start", "u4"), ("end", "u4")])
-# A word's symbols and its tree both begin at `first`. The tree has so many inner nodes, then a leaf for each symbol.
+# A word's symbols and its tree both begin at `first`. The tree is [inner nodes | a leaf per symbol | vacancies], in
+# matches of sixteen. The first is the final; the winner of match m goes on to node m - 1.
 _ENTRY = np.dtype([("first", "i8"), ("sentinel", "i8"), ("inner", "i8"), ("winner", "i8")])
 _OUTCOME = np.dtype([("detail", "i8"), ("last_rank", "i8")])
 
@@ -68,7 +69,7 @@ def enter(rules: Rules, scratch: Scratch, number: int, data: Bytes, start: int, 
     entry.first, entry.sentinel, entry.inner = first, sentinel, inner
     for player in range(_PLAYERS):  # only the last match can have vacancies
         tree[first + _PLAYERS * inner + player] = _NO_PAIR
-    for at in range(first, sentinel - 1):
+    for at in range(first, sentinel - 1):  # `at` includes `first`
         tree[inner + at] = first_rank_of(rules.merges, symbols[at].id, symbols[at + 1].id) << 32 | at
     for node in range(inner - 1, -1, -1):
         tree[first + node] = least_of_16(tree, first + _PLAYERS * (node + 1))
@@ -183,7 +184,7 @@ def _leaf(rules: Rules, symbols: Records, at: int, after: int) -> int:
 
 @inline
 def _replay(tree: Int64s, entry: Any, symbol: int, leaf: int) -> None:
-    """Change a symbol's leaf. The final is the first match, and the winner of match m is node m - 1."""
+    """Change a symbol's leaf, and play the matches that lead from it to the final."""
     first, node = entry.first, entry.inner + symbol - entry.first
     tree[first + node] = leaf
     while node >= _PLAYERS:
@@ -192,33 +193,33 @@ def _replay(tree: Int64s, entry: Any, symbol: int, leaf: int) -> None:
 
 
 @inline
-def _spell(rules: Rules, scratch: Scratch, count: int, data: Bytes, start: int, end: int) -> int:
-    """Write the symbols that the word starts as, after so many others; return where they end, or UNKNOWN_CHARACTER."""
+def _spell(rules: Rules, scratch: Scratch, cursor: int, data: Bytes, start: int, end: int) -> int:
+    """Write the symbols that the word starts as, from the cursor on; return where they end, or UNKNOWN_CHARACTER."""
     symbols = scratch.symbols
     at, unknown_until = start, -1
     while at < end:
         token, after = read_symbol(rules.alphabet, data, at, start, end)
         if token != UNKNOWN:
-            count, at = _append(symbols, count, token, at, after), after
+            cursor, at = _append(symbols, cursor, token, at, after), after
             continue
-        spelt = _spell_bytes(rules, symbols, count, data, at, start, end)
+        spelt = _spell_bytes(rules, symbols, cursor, data, at, start, end)
         if spelt:
-            count = spelt
+            cursor = spelt
         elif rules.unk == REFUSE:
             scratch.outcome[0].detail = at
             return UNKNOWN_CHARACTER
         elif rules.unk != DROP:
             if rules.fuse_unk and unknown_until == at:
-                symbols[count - 1].end = after
+                symbols[cursor - 1].end = after
             else:
-                count = _append(symbols, count, rules.unk, at, after)
+                cursor = _append(symbols, cursor, rules.unk, at, after)
             unknown_until = after
         at = after
-    return count
+    return cursor
 
 
 @inline
-def _spell_bytes(rules: Rules, symbols: Records, count: int, data: Bytes, at: int, start: int, end: int) -> int:
+def _spell_bytes(rules: Rules, symbols: Records, cursor: int, data: Bytes, at: int, start: int, end: int) -> int:
     """Byte fallback: append the character, affixes and all, as <0xNN> tokens. Return 0 if one is missing."""
     code, form, after = read_code(rules.alphabet.utf8, data, at, start, end)
     affixes = rules.spelt_affixes[form]
@@ -235,12 +236,12 @@ def _spell_bytes(rules: Rules, symbols: Records, count: int, data: Bytes, at: in
             byte = 0x80 | mapped & 0x3F if place else 0xC0 | mapped >> 6
         if rules.fallback[byte] == UNKNOWN:
             return 0
-        count = _append(symbols, count, rules.fallback[byte], at, after)
-    return count
+        cursor = _append(symbols, cursor, rules.fallback[byte], at, after)
+    return cursor
 
 
 @inline
-def _append(symbols: Records, count: int, token: int, start: int, end: int) -> int:
-    symbol = symbols[count]
-    symbol.id, symbol.previous, symbol.next, symbol.start, symbol.end = token, count - 1, count + 1, start, end
-    return count + 1
+def _append(symbols: Records, cursor: int, token: int, start: int, end: int) -> int:
+    symbol = symbols[cursor]
+    symbol.id, symbol.previous, symbol.next, symbol.start, symbol.end = token, cursor - 1, cursor + 1, start, end
+    return cursor + 1

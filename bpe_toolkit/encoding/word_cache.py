@@ -12,7 +12,7 @@ from bpe_toolkit._runtime.arrays import Bytes, Unsigned
 from bpe_toolkit._runtime.intrinsics import item_size, load64, store64
 from bpe_toolkit._runtime.jit import inline, kernel
 from bpe_toolkit.encoding.spellings import Spellings
-from bpe_toolkit.text.word_table import LONG, WordTable, claim, copied, find, has_room, key, new_table, reserve
+from bpe_toolkit.text.word_table import LONG, STRETCH, WordTable, claim, copied, find, has_room, key, new_table, reserve
 
 SPARE_IDS = 16  # after the last id, for wide stores
 LONGEST = 128  # a longer word is unlikely to come again
@@ -37,7 +37,7 @@ def with_more_room(cache: WordTable, first: WordTable) -> WordTable:
     """A full cache, grown; or at its limit, begun again as a copy of the first."""
     (words, size), (first_words, first_size) = cache.used.item(), first.used.item()
     if words - first_words >= _MAX_WORDS or size - first_size >= _MAX_ARENA:
-        return reserve(copied(first), 1, _ENTRY_ROOM)
+        return reserve(copied(first), STRETCH + 1, (STRETCH + 1) * _ENTRY_ROOM)  # a stretch claims its slots at once
     return reserve(cache, 3 * words if words <= _FEW_WORDS else 1, _ENTRY_ROOM)
 
 

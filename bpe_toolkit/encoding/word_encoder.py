@@ -14,9 +14,9 @@ from bpe_toolkit.encoding.search import search_for
 from bpe_toolkit.encoding.spellings import spellings_of, token_lengths
 from bpe_toolkit.encoding.tournament import DROPOUT_SCALE, NO_SCRATCH, Scratch, growth, new_scratch
 from bpe_toolkit.encoding.word_cache import SPARE_IDS, add_whole_words, new_cache, with_more_room
-from bpe_toolkit.encoding.word_runs import CACHE_FULL, MERGED, Lexicon, Run, encode_run, trace_run
+from bpe_toolkit.encoding.word_runs import CACHE_FULL, Lexicon, Run, encode_run, trace_run
 from bpe_toolkit.model import Model
-from bpe_toolkit.text.word_table import WordTable, copied
+from bpe_toolkit.text.word_table import MARK, WordTable, copied
 
 _SCRATCH = 1 << 12
 
@@ -39,7 +39,7 @@ class WordEncoder:
         self._spellings = spellings_of(model, raw_bytes)
         self.rules = rules_of(model, self._spellings, raw_bytes, drop_unknown)
         search = search_for(model, self.rules, self._spellings)
-        self.lexicon = Lexicon(self.rules, search, MERGED if model.ignore_merges else 0)
+        self.lexicon = Lexicon(self.rules, search, MARK if model.ignore_merges else 0)
         self.dtype = np.dtype(np.uint16 if model.id_limit <= 1 << 16 else np.uint32)
         self._growth = growth(self.rules) if model.byte_fallback else 1
         self._idle: list[Workspace] = []  # no lock, which a fork could leave held: pop and append are atomic

@@ -17,8 +17,6 @@ from bpe_toolkit.encoding.word_cache import LONGEST, fill, holds_ids, is_full, k
 from bpe_toolkit.text.word_table import NOWHERE, SHORT, STRETCH, WordTable, find, key, place_words
 
 CACHE_FULL = -3  # a failure, beside those of merge_word
-# Set in the key of text that was merged, where a whole word would be looked up in the vocabulary (ignore_merges).
-MERGED = 1 << 61
 _TOGETHER = 32  # new words that are merged in the same rounds
 
 
@@ -27,7 +25,7 @@ class Lexicon(NamedTuple):
 
     rules: Rules
     search: Search
-    piece_mark: int  # MERGED or zero
+    piece_mark: int  # for the key of merged text: MARK if a whole word is looked up in the vocabulary (ignore_merges)
 
 
 class Run(NamedTuple):
@@ -72,9 +70,12 @@ def encode_run(
 
 @inline
 def _merge_together(
-    lexicon: Lexicon, cache: WordTable, scratch: Scratch, words: Run, places: Int64s, new: Int64s, cursor: int
+    lexicon: Lexicon, cache: WordTable, scratch: Scratch, words: Run, places: Int64s, new: Int64s, free: int
 ) -> None:
-    """Fill the slots of these new words, but for those that fail or are better taken by pieces."""
+    """Fill the slots of these new words, but for those that fail or are better taken by pieces.
+
+    It overwrites `new`, and borrows the run's ids from `free` on.
+    """
     rules, count = lexicon.rules, 0
     for number in range(len(new)):
         start, end = signed(words.starts[new[number]]), signed(words.ends[new[number]])
@@ -84,9 +85,9 @@ def _merge_together(
             new[count] = new[number]
             count += 1
     merge_entries(rules, scratch, count)
-    for number in range(count):  # the ids from the cursor on are still free
-        after = write_ids(scratch, number, words.ids, cursor)
-        fill(cache, cache.slots[places[new[number]]], words.ids, cursor, after)
+    for number in range(count):
+        after = write_ids(scratch, number, words.ids, free)
+        fill(cache, cache.slots[places[new[number]]], words.ids, free, after)
 
 
 @inline

@@ -4,11 +4,11 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int32s, Uint32s, offsets, padded
 from bpe_toolkit._runtime.jit import kernel
-from bpe_toolkit.text.word_table import NOWHERE, STRETCH, WordTable, new_table, place_words
+from bpe_toolkit.text.word_table import MARK, NOWHERE, STRETCH, WordTable, new_table, place_words
 
 ABSENT = -1
 
-_IN_USE = 1 << 61  # without it, the key of the empty token would be that of an empty slot
+_CLAIM_NONE = -1  # as the longest length: even the empty token is longer
 
 
 def merge_ids(vocab: dict[str, int], parts: list[str]) -> Int32s:
@@ -22,19 +22,22 @@ def merge_ids(vocab: dict[str, int], parts: list[str]) -> Int32s:
     ids = np.empty(len(starts), np.int32)
     ids[:known] = np.fromiter(vocab.values(), np.int32, known)
     table = new_table(1 << (2 * known).bit_length(), int(bounds[known]))
-    _look_up(table, data, starts[:known], ends[:known], ids[:known], True)
-    _look_up(table, data, starts[known:], ends[known:], ids[known:], False)
+    _store(table, data, starts[:known], ends[:known], ids[:known])
+    _fetch(table, data, starts[known:], ends[known:], ids[known:])
     return np.column_stack((ids[known : len(tokens)].reshape(-1, 2), ids[len(tokens) :]))
 
 
 @kernel
-def _look_up(table: WordTable, data: Bytes, starts: Uint32s, ends: Uint32s, ids: Int32s, storing: bool) -> None:
-    """Store the ids of these words, or else fetch them."""
+def _store(table: WordTable, data: Bytes, starts: Uint32s, ends: Uint32s, ids: Int32s) -> None:
     for first in range(0, len(starts), STRETCH):
-        longest = len(data) if storing else -1
-        places, _ = place_words(table, data, starts[first : first + STRETCH], ends[first:], _IN_USE, longest)
+        places, _ = place_words(table, data, starts[first : first + STRETCH], ends[first:], MARK, len(data))
         for word in range(len(places)):
-            if storing:
-                table.slots[places[word]].value = ids[first + word]
-            else:
-                ids[first + word] = ABSENT if places[word] == NOWHERE else table.slots[places[word]].value
+            table.slots[places[word]].value = ids[first + word]
+
+
+@kernel
+def _fetch(table: WordTable, data: Bytes, starts: Uint32s, ends: Uint32s, ids: Int32s) -> None:
+    for first in range(0, len(starts), STRETCH):
+        places, _ = place_words(table, data, starts[first : first + STRETCH], ends[first:], MARK, _CLAIM_NONE)
+        for word in range(len(places)):
+            ids[first + word] = ABSENT if places[word] == NOWHERE else table.slots[places[word]].value

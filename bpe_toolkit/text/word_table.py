@@ -13,8 +13,11 @@ from bpe_toolkit._runtime.intrinsics import below, load64, mix, prefetch, store6
 from bpe_toolkit._runtime.jit import inline, kernel, signed
 
 SHORT = 15
-LENGTH_SHIFT = 56  # a short key holds its length in its last byte
-LONG = 1 << 62  # marks a long key, whose lower bits are its length
+# The top bits of a key's `high` half:
+LENGTH_SHIFT = 56  # five for a short word's length, where 16 means too long
+MARK = 1 << 61  # the caller's, to keep two sets of words apart
+LONG = 1 << 62  # in a long word's key, whose lowest bits are its length
+
 STRETCH = 4096  # words that are placed in one go
 NOWHERE = -1
 
@@ -24,26 +27,37 @@ _USAGE = np.dtype([("slots", "i8"), ("arena", "i8")])
 
 _BATCH = 256  # words whose slots are fetched from memory at once
 _SALT_A, _SALT_B = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3
-_PLACES, _LISTED, _LOWS, _HIGHS = range(4)
 
 
 class WordTable(NamedTuple):
     slots: Records  # a power of two of them
     arena: Bytes
     used: Records  # one row
-    stretch: Int64s  # about the words at hand: their places, a list of some, and the halves of those words' keys
+    scratch: Int64s  # the rows of a _Stretch, as one array since each costs a call from Python some time
+
+
+class _Stretch(NamedTuple):
+    """The words at hand. A *stray* is one that is long, new, or not in its home slot."""
+
+    places: Int64s
+    new: Int64s
+    strays: Int64s
+    stray_lows: Int64s
+    stray_highs: Int64s
+    batch_lows: Int64s
+    batch_highs: Int64s
 
 
 def new_table(slots: int, arena: int) -> WordTable:
-    stretch = np.empty((4, STRETCH + _BATCH + 8), np.int64)  # an odd size keeps the rows in different cache sets
-    return WordTable(aligned_zeros(slots, SLOT), np.empty(arena + PADDING, np.uint8), np.zeros(1, _USAGE), stretch)
+    scratch = np.empty((len(_Stretch._fields), STRETCH + 40), np.int64)  # the excess parts their cache sets
+    return WordTable(aligned_zeros(slots, SLOT), np.empty(arena + PADDING, np.uint8), np.zeros(1, _USAGE), scratch)
 
 
 def copied(table: WordTable) -> WordTable:
     slots, size = aligned_zeros(len(table.slots), SLOT), table.used.item()[1]
     slots.view(np.int64)[:] = table.slots.view(np.int64)
     arena = with_room(table.arena[:size], size, len(table.arena) - size)
-    return WordTable(slots, arena, table.used.copy(), np.empty_like(table.stretch))
+    return WordTable(slots, arena, table.used.copy(), np.empty_like(table.scratch))
 
 
 def reserve(table: WordTable, words: int, size: int) -> WordTable:
@@ -92,63 +106,58 @@ def home(slots: Records, low: int, high: int) -> int:
 def place_words(
     table: WordTable, data: Bytes, starts: Integers, ends: Integers, mark: int, longest: int
 ) -> tuple[Int64s, Int64s]:
-    """The slot of each of up to STRETCH words, whose keys get this mark; and which words are new.
+    """The slot of each of up to STRETCH words, and which words are new. Both arrays last until the next call.
 
     A new word claims a slot if it is no longer than `longest` and there is room. Otherwise it is NOWHERE.
+    `mark` is MARK or zero, and without it no word may be empty.
     """
-    places, listed, lows, highs = _rows(table)
-    strays = new = 0
+    rows, strays, new = table.scratch, 0, 0
+    stretch = _Stretch(rows[0], rows[1], rows[2], rows[3], rows[4], rows[5], rows[6])
     for first in range(0, len(starts), _BATCH):
-        strays = _place_at_home(table, data, starts[: first + _BATCH], ends, mark, first, strays)
+        strays = _place_at_home(table.slots, stretch, data, starts[: first + _BATCH], ends, mark, first, strays)
     for stray in range(strays):
-        word, low, high = listed[stray], lows[stray], highs[stray]
+        word, low, high = stretch.strays[stray], stretch.stray_lows[stray], stretch.stray_highs[stray]
         start, end = signed(starts[word]), signed(ends[word])
-        places[word] = place = _place(table, low, high, data, start, end)
+        stretch.places[word] = place = _place(table, low, high, data, start, end)
         if table.slots[place].high != 0:
             continue
         if end - start <= longest and has_room(table, 1, end - start):
             claim(table, table.slots[place], low, high, data, start, end)
-            listed[new] = word
+            stretch.new[new] = word
             new += 1
         else:
-            places[word] = NOWHERE
-    return places[: len(starts)], listed[:new]
+            stretch.places[word] = NOWHERE
+    return stretch.places[: len(starts)], stretch.new[:new]
 
 
 @inline
 def _place_at_home(
-    table: WordTable, data: Bytes, starts: Integers, ends: Integers, mark: int, first: int, strays: int
+    slots: Records, stretch: _Stretch, data: Bytes, starts: Integers, ends: Integers, mark: int, first: int, strays: int
 ) -> int:
-    """Place the words from `first` on as if each were short and at home, as most are, and add the rest to the strays.
+    """Place the words from `first` on in their home slots, and list those that are strays after the earlier ones.
 
-    These loops have no branches, the second runs on vectors, and the third lets the waits for memory overlap.
+    The loops over words have no branches: the second runs on vectors, and the third lets the waits for memory overlap.
     """
-    places, listed, lows, highs = _rows(table)
-    slots, size, earlier = table.slots, len(starts) - first, strays
-    homes, batch_lows, batch_highs = places[first:], lows[STRETCH:], highs[STRETCH:]
-    starts, ends = starts[first:], ends[first:]
-    for word in range(size):
-        batch_lows[word], batch_highs[word] = load64(data, starts[word]), load64(data, starts[word] + 8)
-    for word in range(size):
-        low, high = _short_key(batch_lows[word], batch_highs[word], signed(ends[word]) - signed(starts[word]))
-        batch_lows[word], batch_highs[word], homes[word] = low, high | mark, home(slots, low, high | mark)
-    for word in range(size):
+    lows, highs, homes = stretch.batch_lows, stretch.batch_highs, stretch.places[first:]
+    starts, ends, earlier = starts[first:], ends[first:], strays
+    for word in range(len(starts)):
+        lows[word], highs[word] = load64(data, starts[word]), load64(data, starts[word] + 8)
+    for word in range(len(starts)):
+        low, high = _short_key(lows[word], highs[word], signed(ends[word]) - signed(starts[word]))
+        lows[word], highs[word], homes[word] = low, high | mark, home(slots, low, high | mark)
+    for word in range(len(starts)):
         prefetch(slots, homes[word])
-    for word in range(size):
+    for word in range(len(starts)):
         slot = slots[homes[word]]
-        listed[strays] = word
-        strays += (slot.low ^ batch_lows[word]) | (slot.high ^ batch_highs[word]) != 0
+        stretch.strays[strays] = word
+        strays += (slot.low ^ lows[word]) | (slot.high ^ highs[word]) != 0
     for stray in range(earlier, strays):
-        word = listed[stray]
+        word = stretch.strays[stray]
         low, high = key(data, signed(starts[word]), signed(ends[word]))
-        listed[stray], lows[stray], highs[stray] = first + word, low, high | mark
+        stretch.strays[stray], stretch.stray_lows[stray], stretch.stray_highs[stray] = first + word, low, high | mark
+        # A short word's home is here already, so fetch the next cache line.
         prefetch(slots, home(slots, low, high | mark) + (2 if high < LONG else 0))
     return strays
-
-
-@inline
-def _rows(table: WordTable) -> tuple[Int64s, Int64s, Int64s, Int64s]:
-    return table.stretch[_PLACES], table.stretch[_LISTED], table.stretch[_LOWS], table.stretch[_HIGHS]
 
 
 @inline

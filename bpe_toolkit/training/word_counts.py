@@ -9,7 +9,7 @@ from bpe_toolkit._runtime.intrinsics import store64
 from bpe_toolkit._runtime.jit import kernel
 from bpe_toolkit.text.word_table import LENGTH_SHIFT, LONG, NOWHERE, STRETCH, WordTable, new_table, place_words, reserve
 
-_ONCE = np.empty(0, np.int64)
+_NO_COUNTS = np.empty(0, np.int64)
 _SMALL = 1 << 15
 _FEW_WORDS = 1 << 17
 
@@ -43,7 +43,7 @@ class WordCounter:
         distinct, long_bytes = self._table.used.item()
         return long_bytes + 8 * distinct
 
-    def add(self, data: Bytes, starts: Integers, ends: Integers, counts: Int64s = _ONCE) -> None:
+    def add(self, data: Bytes, starts: Integers, ends: Integers, counts: Int64s = _NO_COUNTS) -> None:
         done = 0
         while (done := _add(self._table, data, starts, ends, counts, done)) < len(starts):
             self._table = reserve(self._table, self._more_words(), int(ends[done] - starts[done]))

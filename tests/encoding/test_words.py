@@ -81,3 +81,15 @@ def test_many_new_words_of_every_length(spare_tokens):
     words = [letters[(start := rng.randrange(len(letters) - length)) : start + length] for length in lengths]
     text = " ".join(rng.choices(words, k=3 * len(words)))
     assert Tokenizer(model).encode(text) == tokenizers.Tokenizer.from_str(dump(model).decode()).encode(text).ids
+
+
+def test_a_cache_that_starts_again_has_room_for_a_whole_stretch(monkeypatch):
+    monkeypatch.setattr(word_cache, "_MAX_WORDS", 1)
+    rng = random.Random(0)
+    words = ["".join(rng.choices("ab", k=100)) for _ in range(5000)]
+    tokenizer = tokenizer_of("ab", [], pre_tokenizer={"type": "WhitespaceSplit"})
+    assert tokenizer.encode(" ".join(words)) == list(map("ab".index, "".join(words)))
+
+
+def test_unk_and_fallback_bytes_keep_the_order_of_the_text():
+    assert Tokenizer(Model({"<unk>": 0, "<0x7A>": 1}, unk_token="<unk>", byte_fallback=True)).encode("qz") == [0, 1]

@@ -2,6 +2,7 @@
 
 import threading
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,17 @@ from bpe_toolkit.text.pattern.scan import Scratch, Tables, new_scratch, scan
 WINDOW = 2 << 20  # bytes per call of the kernel; an ordinary block needs one
 _GLANCE, _FEW_STATES = 16, 256  # trying every state on so many bytes is far cheaper than scanning a window
 
-Window = tuple[Tables, Scratch, Bytes, Uint32s, Uint32s, int, int]  # the first arguments of `scan`
+
+class _Window(NamedTuple):
+    """The first arguments of `scan`."""
+
+    tables: Tables
+    scratch: Scratch
+    data: Bytes
+    starts: Uint32s
+    ends: Uint32s
+    low: int
+    high: int
 
 
 class _PerThread(threading.local):
@@ -39,22 +50,16 @@ def split(tables: Tables, data: Bytes, starts: Uint32s, ends: Uint32s, seamless:
         bounds = scratch.starts[: started + 1].copy()
         return bounds[:-1], bounds[1:]
 
-    def window(first: int, last: int) -> Window:
-        touching = slice(ends.searchsorted(np.uint32(first), "right"), starts.searchsorted(np.uint32(last)))
-        return tables, scratch, data, starts[touching], ends[touching], first, last
-
     cuts = [low, *(_character_start(data, at) for at in range(low + WINDOW, high, WINDOW)), high]
-    windows, afters = [window(*bounds) for bounds in pairwise(cuts)], [0]
-    for later in windows[:0:-1]:  # a first sweep, only to learn the backward state after each window
-        first, last = later[-2:]
-        state = None
-        if first + _GLANCE < last and tables.backward.shape[1] <= _FEW_STATES:
-            state = _sole_state(window(first, _character_start(data, first + _GLANCE)))
-        afters.append(_first_state(later, afters[-1]) if state is None else state)
+    whole = _Window(tables, scratch, data, starts, ends, low, high)
+    windows, afters = [_part(whole, *bounds) for bounds in pairwise(cuts)], [0]
+    for window in windows[:0:-1]:  # a first sweep, only to learn the backward state after each window
+        state = _sole_state(window)
+        afters.append(_first_state(window, afters[-1]) if state is None else state)
     before, all_starts, all_ends = 0, [], []
-    for each in windows:
-        started, ended = scan(*each, before, afters.pop(), not seamless)
-        before = scratch.symbols.item(each[-1] - each[-2] - 1)
+    for window in windows:
+        started, ended = scan(*window, before, afters.pop(), not seamless)
+        before = scratch.symbols.item(window.high - window.low - 1)
         all_starts.append(scratch.starts[:started].copy())
         all_ends.append(scratch.ends[:ended].copy())
     if not seamless:
@@ -63,14 +68,23 @@ def split(tables: Tables, data: Bytes, starts: Uint32s, ends: Uint32s, seamless:
     return bounds[:-1], bounds[1:]
 
 
-def _first_state(window: Window, after: int) -> int:
+def _part(window: _Window, low: int, high: int) -> _Window:
+    touching = slice(window.ends.searchsorted(np.uint32(low), "right"), window.starts.searchsorted(np.uint32(high)))
+    return window._replace(starts=window.starts[touching], ends=window.ends[touching], low=low, high=high)
+
+
+def _first_state(window: _Window, after: int) -> int:
     scan(*window, 0, after, False)
-    return window[1].outlooks.item(0)
+    return window.scratch.outlooks.item(0)
 
 
-def _sole_state(window: Window) -> int | None:
-    """The backward state at the window's start, if it is the same whatever follows the window."""
-    states = {_first_state(window, after) for after in range(window[0].backward.shape[1])}
+def _sole_state(window: _Window) -> int | None:
+    """The backward state at the window's start, if its first few bytes decide that whatever follows them."""
+    possible = range(window.tables.backward.shape[1])
+    if window.low + _GLANCE >= window.high or len(possible) > _FEW_STATES:
+        return None
+    glance = _part(window, window.low, _character_start(window.data, window.low + _GLANCE))
+    states = {_first_state(glance, after) for after in possible}
     return states.pop() if len(states) == 1 else None
 
 
