@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Integers, Records, aligned_zeros, with_room
-from bpe_toolkit._runtime.intrinsics import below, load64, mix, prefetch, store64
+from bpe_toolkit._runtime.intrinsics import below, load64, mix, prefetch, store64, trailing_zeros
 from bpe_toolkit._runtime.jit import inline, kernel, signed
 
 SHORT = 15
@@ -27,6 +27,8 @@ _USAGE = np.dtype([("slots", "i8"), ("arena", "i8")])
 
 _BATCH = 256  # words whose slots are fetched from memory at once
 _SALT_A, _SALT_B = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3
+_NO_TEXT_A, _NO_TEXT_B = 0x7BF9C1F5C0A7FDB3, 0x6DFAC0E9F7C19BF5  # no half is UTF-8, so text makes no factor zero
+_HALF = 0xFFFFFFFF
 
 
 class WordTable(NamedTuple):
@@ -97,9 +99,14 @@ def _short_key(low: int, high: int, length: int) -> tuple[int, int]:
 
 @inline
 def home(slots: Records, low: int, high: int) -> int:
-    """Where the search for a key starts. Vector units have all these operations."""
-    digest = low * _SALT_B + high * _SALT_A
-    return (digest ^ digest >> 32) * _SALT_B >> 30 & (len(slots) - 1)
+    """Where the search for a key starts. Factors have 32 bits, which is all that most vector units multiply."""
+    digest = _product_of_halves(low ^ _NO_TEXT_A) + _product_of_halves(high ^ _NO_TEXT_B)
+    return ((digest ^ digest >> 32) & _HALF) * 0x9E3779B1 >> 16 & (len(slots) - 1)
+
+
+@inline
+def _product_of_halves(value: int) -> int:
+    return (value & _HALF) * (value >> 32 & _HALF)
 
 
 @inline
@@ -139,7 +146,7 @@ def _place_at_home(
     The loops over words have no branches: the second runs on vectors, and the third lets the waits for memory overlap.
     """
     lows, highs, homes = stretch.batch_lows, stretch.batch_highs, stretch.places[first:]
-    starts, ends, earlier = starts[first:], ends[first:], strays
+    starts, ends = starts[first:], ends[first:]
     for word in range(len(starts)):
         lows[word], highs[word] = load64(data, starts[word]), load64(data, starts[word] + 8)
     for word in range(len(starts)):
@@ -147,16 +154,19 @@ def _place_at_home(
         lows[word], highs[word], homes[word] = low, high | mark, home(slots, low, high | mark)
     for word in range(len(starts)):
         prefetch(slots, homes[word])
-    for word in range(len(starts)):
-        slot = slots[homes[word]]
-        stretch.strays[strays] = word
-        strays += (slot.low ^ lows[word]) | (slot.high ^ highs[word]) != 0
-    for stray in range(earlier, strays):
-        word = stretch.strays[stray]
-        low, high = key(data, signed(starts[word]), signed(ends[word]))
-        stretch.strays[stray], stretch.stray_lows[stray], stretch.stray_highs[stray] = first + word, low, high | mark
-        # A short word's home is here already, so fetch the next cache line.
-        prefetch(slots, home(slots, low, high | mark) + (2 if high < LONG else 0))
+    for group in range(0, len(starts), 64):
+        astray = 0  # as bits: appending to a list would make each word's loads wait for the last word's store
+        for word in range(min(group + 64, len(starts)) - 1, group - 1, -1):
+            slot = slots[homes[word]]
+            astray = 2 * astray + ((slot.low ^ lows[word]) | (slot.high ^ highs[word]) != 0)
+        while astray:
+            word, astray = group + trailing_zeros(astray), astray & astray - 1
+            low, high = key(data, signed(starts[word]), signed(ends[word]))
+            stretch.strays[strays], stretch.stray_lows[strays] = first + word, low
+            stretch.stray_highs[strays] = high | mark
+            strays += 1
+            # A short word's home is here already, so fetch the next cache line.
+            prefetch(slots, home(slots, low, high | mark) + (2 if high < LONG else 0))
     return strays
 
 
