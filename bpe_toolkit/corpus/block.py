@@ -91,7 +91,7 @@ class Shard(Protocol):
 
 def block_size_for(workers: int) -> int:
     """Small blocks stay in a core's cache. But each costs some time under the GIL, which many workers cannot spare."""
-    return min(max(workers, 2) << 17, BLOCK_SIZE)
+    return min(max(workers, 2) << 18, BLOCK_SIZE)
 
 
 def bundles(shards: Iterable[Shard], size: int = 16 * BLOCK_SIZE) -> Iterator[list[Shard]]:

@@ -2,7 +2,6 @@
 
 import operator
 import os
-import zlib
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields
 from hashlib import sha256
@@ -11,6 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import orjson
+from zlib_ng.zlib_ng import crc32  # four times as fast as zlib's, on the one thread that writes
 
 from bpe_toolkit._runtime.arrays import Int64s, Unsigned
 from bpe_toolkit.encoding.pieces import Piece
@@ -86,7 +86,7 @@ class TokenFile:
         ):
             checksum = 0
             for start in range(0, len(array), 1 << 20):
-                checksum = zlib.crc32(read_range(array, start, start + (1 << 20)).data, checksum)
+                checksum = crc32(read_range(array, start, start + (1 << 20)).data, checksum)
             if checksum != expected:
                 path = self.path if array is self.ids else companions(self.path)[0]
                 raise FormatError(f"{path}: damaged, since its checksum is not the one recorded; {_REMEDY}")
@@ -158,7 +158,7 @@ class _Array:
     def extend(self, values: np.ndarray) -> None:
         data = values.astype(self._dtype, copy=False).data
         self._file.write(data)
-        self.length, self._checksum = self.length + len(values), zlib.crc32(data, self._checksum)
+        self.length, self._checksum = self.length + len(values), crc32(data, self._checksum)
 
     def finish(self) -> int:
         if self._header:
@@ -173,7 +173,7 @@ def _has_header(path: PathName) -> bool:
 
 
 def _checksum(document: dict[str, object]) -> int:
-    return zlib.crc32(orjson.dumps(document, option=orjson.OPT_SORT_KEYS))
+    return crc32(orjson.dumps(document, option=orjson.OPT_SORT_KEYS))
 
 
 def _parse_description(content: bytes) -> Description:

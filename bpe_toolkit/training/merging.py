@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Records, Uint32s, Unsigned
-from bpe_toolkit._runtime.intrinsics import prefetch
+from bpe_toolkit._runtime.intrinsics import prefetch, trailing_zeros
 from bpe_toolkit._runtime.jit import inline, kernel, signed
 from bpe_toolkit.training.pair_index import (
     BIN_SIZE,
@@ -33,7 +33,7 @@ from bpe_toolkit.training.symbols import SEPARATOR, Symbols, weight_at
 from bpe_toolkit.training.tokens import Tokens, add_merge, fingerprint, fits
 
 _BEFORE, _AFTER = 0, 1
-_BATCH = 256
+_BATCH = 64  # a bit each
 _LOOKAHEAD = 32
 _WORK_PER_CALL = 1 << 22  # positions: a fraction of a second
 PAUSED, CROWDED = -1, -2
@@ -99,15 +99,14 @@ def replace(
     span = left_span + symbols.spans[right]
     kept, met_before, met_after = part.start, 0, 0
     for batch in range(part.start, part.end, _BATCH):
-        # Many positions are stale. Sifting them out first needs no branch, so the loads overlap.
-        live = kept
+        # Many positions are stale. Sifting them out first needs no branch and no store, so the loads overlap.
+        live = 0
         for entry in range(batch, min(batch + _BATCH, part.end)):
             prefetch(text, positions[entry + _LOOKAHEAD])
             position = signed(positions[entry])
-            positions[live] = position
-            live += (text[position] == left) & (text[position + left_span] == right)
-        for entry in range(kept, live):
-            position = signed(positions[entry])
+            live |= signed((text[position] == left) & (text[position + left_span] == right)) << entry - batch
+        while live:
+            position, live = signed(positions[batch + trailing_zeros(live)]), live & live - 1
             if text[position] != left:  # it overlapped the one before, as in `a a a`
                 continue
             before, after, weight = text[position - 1], text[position + span], weight_at(symbols, position)

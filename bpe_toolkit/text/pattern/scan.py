@@ -150,18 +150,18 @@ def _run(table: Uint16s, inputs: Uint16s, states: Uint16s, i: int, left: int, st
     stride = STRIDE * step
     while left >= LANES * STRIDE:
         a = b = c = d = e = f = g = h = state
-        for offset in range(STRIDE):
+        for offset in range(0, STRIDE, 4):
             at, ahead = i + offset * step, i + LANES * (stride + offset * step)
             prefetch(inputs, ahead)  # the processor does not see a stream in lanes this short
             prefetch(states, ahead)
-            a = states[at] = table[inputs[at], a]
-            b = states[at + stride] = table[inputs[at + stride], b]
-            c = states[at + 2 * stride] = table[inputs[at + 2 * stride], c]
-            d = states[at + 3 * stride] = table[inputs[at + 3 * stride], d]
-            e = states[at + 4 * stride] = table[inputs[at + 4 * stride], e]
-            f = states[at + 5 * stride] = table[inputs[at + 5 * stride], f]
-            g = states[at + 6 * stride] = table[inputs[at + 6 * stride], g]
-            h = states[at + 7 * stride] = table[inputs[at + 7 * stride], h]
+            a = _four_steps(table, inputs, states, at, step, a)
+            b = _four_steps(table, inputs, states, at + stride, step, b)
+            c = _four_steps(table, inputs, states, at + 2 * stride, step, c)
+            d = _four_steps(table, inputs, states, at + 3 * stride, step, d)
+            e = _four_steps(table, inputs, states, at + 4 * stride, step, e)
+            f = _four_steps(table, inputs, states, at + 5 * stride, step, f)
+            g = _four_steps(table, inputs, states, at + 6 * stride, step, g)
+            h = _four_steps(table, inputs, states, at + 7 * stride, step, h)
         done, state = STRIDE, a
         while done < LANES * STRIDE:
             at = i + done * step
@@ -177,6 +177,17 @@ def _run(table: Uint16s, inputs: Uint16s, states: Uint16s, i: int, left: int, st
     for _ in range(left):
         state = states[i] = table[inputs[i], state]
         i += step
+
+
+@inline
+def _four_steps(table: Uint16s, inputs: Uint16s, states: Uint16s, i: int, step: int, state: int) -> int:
+    """The stores come together, as the processor commits those to one cache line faster."""
+    first = table[inputs[i], state]
+    second = table[inputs[i + step], first]
+    third = table[inputs[i + 2 * step], second]
+    fourth = table[inputs[i + 3 * step], third]
+    states[i], states[i + step], states[i + 2 * step], states[i + 3 * step] = first, second, third, fourth
+    return fourth
 
 
 @inline
