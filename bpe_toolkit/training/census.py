@@ -3,6 +3,7 @@
 import math
 from functools import partial
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +15,11 @@ from bpe_toolkit._runtime.pool import Team
 from bpe_toolkit.training.pair_index import (
     BIN_SIZE,
     BINS,
+    CURSORS,
     PAIR_SLOT,
     SPARE,
     PairIndex,
-    append,
+    advanced,
     fill,
     find,
     home,
@@ -28,6 +30,7 @@ from bpe_toolkit.training.symbols import LOOKAHEAD, Symbols, compact, share_segm
 
 _FIRST_SHARE = 0.8  # of the room for positions; the rest is for the pairs that merging makes
 _FIRST_SLOTS, _MAX_SLOTS = 1 << 14, 1 << 18  # for a worker's table, before rare pairs are sifted out
+_FEW_SYMBOLS = math.isqrt(_FIRST_SLOTS)  # with no more, as in DNA's first rounds, every pair has a slot of its own
 _EVERY_PAIR = np.ones(1, np.bool_)
 
 
@@ -38,8 +41,9 @@ class Census:
     `breadth` commonest. Late in training on DNA, most of a genome's pairs are distinct.
     """
 
-    def __init__(self, symbols: Symbols, team: Team, breadth: int) -> None:
+    def __init__(self, symbols: Symbols, team: Team, breadth: int, symbol_limit: int) -> None:
         self._symbols, self._team = symbols, team
+        self._width = symbol_limit if symbol_limit <= _FEW_SYMBOLS else 0
         self._shares = share_segments(symbols, team.size)
         if symbols.spans.max() > 1:
             team.map(lambda share: [compact(symbols, run.start, run.stop) for run in share], self._shares)
@@ -62,7 +66,8 @@ class Census:
         size = _FIRST_SLOTS
         while size <= max_slots:
             table, room = aligned_zeros(size, PAIR_SLOT), size // 3
-            if all((room := _count(self._symbols, run.start, run.stop, sieve, table, room)) > 0 for run in share):
+            count = partial(_count, self._symbols, sieve, table, self._width)
+            if all((room := count(run.start, run.stop, room)) > 0 for run in share):
                 return table
             size *= 4
         return None
@@ -103,8 +108,9 @@ class Census:
             cursors[ranks] += wanted * table["size"][filled]
 
         def list_share(worker: int) -> None:
+            table, batch = self._tables[worker], np.empty(CURSORS, np.int64)
             for run in self._shares[worker]:
-                _list_positions(self._symbols, run.start, run.stop, self._tables[worker], index.positions)
+                _list_positions(self._symbols, table, self._width, run.start, run.stop, batch, index.positions)
 
         self._team.map(list_share, range(len(self._shares)))
         return index
@@ -118,19 +124,28 @@ def _pair_at(text: Unsigned, position: int, table: np.ndarray) -> int:
     return pack(text[position], text[position + 1])
 
 
+@inline
+def _slot_at(text: Unsigned, position: int, table: Records, width: int) -> Any:
+    """The table has a row of this width for each left symbol or, if that is zero, is a hash table."""
+    if width:
+        return table[text[position] * width + text[position + 1]]
+    return find(table, _pair_at(text, position, table))
+
+
 @kernel
-def _count(symbols: Symbols, first: int, last: int, sieve: NDArray[np.bool_], table: Records, room: int) -> int:
+def _count(
+    symbols: Symbols, sieve: NDArray[np.bool_], table: Records, width: int, first: int, last: int, room: int
+) -> int:
     """Count the pairs of compact segments, those with a separator too. Return the room left; at zero, give up."""
     text = symbols.text
     for segment in range(first, last):
         weight = weight_at(symbols, symbols.starts[segment])
         for position in range(symbols.starts[segment], symbols.ends[segment]):
-            pair = _pair_at(text, position, table)
-            if len(sieve) > 1 and not sieve[home(sieve, pair)]:
+            if len(sieve) > 1 and not sieve[home(sieve, _pair_at(text, position, sieve))]:
                 continue
-            slot = find(table, pair)
+            slot = _slot_at(text, position, table, width)
             if slot.size == 0:
-                slot.pair = pair
+                slot.pair = pack(text[position], text[position + 1])
                 room -= 1
                 if room == 0:
                     return 0
@@ -149,9 +164,14 @@ def _count_by_cell(symbols: Symbols, first: int, last: int, cells: Int64s) -> No
 
 
 @kernel
-def _list_positions(symbols: Symbols, first: int, last: int, table: Records, positions: Unsigned) -> None:
-    text = symbols.text
+def _list_positions(
+    symbols: Symbols, table: Records, width: int, first: int, last: int, cursors: Int64s, positions: Unsigned
+) -> None:
     for segment in range(first, last):
-        for position in range(symbols.starts[segment], symbols.ends[segment]):
-            slot = find(table, _pair_at(text, position, table))
-            slot.start = append(positions, slot.start, position)
+        for batch in range(symbols.starts[segment], symbols.ends[segment], CURSORS):
+            size = min(CURSORS, symbols.ends[segment] - batch)
+            for entry in range(size):
+                slot = _slot_at(symbols.text, batch + entry, table, width)
+                cursors[entry], slot.start = slot.start, advanced(slot.start)
+            for entry in range(size):
+                positions[cursors[entry]] = batch + entry

@@ -97,7 +97,7 @@ class Learner:
         """The index, and a size that no list will exceed; or None if no pair may be merged."""
         breadth, lengths = self._pairs_to_keep, self._tokens.symbols["length"]
         while True:
-            census = Census(self._symbols, self._team, breadth)
+            census = Census(self._symbols, self._team, breadth, self._capacity - self._remaining)
             left, right = unpack(census.pairs)
             least = max(self._goal.min_frequency, census.floor)
             eligible = (left != SEPARATOR) & (right != SEPARATOR) & (lengths[left] + lengths[right] <= self._max_length)

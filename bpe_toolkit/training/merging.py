@@ -12,14 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Records, Uint32s, Unsigned
+from bpe_toolkit._runtime.arrays import Int64s, Records, Uint32s, Unsigned
 from bpe_toolkit._runtime.intrinsics import prefetch, trailing_zeros
 from bpe_toolkit._runtime.jit import inline, kernel, signed
 from bpe_toolkit.training.pair_index import (
     BIN_SIZE,
+    CURSORS,
     NO_PAIR,
     PairIndex,
-    append,
+    advanced,
     find,
     home,
     is_ahead,
@@ -33,8 +34,7 @@ from bpe_toolkit.training.symbols import SEPARATOR, Symbols, weight_at
 from bpe_toolkit.training.tokens import Tokens, add_merge, fingerprint, fits
 
 _BEFORE, _AFTER = 0, 1
-_BATCH = 64  # a bit each
-_LOOKAHEAD = 32
+_BATCH = 64  # positions that are sifted at once, into a bit each; at most SPARE
 _WORK_PER_CALL = 1 << 22  # positions: a fraction of a second
 PAUSED, CROWDED = -1, -2
 
@@ -49,12 +49,13 @@ class Neighbours(NamedTuple):
     tallies: Records  # by worker, side and symbol
     distinct: Uint32s  # by worker and side: the symbols that have a tally
     found: Unsigned  # by occurrence and side
+    cursors: Int64s  # by worker, occurrence in the batch and side
 
 
 def new_neighbours(symbols: Symbols, workers: int, longest_list: int) -> Neighbours:
     shape = (workers, 2, len(symbols.spans) + 1)
-    found = np.empty((longest_list, 2), symbols.text.dtype)
-    return Neighbours(np.zeros(workers, _PART), np.zeros(shape, _TALLY), np.empty(shape, np.uint32), found)
+    found, cursors = np.empty((longest_list, 2), symbols.text.dtype), np.empty((workers, CURSORS, 2), np.int64)
+    return Neighbours(np.zeros(workers, _PART), np.zeros(shape, _TALLY), np.empty(shape, np.uint32), found, cursors)
 
 
 @kernel
@@ -102,7 +103,7 @@ def replace(
         # Many positions are stale. Sifting them out first needs no branch and no store, so the loads overlap.
         live = 0
         for entry in range(batch, min(batch + _BATCH, part.end)):
-            prefetch(text, positions[entry + _LOOKAHEAD])
+            prefetch(text, positions[entry + _BATCH])
             position = signed(positions[entry])
             live |= signed((text[position] == left) & (text[position + left_span] == right)) << entry - batch
         while live:
@@ -121,8 +122,9 @@ def replace(
 @inline
 def _tally(tallies: Records, distinct: Uint32s, side: int, met: int, symbol: int, weight: int) -> int:
     tally = tallies[side, symbol]
-    distinct[side, met] = symbol
-    met += tally.weight == 0
+    if tally.weight == 0:
+        distinct[side, met] = symbol
+        met += 1
     tally.weight += weight
     tally.size += 1
     return met
@@ -189,13 +191,17 @@ def _beside(side: int, neighbour: int, first: int, last: int) -> int:
 def record(symbols: Symbols, positions: Unsigned, neighbours: Neighbours, worker: int) -> None:
     """List the two new pairs of each merged position, and clear the worker's tallies."""
     part, tallies, found = neighbours.parts[worker], neighbours.tallies[worker], neighbours.found
-    base = part.base
-    for entry in range(part.start, part.end):
-        position, before = signed(positions[entry]), found[entry - base, _BEFORE]
-        tally = tallies[_BEFORE, before]
-        tally.size = append(positions, tally.size, position - symbols.spans[before])
-        tally = tallies[_AFTER, found[entry - base, _AFTER]]
-        tally.size = append(positions, tally.size, position)
+    base, cursors = part.base, neighbours.cursors[worker]
+    for batch in range(part.start, part.end, CURSORS):
+        size = min(CURSORS, part.end - batch)
+        for entry in range(size):
+            for side in range(2):
+                tally = tallies[side, found[batch - base + entry, side]]
+                cursors[entry, side], tally.size = tally.size, advanced(tally.size)
+        for entry in range(size):
+            position, before = signed(positions[batch + entry]), found[batch - base + entry, _BEFORE]
+            positions[cursors[entry, _BEFORE]] = position - symbols.spans[before]
+            positions[cursors[entry, _AFTER]] = position
     for side in range(2):
         for entry in range(part.distinct[side]):
             tallies[side, neighbours.distinct[worker, side, entry]].size = 0

@@ -23,6 +23,8 @@ NO_PAIR = 0
 BIN_SIZE = 32
 BINS = BIN_SIZE * 1024
 SPARE = 64  # after the last list, for reading ahead
+# Lists are filled by batches, first the cursors and then the positions: in one loop, each would wait for the other.
+CURSORS = 256
 
 
 class PairIndex(NamedTuple):
@@ -86,9 +88,8 @@ def find(slots: Records, pair: int) -> Any:
 
 
 @inline
-def append(positions: Unsigned, cursor: int, position: int) -> int:
-    """Write a position at a list's cursor, and return the new cursor. One that is in a bin stays there."""
-    positions[cursor] = position
+def advanced(cursor: int) -> int:
+    """A list's cursor after one more position. One that is in a bin stays there."""
     return cursor + (cursor >= BINS)
 
 

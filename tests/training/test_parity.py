@@ -73,11 +73,13 @@ def test_random_corpora(texts, preset, specials, full, extra, min_frequency, max
     max_length=st.none() | st.integers(1, 8),
     room=st.integers(1, 200),
     sift=st.booleans(),
+    few_symbols=st.sampled_from([0, 8, 128]),
 )
-def test_any_room_for_the_index_gives_the_naive_merges(counts, size, max_length, room, sift):
+def test_any_room_for_the_index_gives_the_naive_merges(counts, size, max_length, room, sift, few_symbols):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(learner, "index_room", lambda _: room)
         patch.setattr(learner, "_POSITIONS_PER_WORKER", 2)
+        patch.setattr(census, "_FEW_SYMBOLS", few_symbols)
         if sift:
             patch.setattr(census, "_MAX_SLOTS", 0)
             patch.setattr(learner.Learner, "_pairs_to_keep", 1)
