@@ -92,7 +92,7 @@ def _spare_source(source: Path, out: Path, to: str) -> None:
         refuse_replacing([settings_path(out)], [source])
     elif to == "hf":
         in_folder = [*(source / vocab for vocab, _ in PAIRS), *source.glob("*.tiktoken.json")]
-        refuse_replacing([out], in_folder if source.is_dir() else pair_with(source) or [Path(f"{source}.json")])
+        refuse_replacing([out], in_folder if source.is_dir() else pair_with(source) or [settings_path(source)])
 
 
 def _pattern(pattern: str | None, preset: str | None) -> str | None:

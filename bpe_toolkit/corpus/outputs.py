@@ -15,7 +15,7 @@ def own_outputs(outputs: Iterable[PathName], inputs: Iterable[object]) -> list[s
     existing = [out for out in outputs if os.path.exists(out)]  # noqa: PTH110
     names = [name for name in inputs if existing and isinstance(name, str | os.PathLike)]
     refuse_replacing(existing, names)
-    roots = [Path(os.path.realpath(name)) for name in names]
+    roots = [Path(os.path.realpath(name)) for name in names if os.path.isdir(name)]  # noqa: PTH112
     targets = [Path(os.path.realpath(out)) for out in existing]
     return [_glob_of(out.relative_to(root)) for root in roots for out in targets if out.is_relative_to(root)]
 

@@ -92,6 +92,7 @@ class Bimachine:
 def always_splits(tables: Tables, before: int, after: int) -> bool:
     """Whether both machines do the same between these symbols if a new piece starts there, whatever surrounds them."""
     _, backward, forward = tables
+    # This runs for every candidate cut that is new, and np.unique would triple its time.
     joined, parted = np.array(list(set(zip(*backward[[after, after | FIRST]].tolist(), strict=True)))).T
     left = backward[[before, before | FIRST]]
     if (left[:, joined] != left[:, parted]).any():
