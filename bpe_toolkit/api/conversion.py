@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bpe_toolkit.api.exporting import as_rank_file, check_fits_gpt2
+from bpe_toolkit._runtime.atomic import PathName, check_writable, write_files
 from bpe_toolkit.api.options import HasModel, check_pattern, check_strings, model_in, plain
+from bpe_toolkit.conversion.proofs import as_rank_file, check_fits_gpt2
 from bpe_toolkit.corpus.outputs import refuse_replacing
 from bpe_toolkit.errors import OptionError, OutputError, import_extra
-from bpe_toolkit.formats.atomic import PathName, check_writable, write_files
 from bpe_toolkit.formats.gpt2_files import PAIRS, VOCAB, pair_files, pair_with
 from bpe_toolkit.formats.importing import import_model
 from bpe_toolkit.formats.rank_file import all_splits, settings_path

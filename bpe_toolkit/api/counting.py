@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from bpe_toolkit._runtime.atomic import PathName, check_writable
 from bpe_toolkit._runtime.cluster import connect
 from bpe_toolkit._runtime.pool import thread_count
 from bpe_toolkit._runtime.progress import progress_bar
@@ -22,17 +23,16 @@ from bpe_toolkit.corpus.block import block_size_for
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.kinds import SEQUENCE_FORMATS, format_by_name
 from bpe_toolkit.corpus.nucleotides import are_nucleotides
-from bpe_toolkit.corpus.options import ReadOptions, parse_sample
+from bpe_toolkit.corpus.read_options import ReadOptions, parse_sample
 from bpe_toolkit.errors import CorpusError, FormatError, OptionError
-from bpe_toolkit.formats.atomic import PathName, check_writable
 from bpe_toolkit.formats.storage import load_model
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.text.pattern.translate import to_oniguruma
-from bpe_toolkit.training.counting import Tally
-from bpe_toolkit.training.counts_file import SUFFIX, is_counts_file, load_counts, load_recipe, save_counts
+from bpe_toolkit.training.counting.counts_file import SUFFIX, is_counts_file, load_counts, load_pipeline, save_counts
+from bpe_toolkit.training.counting.tally import Tally
+from bpe_toolkit.training.counting.word_counts import WordCounter, WordCounts
 from bpe_toolkit.training.memory import check_memory, memory_limit
-from bpe_toolkit.training.recipes import Recipe, blank, preset_model, with_pattern
-from bpe_toolkit.training.word_counts import WordCounter, WordCounts
+from bpe_toolkit.training.pipeline import Pipeline, preset_model, untrained_model, with_pattern
 
 _log = logging.getLogger("bpe_toolkit")
 _TELLING_SIZE = 1 << 28  # text that has hardly repeated itself by now is taken to go on that way
@@ -53,9 +53,9 @@ def count(inputs: PathName | Iterable[PathName], out: PathName, **options: Any) 
     material = Material.of_paths(inputs, training, reading)
     if material.scale != 1:
         raise OptionError("a counts file holds whole numbers: give whole weights here, or give weights when training")
-    recipe = material.recipe()
-    words = material.count(recipe).take_sorted()
-    save_counts(Path(out), recipe, words)
+    pipeline = material.pipeline()
+    words = material.count(pipeline).take_sorted()
+    save_counts(Path(out), pipeline, words)
     return material.summary | {"words": int(words.counts.sum())}
 
 
@@ -74,7 +74,7 @@ class Material:
         self.scale = math.lcm(*(fraction.denominator for fraction in fractions))
         self._factors = [int(fraction * self.scale) for fraction in fractions]
         self.summary: dict[str, Any] = {}  # of the last count
-        self.preset = options.preset  # or the default, once `recipe` has chosen that
+        self.preset = options.preset  # or the default, once `pipeline` has chosen that
 
     @classmethod
     def of_paths(cls, inputs: PathName | Iterable[PathName], options: TrainOptions, reading: ReadOptions) -> "Material":
@@ -89,10 +89,10 @@ class Material:
             raise OptionError("with weights, give the sample as a share of each input, such as 10%")
         return cls([Path(path) if is_counts_file(path) else Corpus([path], reading) for path in paths], options)
 
-    def recipe(self) -> Recipe:
+    def pipeline(self) -> Pipeline:
         """The pipeline that the options name; or else that of the counts files; or else that of the default preset."""
         options = self.options
-        stored = next((load_recipe(part) for part in self.parts if isinstance(part, Path)), None)
+        stored = next((load_pipeline(part) for part in self.parts if isinstance(part, Path)), None)
         learn_special_text = options.learn_special_text
         if isinstance(options.like, str | os.PathLike):
             source = load_model(options.like)
@@ -110,7 +110,7 @@ class Material:
                 source = with_pattern(source, to_oniguruma(options.pattern))
             except FormatError as error:
                 raise OptionError(str(error)) from error
-        return Recipe(blank(source, options.special_tokens, options.template), learn_special_text)
+        return Pipeline(untrained_model(source, options.special_tokens, options.template), learn_special_text)
 
     def _default_preset(self) -> str:
         corpora = [part for part in self.parts if isinstance(part, Corpus)]
@@ -134,17 +134,17 @@ class Material:
             again.parts = [stack.enter_context(p.spooled()) if isinstance(p, Corpus) else p for p in self.parts]
             yield again
 
-    def count(self, recipe: Recipe, vocab_size: int | None = None) -> WordCounter:
+    def count(self, pipeline: Pipeline, vocab_size: int | None = None) -> WordCounter:
         """Given a vocabulary size, it stops as soon as it is clear that learning would not fit in memory."""
         for path in (part for part in self.parts if isinstance(part, Path)):
-            if difference := recipe.difference(load_recipe(path)):
+            if difference := pipeline.difference(load_pipeline(path)):
                 raise FormatError(f"{path}: was counted with another {difference}; count it again with these options")
         self.summary = {"inputs": [], "bytes": 0, "notes": []}
-        total, splitter = WordCounter(), recipe.splitter()
+        total, splitter = WordCounter(), pipeline.splitter()
         for part, factor in zip(self.parts, self._factors, strict=True):
-            tally = Tally(splitter, recipe.letters)
+            tally = Tally(splitter, pipeline.letters)
             if isinstance(part, Corpus):
-                self._count_corpus(part, tally, bool(recipe.letters), vocab_size)
+                self._count_corpus(part, tally, bool(pipeline.letters), vocab_size)
             elif isinstance(part, Path):
                 tally.total.add_counts(_weighted(load_counts(part), 1))
                 self.summary["inputs"].append({"path": str(part), "size": part.stat().st_size})
@@ -171,8 +171,8 @@ class Material:
             progress_bar("Counting", expected, "B", options.progress) as advance,
         ):
             workers = workers if executor else thread_count(options.threads)
-            shards = corpus.shards(tally.splitter.find_cut, block_size_for(workers))
-            for step in tally.count(shards, workers, executor):
+            chunks = corpus.chunks(tally.splitter.find_cut, block_size_for(workers))
+            for step in tally.count(chunks, workers, executor):
                 advance(step.consumed)
                 size, consumed = size + step.size, consumed + step.consumed
                 skipped.update(step.skipped)
@@ -191,8 +191,8 @@ def _count_mapping(counts: Mapping[Any, int], tally: Tally) -> None:
     present = {word: int(number) for word, number in counts.items() if number}
     _check_total(sum(len(word) * number for word, number in present.items() if isinstance(word, str | bytes)))
     numbers, done = np.fromiter(present.values(), np.int64, len(present)), 0
-    for shard in Corpus.of_texts(present.keys()).shards(lambda _: None):
-        words = tally.split(shard.read())
+    for chunk in Corpus.of_texts(present.keys()).chunks(lambda _: None):
+        words = tally.split(chunk.read())
         documents = np.searchsorted(words.document_starts, words.starts, "right") - 1
         tally.total.add(words.data, words.starts, words.ends, numbers[done + documents])
         done += len(words.document_starts) - 1

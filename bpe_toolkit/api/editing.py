@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int64s
-from bpe_toolkit.api.continuation import encoded_words
 from bpe_toolkit.api.options import TrainOptions, check_names, parse_options
-from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.model import Model
-from bpe_toolkit.training.word_counts import WordCounts
+from bpe_toolkit.training.continuation import encoded_words
+from bpe_toolkit.training.counting.word_counts import WordCounts
 
 ID_MAP_HEADER = {"format": "bpe_toolkit.ids", "format_version": 1}
 

@@ -8,23 +8,23 @@ from typing import Any
 
 import numpy as np
 
+from bpe_toolkit._runtime.atomic import PathName
 from bpe_toolkit._runtime.pool import thread_count
-from bpe_toolkit.api.continuation import continue_learning
 from bpe_toolkit.api.counting import Material
 from bpe_toolkit.api.editing import ID_MAP_HEADER, editing_options, known_ids, options_record, token_uses
 from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
 from bpe_toolkit.api.options import TrainOptions, check_count
 from bpe_toolkit.api.tokenizer import Tokenizer
-from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.read_options import ReadOptions
+from bpe_toolkit.editing.scripts import runs_of, script_pattern
 from bpe_toolkit.errors import CorpusError, OptionError
-from bpe_toolkit.formats.atomic import PathName
 from bpe_toolkit.model import FALLBACK_TOKENS, Model
 from bpe_toolkit.text.alphabet import UNKNOWN, affixes, alphabet_of, form_mask
+from bpe_toolkit.training.continuation import continue_learning
+from bpe_toolkit.training.counting.word_counts import WordCounts
 from bpe_toolkit.training.first_tokens import characters_in, with_tokens
-from bpe_toolkit.training.learner import Goal
-from bpe_toolkit.training.recipes import Recipe
-from bpe_toolkit.training.scripts import runs_of, script_pattern
-from bpe_toolkit.training.word_counts import WordCounts
+from bpe_toolkit.training.merges.learner import StopCriteria
+from bpe_toolkit.training.pipeline import Pipeline
 
 _log = logging.getLogger("bpe_toolkit")
 
@@ -51,15 +51,15 @@ def extend(
     scripts = [scripts] if isinstance(scripts, str) else list(scripts or ())
     pattern = script_pattern(scripts) if scripts else None
     old, threads = as_tokenizer(tokenizer).model, thread_count(training.threads)
-    recipe, size = Recipe(old), old.id_limit + int(add)
-    raw_bytes = recipe.splitter().raw_bytes
+    pipeline, size = Pipeline(old), old.id_limit + int(add)
+    raw_bytes = pipeline.splitter().raw_bytes
     if pattern and old.byte_level and not raw_bytes:
         raise OptionError("this tokenizer goes on splitting after its ByteLevel step, so scripts cannot be told apart")
     material = Material.of_paths(inputs, training, reading)
     paths = [check] if isinstance(check, str | os.PathLike) else check
-    checks = {os.fspath(path): _words_to_check(path, recipe, training, reading) for path in paths}
+    checks = {os.fspath(path): _words_to_check(path, pipeline, training, reading) for path in paths}
 
-    words = material.count(recipe, size).take()
+    words = material.count(pipeline, size).take()
     lesson = runs_of(pattern, words) if pattern else words
     if not lesson.size:
         raise CorpusError(f"the inputs have no {' or '.join(scripts)} text to learn from; check the scripts")
@@ -69,7 +69,7 @@ def extend(
     if len(characters) > add:
         _log.warning(f"{len(characters) - add:,} of the rarer characters still have no token: add more to cover them.")
     if model.id_limit < size:
-        goal = Goal(size - model.id_limit, least, training.max_token_length)
+        goal = StopCriteria(size - model.id_limit, least, training.max_token_length)
         model = continue_learning(model, lesson, goal, threads, training.progress)
     if model.id_limit < size:
         _log.warning(f"Stopped at {model.id_limit - old.id_limit:,} new tokens of {add:,}: no pair is left to merge.")
@@ -83,9 +83,9 @@ def extend(
     return Tokenizer(model, record, ID_MAP_HEADER | {"new_to_old": old_ids})
 
 
-def _words_to_check(path: PathName, recipe: Recipe, training: TrainOptions, reading: ReadOptions) -> WordCounts:
+def _words_to_check(path: PathName, pipeline: Pipeline, training: TrainOptions, reading: ReadOptions) -> WordCounts:
     try:
-        return Material.of_paths(path, replace(training, weights=None), reading).count(recipe).take()
+        return Material.of_paths(path, replace(training, weights=None), reading).count(pipeline).take()
     except CorpusError as error:
         raise CorpusError(f"cannot check {os.fspath(path)}: {error}") from error
 

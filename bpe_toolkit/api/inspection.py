@@ -4,17 +4,17 @@ import heapq
 from dataclasses import asdict
 from typing import Any
 
-from bpe_toolkit.api.reachability import unreachable_tokens
+from bpe_toolkit._runtime.atomic import PathName
 from bpe_toolkit.api.tokenizer import Tokenizer
-from bpe_toolkit.encoding.normalizing import matched_tokens
-from bpe_toolkit.formats.atomic import PathName
-from bpe_toolkit.formats.byte_level import spelt_bytes
+from bpe_toolkit.encoding.reachability import unreachable_tokens
+from bpe_toolkit.formats.byte_level import from_byte_level
 from bpe_toolkit.formats.components import STAGES
 from bpe_toolkit.formats.portability import differences, misread_tokens, refusals
 from bpe_toolkit.formats.schema import brief
 from bpe_toolkit.formats.tokenizer_json import settings_of
 from bpe_toolkit.formats.vocabulary import covers_all_text, missing_bytes
 from bpe_toolkit.model import Model, steps
+from bpe_toolkit.text.normalizing import matched_tokens
 
 __all__ = ["inspect", "unreachable_tokens"]
 
@@ -32,7 +32,7 @@ def inspect(tokenizer: Tokenizer | PathName, text: str | None = None, **options:
     def entry(number: int) -> dict[str, Any]:
         r"""A token with the text that it stands for: that of "Ġcaf" is " caf", and of half a character "\xc3"."""
         token = model.tokens[number]
-        data = spelt_bytes(token) if model.byte_level and number not in added else None
+        data = from_byte_level(token) if model.byte_level and number not in added else None
         return {"id": number, "token": token, "text": data.decode(errors="backslashreplace") if data else token}
 
     report = {

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from bpe_toolkit._runtime.atomic import PathName
 from bpe_toolkit.api.options import model_in
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.outputs import refuse_replacing
-from bpe_toolkit.formats.atomic import PathName
 from bpe_toolkit.formats.storage import CONFIG, TOKENIZER
 
 TokenizerLike = Tokenizer | PathName

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.model import Model
 from bpe_toolkit.presets import ALPHABETS, PRESETS, TEMPLATES

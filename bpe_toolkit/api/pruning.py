@@ -4,17 +4,17 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
+from bpe_toolkit._runtime.atomic import PathName
 from bpe_toolkit._runtime.pool import thread_count
 from bpe_toolkit.api.counting import Material
 from bpe_toolkit.api.editing import ID_MAP_HEADER, editing_options, known_ids, options_record, token_uses
 from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
 from bpe_toolkit.api.options import check_count
 from bpe_toolkit.api.tokenizer import Tokenizer
-from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.read_options import ReadOptions
+from bpe_toolkit.editing.pruning import removals, without
 from bpe_toolkit.errors import OptionError
-from bpe_toolkit.formats.atomic import PathName
-from bpe_toolkit.training.pruning import removals, without
-from bpe_toolkit.training.recipes import Recipe
+from bpe_toolkit.training.pipeline import Pipeline
 
 
 def prune(
@@ -39,7 +39,7 @@ def prune(
     uses, record = [0] * old.id_limit, options_record(training, reading, vocab_size=int(vocab_size))
     if inputs is not None:
         material = Material.of_paths(inputs, training, reading)
-        encoded = known_ids(old, material.count(Recipe(old)).take(), thread_count(training.threads))
+        encoded = known_ids(old, material.count(Pipeline(old)).take(), thread_count(training.threads))
         uses, record = token_uses(encoded, old.id_limit).tolist(), record | material.summary
     elif reading != ReadOptions() or training.weights:
         raise OptionError("the options for reading need an input; without one, the last merges are dropped")

@@ -8,6 +8,7 @@ from dataclasses import dataclass, fields, replace
 from itertools import chain
 from typing import Any, BinaryIO
 
+from bpe_toolkit._runtime.atomic import PathName, atomic_files
 from bpe_toolkit._runtime.cluster import connect
 from bpe_toolkit._runtime.pool import thread_count
 from bpe_toolkit._runtime.progress import progress_bar
@@ -16,14 +17,15 @@ from bpe_toolkit.api.options import check_names, plain
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.block import block_size_for
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.mapping import map_shards
-from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.mapping import map_chunks
+from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.corpus.sources import open_source
 from bpe_toolkit.corpus.walk import find_sources
-from bpe_toolkit.encoding.decimals import join_decimals
-from bpe_toolkit.encoding.pieces import Piece, ShardEncoder
-from bpe_toolkit.encoding.restoring import restore_decimals, restore_tokens
-from bpe_toolkit.encoding.token_files import (
+from bpe_toolkit.errors import FormatError, OptionError
+from bpe_toolkit.token_files.decimals import join_decimals
+from bpe_toolkit.token_files.encoded_blocks import ChunkEncoder, Piece
+from bpe_toolkit.token_files.restoring import restore_decimals, restore_tokens
+from bpe_toolkit.token_files.token_file import (
     Description,
     TokenFile,
     companions,
@@ -32,9 +34,7 @@ from bpe_toolkit.encoding.token_files import (
     load_tokens,
     save_tokens,
 )
-from bpe_toolkit.errors import FormatError, OptionError
-from bpe_toolkit.formats.atomic import PathName, atomic_files
-from bpe_toolkit.training.recipes import Recipe
+from bpe_toolkit.training.pipeline import Pipeline
 
 __all__ = ["TokenFile", "decode_file", "encode_files", "encode_texts", "load_tokens"]
 
@@ -108,7 +108,7 @@ def corpus_for(
 ) -> Corpus:
     """The inputs, read as they were for training: under a DNA or protein tokenizer, as sequences."""
     outputs = () if out is None else (out, *companions(out))
-    return Corpus(inputs, reading, bool(Recipe(tokenizer.model).letters), outputs)
+    return Corpus(inputs, reading, bool(Pipeline(tokenizer.model).letters), outputs)
 
 
 def encode_corpus(
@@ -118,7 +118,7 @@ def encode_corpus(
     template, add = tokenizer.template, options.add_special_tokens
     before, after = [*template.before * add], [*template.after * add, *_separator(tokenizer, options.separator)]
     decimals = not isinstance(out, str | os.PathLike)
-    work = ShardEncoder(tokenizer, options.unknown, options.split_special_tokens, before, after, decimals)
+    work = ChunkEncoder(tokenizer, options.unknown, options.split_special_tokens, before, after, decimals)
     description = Description(work.encoder.dtype.name, "" if decimals else fingerprint(tokenizer.model), before, after)
     threads = thread_count(options.threads)
 
@@ -128,9 +128,9 @@ def encode_corpus(
             connect(options.scheduler, options.executor) as (executor, workers),
             progress_bar("Encoding", corpus.size, "B", options.progress) as advance,
         ):
-            shards = corpus.shards(work.encoder.splitter.find_cut, block_size_for(workers or threads))
+            chunks = corpus.chunks(work.encoder.splitter.find_cut, block_size_for(workers or threads))
             encode = replace(work, threads=1 if executor else threads).encode
-            for piece in map_shards(encode, shards, workers or threads, executor):
+            for piece in map_chunks(encode, chunks, workers or threads, executor):
                 yield piece
                 description.add(piece._replace(records=False) if verbatim else piece)
                 skipped.update(piece.skipped)

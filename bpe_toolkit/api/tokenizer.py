@@ -8,24 +8,24 @@ from itertools import accumulate
 from types import MappingProxyType
 from typing import Any
 
+from bpe_toolkit._runtime.atomic import PathName
 from bpe_toolkit.api.options import check_count, check_names
 from bpe_toolkit.corpus.texts import check_texts
+from bpe_toolkit.decoding.chain import Chain
+from bpe_toolkit.decoding.decoder import Decoder, Ids
+from bpe_toolkit.decoding.streams import ByteStream, TextStream
+from bpe_toolkit.editing.truncation import first_stage_bound, truncate, truncate_id_map
 from bpe_toolkit.encoding.batch import Batch, with_shared_ints
-from bpe_toolkit.encoding.decoder_chain import Chain
-from bpe_toolkit.encoding.decoding import Decoder, Ids
+from bpe_toolkit.encoding.encode_options import EncodeOptions
 from bpe_toolkit.encoding.encoder import Encoder
-from bpe_toolkit.encoding.options import EncodeOptions
 from bpe_toolkit.encoding.rows import RowBuilder
 from bpe_toolkit.encoding.spans import Token, tokens_of
-from bpe_toolkit.encoding.streaming import ByteStream, TextStream
 from bpe_toolkit.encoding.template import Template
 from bpe_toolkit.errors import EncodingError, OptionError
-from bpe_toolkit.formats.atomic import PathName
 from bpe_toolkit.formats.reading import naming
 from bpe_toolkit.formats.storage import HUB_PREFIX, load_model, save_model
 from bpe_toolkit.model import Model
 from bpe_toolkit.text.splitter import Splitter
-from bpe_toolkit.training.truncation import first_stage_bound, truncate, truncate_id_map
 
 Text = str | bytes
 

@@ -6,17 +6,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields, replace
 from typing import Any
 
+from bpe_toolkit._runtime.atomic import PathName
 from bpe_toolkit._runtime.pool import thread_count
 from bpe_toolkit.api.counting import Material
 from bpe_toolkit.api.options import check_count, parse_options
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.errors import OptionError
-from bpe_toolkit.formats.atomic import PathName
 from bpe_toolkit.model import Model
-from bpe_toolkit.training.learner import Goal
-from bpe_toolkit.training.recipes import Recipe, by_lines
+from bpe_toolkit.training.merges.learner import StopCriteria
+from bpe_toolkit.training.pipeline import Pipeline, by_lines
 from bpe_toolkit.training.trainer import Trainer
 
 _log = logging.getLogger("bpe_toolkit")
@@ -56,10 +56,10 @@ def train_from_counts(counts: Mapping[Any, int], vocab_size: int, **options: Any
 def train_on(material: Material, vocab_size: int, reading: ReadOptions) -> Tokenizer:
     check_count("vocab_size", vocab_size)
     vocab_size = int(vocab_size)
-    options, recipe = material.options, material.recipe()
+    options, pipeline = material.options, material.pipeline()
     threads = thread_count(options.threads)
     trainer = Trainer(
-        recipe,
+        pipeline,
         vocab_size=int(options.superword_from or vocab_size),
         min_frequency=int(options.min_frequency) * material.scale,
         max_token_length=options.max_token_length,
@@ -67,7 +67,7 @@ def train_on(material: Material, vocab_size: int, reading: ReadOptions) -> Token
         limit_alphabet=options.limit_alphabet,
     )
     if options.superword_from is None:
-        model = trainer.learn(material.count(recipe, vocab_size), threads, options.progress)
+        model = trainer.learn(material.count(pipeline, vocab_size), threads, options.progress)
         record = material.summary
     else:
         model, record = _learn_superwords(material, trainer, vocab_size, threads)
@@ -84,7 +84,9 @@ def train_on(material: Material, vocab_size: int, reading: ReadOptions) -> Token
 
 def _learn_superwords(material: Material, trainer: Trainer, vocab_size: int, threads: int) -> tuple[Model, dict]:
     """Learn words as usual, then go on with whole lines as the words (SuperBPE, arXiv 2503.13423)."""
-    from bpe_toolkit.api.continuation import continue_learning  # brings the encoder, which plain training never needs
+    from bpe_toolkit.training.continuation import (
+        continue_learning,  # brings the encoder, which plain training never needs
+    )
 
     if trainer.vocab_size >= vocab_size:
         raise OptionError(f"superwords must start below the vocabulary size, {vocab_size}, not at {trainer.vocab_size}")
@@ -92,10 +94,10 @@ def _learn_superwords(material: Material, trainer: Trainer, vocab_size: int, thr
         raise OptionError("superwords are learnt from the text itself, which word counts no longer hold")
     if trainer.limit_alphabet is not None:
         raise OptionError("superwords need a token for every byte of the text, so the alphabet cannot be limited")
-    recipe, progress = trainer.recipe, material.options.progress
-    lines = Recipe(by_lines(recipe.model), recipe.learn_special_text)
+    pipeline, progress = trainer.pipeline, material.options.progress
+    lines = Pipeline(by_lines(pipeline.model), pipeline.learn_special_text)
     with material.spooled() as twice:
-        first = trainer.learn(twice.count(recipe, vocab_size), threads, progress)
-        goal = Goal(vocab_size - first.id_limit, trainer.min_frequency, trainer.max_token_length)
+        first = trainer.learn(twice.count(pipeline, vocab_size), threads, progress)
+        goal = StopCriteria(vocab_size - first.id_limit, trainer.min_frequency, trainer.max_token_length)
         model = continue_learning(by_lines(first), twice.count(lines, vocab_size).take(), goal, threads, progress)
         return model, twice.summary | {"first_stage_size": first.id_limit}

@@ -44,7 +44,7 @@ def command(
     from bpe_toolkit.api.loading import as_tokenizer
     from bpe_toolkit.api.token_files import corpus_for, encode_corpus, encoding_options
     from bpe_toolkit.corpus.corpus import Corpus
-    from bpe_toolkit.encoding.token_files import companions
+    from bpe_toolkit.token_files.token_file import companions
 
     # A bar would be torn by the ids that scroll past it.
     writing, reading = encoding_options(options | {"progress": out is not None or not sys.stdout.isatty()})

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from bpe_toolkit.corpus.options import DOCUMENTS, FORMATS
+from bpe_toolkit.corpus.read_options import DOCUMENTS, FORMATS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

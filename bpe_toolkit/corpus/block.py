@@ -75,11 +75,11 @@ class Block:
         return self.origin.locate(self, int(offset))
 
     def read(self) -> "Block":
-        """A block is its own shard."""
+        """A block is its own chunk."""
         return self
 
 
-class Shard(Protocol):
+class Chunk(Protocol):
     """A picklable recipe for one block, so that workers do the reading. Read it once."""
 
     @property
@@ -94,12 +94,12 @@ def block_size_for(workers: int) -> int:
     return min(max(workers, 2) << 18, BLOCK_SIZE)
 
 
-def bundles(shards: Iterable[Shard], size: int = 16 * BLOCK_SIZE) -> Iterator[list[Shard]]:
-    """Shards in lists that are worth a task's trip to another machine. A chromosome travels alone."""
+def bundles(chunks: Iterable[Chunk], size: int = 16 * BLOCK_SIZE) -> Iterator[list[Chunk]]:
+    """Chunks in lists that are worth a task's trip to another machine. A chromosome travels alone."""
     bundle, total = [], 0
-    for shard in shards:
-        bundle.append(shard)
-        total += shard.size + 1
+    for chunk in chunks:
+        bundle.append(chunk)
+        total += chunk.size + 1
         if total >= size:
             yield bundle
             bundle, total = [], 0

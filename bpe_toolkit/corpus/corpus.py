@@ -1,4 +1,4 @@
-"""Inputs of every kind, as one sequence of shards."""
+"""Inputs of every kind, as one sequence of chunks."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,14 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, FindCut, Shard
+from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, Chunk, FindCut
 from bpe_toolkit.corpus.files import FileReader
 from bpe_toolkit.corpus.kinds import format_by_name
 from bpe_toolkit.corpus.nucleotides import are_nucleotides
-from bpe_toolkit.corpus.options import ReadOptions, parse_sample
 from bpe_toolkit.corpus.outputs import PathName, own_outputs
+from bpe_toolkit.corpus.read_options import ReadOptions, parse_sample
 from bpe_toolkit.corpus.spool import spooled_source, spooled_texts
-from bpe_toolkit.corpus.texts import check_texts, text_shards
+from bpe_toolkit.corpus.texts import check_texts, text_chunks
 from bpe_toolkit.corpus.walk import find_sources
 
 
@@ -39,7 +39,7 @@ class Corpus:
         listing = replace(self.options, exclude=[*self.options.exclude, *own_outputs(outputs, paths)])
         self.sources = find_sources(paths, listing, self._unlisted)
         self._texts: Iterable[Any] | None = None
-        self.skipped = self._unlisted.copy()  # complete once the shards run out; each block has its own besides
+        self.skipped = self._unlisted.copy()  # complete once the chunks run out; each block has its own besides
         self._sampled: list[str] = []
 
     @classmethod
@@ -65,7 +65,7 @@ class Corpus:
                 return None
         return sum(source.size or 0 for source in self.sources)
 
-    def shards(self, find_cut: FindCut, block_size: int = BLOCK_SIZE) -> Iterator[Shard]:
+    def chunks(self, find_cut: FindCut, block_size: int = BLOCK_SIZE) -> Iterator[Chunk]:
         """In input order. A document is cut only where find_cut allows, so a block may be much over block_size."""
         self.skipped.clear()
         self.skipped.update(self._unlisted)
@@ -95,12 +95,12 @@ class Corpus:
                 corpus._texts = stack.enter_context(spooled_texts(self._texts))
             yield corpus
 
-    def _whole(self, find_cut: FindCut, block_size: int, skipped: Counter[str]) -> Iterator[Shard]:
+    def _whole(self, find_cut: FindCut, block_size: int, skipped: Counter[str]) -> Iterator[Chunk]:
         if self._texts is not None:
-            return text_shards(self._texts, find_cut, block_size)
-        return FileReader(self.options, self.sequences, find_cut, block_size, skipped).shards(self.sources)
+            return text_chunks(self._texts, find_cut, block_size)
+        return FileReader(self.options, self.sequences, find_cut, block_size, skipped).chunks(self.sources)
 
-    def _sample(self, amount: int | float, find_cut: FindCut, block_size: int) -> Iterator[Shard]:
+    def _sample(self, amount: int | float, find_cut: FindCut, block_size: int) -> Iterator[Chunk]:
         from bpe_toolkit.corpus.sampling import Sampler
 
         with ExitStack() as stack:
@@ -120,7 +120,7 @@ class Corpus:
 
     def _blocks(self, skipped: Counter[str]) -> Iterator[Block]:
         """All the text, cut between any two characters."""
-        return (shard.read() for shard in self._whole(_second_character, BLOCK_SIZE, skipped))
+        return (chunk.read() for chunk in self._whole(_second_character, BLOCK_SIZE, skipped))
 
 
 def _second_character(window: bytes) -> int | None:

@@ -1,4 +1,4 @@
-"""Where to end one shard and begin the next, judged from small windows so that workers can do the real reading."""
+"""Where to end one chunk and begin the next, judged from small windows so that workers can do the real reading."""
 
 import re
 from collections.abc import Callable, Iterator

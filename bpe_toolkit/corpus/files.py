@@ -1,4 +1,4 @@
-"""Files as shards: big plain ones by byte range, streams piece by piece, and small ones many at a time."""
+"""Files as chunks: big plain ones by byte range, streams piece by piece, and small ones many at a time."""
 
 import os
 from collections import Counter
@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING
-from bpe_toolkit.corpus.block import FindCut, Shard
-from bpe_toolkit.corpus.chunks import Chunk
+from bpe_toolkit.corpus.block import Chunk, FindCut
 from bpe_toolkit.corpus.cuts import Span, spans
+from bpe_toolkit.corpus.file_chunk import FileChunk
 from bpe_toolkit.corpus.kinds import SEQUENCE_FORMATS, format_by_name, layout_of, reason_to_skip
-from bpe_toolkit.corpus.options import ReadOptions
-from bpe_toolkit.corpus.parquet import parquet_shards
+from bpe_toolkit.corpus.parquet import parquet_chunks
 from bpe_toolkit.corpus.places import FileRange, Part
+from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.corpus.scan import count_newlines
 from bpe_toolkit.corpus.sources import Source, Stream, UndecodableError, open_source, unreadable
 
@@ -30,18 +30,18 @@ class FileReader:
         self._find_cut, self._block_size = find_cut, block_size
         self._key = "text" if options.field is None else options.field
         self._examples: dict[str, str] = {}  # the first file skipped for each reason
-        # Small files of one layout that wait to share a shard.
+        # Small files of one layout that wait to share a chunk.
         self._small, self._layout = bytearray(), ""
         self._parts: list[Part] = []
 
-    def shards(self, sources: list[Source]) -> Iterator[Shard]:
+    def chunks(self, sources: list[Source]) -> Iterator[Chunk]:
         named = (format_by_name(source, self._options) for source in sources if source.found)
         among_sequences = self._sequences and any(format in SEQUENCE_FORMATS for format in named)
         for source in sources:
             format = format_by_name(source, self._options)
             if format == "parquet":
                 yield from self._flush()
-                yield from parquet_shards(source, self._key, self._find_cut, self._block_size, self._skipped)
+                yield from parquet_chunks(source, self._key, self._find_cut, self._block_size, self._skipped)
                 continue
             optional = source.found and format in (None, "text")
             try:
@@ -55,13 +55,13 @@ class FileReader:
                 if optional and (reason := reason_to_skip(stream, among_sequences)):
                     self._skip(source, reason)
                 else:
-                    yield from self._chunks(stream, layout_of(stream, format, self._options, self._sequences))
+                    yield from self._file_chunks(stream, layout_of(stream, format, self._options, self._sequences))
         yield from self._flush()
 
     def _skip(self, source: Source, reason: str) -> None:
         self._skipped[f"{reason}, such as {self._examples.setdefault(reason, source.name)}"] += 1
 
-    def _chunks(self, stream: Stream, layout: str) -> Iterator[Chunk]:
+    def _file_chunks(self, stream: Stream, layout: str) -> Iterator[FileChunk]:
         is_small = stream.complete and len(stream.head) <= self._block_size
         if not is_small or layout != self._layout or len(self._small) + len(self._parts) >= self._block_size:
             yield from self._flush()
@@ -74,14 +74,14 @@ class FileReader:
             if layout not in ("text", "lines") and not stream.head.endswith(b"\n"):
                 self._small += b"\n"
 
-    def _flush(self) -> Iterator[Chunk]:
+    def _flush(self) -> Iterator[FileChunk]:
         if self._parts:
             self._small += bytes(PADDING)
-            chunk = Chunk(self._small, self._layout, self._parts, self._key)
+            chunk = FileChunk(self._small, self._layout, self._parts, self._key)
             self._small, self._parts = bytearray(), []
             yield chunk
 
-    def _ranges(self, stream: Stream, layout: str) -> Iterator[Chunk]:
+    def _ranges(self, stream: Stream, layout: str) -> Iterator[FileChunk]:
         path = os.path.realpath(stream.source.path)  # a worker may have another working folder
         try:
             with Path(path).open("rb") as file:
@@ -97,7 +97,7 @@ class FileReader:
         except OSError as error:
             raise unreadable(stream.source.name, error) from error
 
-    def _pieces(self, stream: Stream, layout: str) -> Iterator[Chunk]:
+    def _pieces(self, stream: Stream, layout: str) -> Iterator[FileChunk]:
         buffer, base, lines = bytearray(stream.head), 0, 0  # the buffer holds the text from `base` on
 
         def window_at(position: int, length: int) -> bytes:
@@ -121,7 +121,9 @@ class FileReader:
     def _spans(self, stream: Stream, layout: str, window_at: Callable[[int, int], bytes]) -> Iterator[Span]:
         return spans(window_at, layout, self._find_cut, self._block_size, stream.source.name)
 
-    def _chunk(self, stream: Stream, layout: str, span: Span, content: FileRange | bytearray, lines: int = 0) -> Chunk:
+    def _chunk(
+        self, stream: Stream, layout: str, span: Span, content: FileRange | bytearray, lines: int = 0
+    ) -> FileChunk:
         opens = span.start <= (stream.leading_blanks if layout == "jsonl" else 0)
         part = Part(stream.source.name, 0, stream.offset + span.start, opens)
-        return Chunk(content, layout, [part], self._key, span.continues, span.unfinished, lines)
+        return FileChunk(content, layout, [part], self._key, span.continues, span.unfinished, lines)

@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.corpus.sources import Source, Stream, UndecodableError
 from bpe_toolkit.errors import CorpusError
 

@@ -9,7 +9,7 @@ from bpe_toolkit.corpus.kinds import (
     reason_to_skip,
     sequence_letters,
 )
-from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.corpus.sources import Source, UndecodableError, open_source, peek
 
 _VOTERS = 16  # of files whose names say FASTA or FASTQ, only the largest are looked into

@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from bpe_toolkit._runtime.atomic import PathName
 from bpe_toolkit.errors import OutputError
-
-PathName = str | os.PathLike[str]
 
 
 def own_outputs(outputs: Iterable[PathName], inputs: Iterable[object]) -> list[str]:

@@ -20,7 +20,7 @@ _FIRST_BATCH = 16  # rows; the sizes in the metadata say little of a column that
 _LARGEST_BATCH = 1 << 15
 
 
-def parquet_shards(
+def parquet_chunks(
     source: Source, column: str, find_cut: FindCut, block_size: int, skipped: Counter[str]
 ) -> Iterator[Block]:
     arrow = import_extra("pyarrow", "parquet")

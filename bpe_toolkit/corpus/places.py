@@ -1,4 +1,4 @@
-"""Places in files: the range that a shard reads, and the line that an error names."""
+"""Places in files: the range that a chunk reads, and the line that an error names."""
 
 from bisect import bisect_right
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Strings in memory, as shards. The GIL is held throughout, so loops over items are left to C wherever they can be."""
+"""Strings in memory, as chunks. The GIL is held throughout, so loops over items are left to C wherever they can be."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int64s, offsets, padded
-from bpe_toolkit.corpus.block import Block, FindCut, Numbered, Shard
+from bpe_toolkit.corpus.block import Block, Chunk, FindCut, Numbered
 from bpe_toolkit.corpus.cuts import spans
 from bpe_toolkit.corpus.scan import characters_to_bytes
 from bpe_toolkit.errors import CorpusError, OptionError
@@ -22,8 +22,8 @@ _REMEDIES = {
 
 
 @dataclass(frozen=True)
-class Texts:
-    """A shard of whole strings."""
+class TextChunk:
+    """A chunk of whole strings."""
 
     items: Sequence[Any]
     starts: Int64s  # in the items' own units, characters or bytes
@@ -68,7 +68,7 @@ def starts_of(items: Sequence[Any]) -> Int64s:
     return offsets(np.fromiter(map(len, items), np.int64, len(items)))
 
 
-def text_shards(texts: Iterable[Any], find_cut: FindCut, block_size: int) -> Iterator[Shard]:
+def text_chunks(texts: Iterable[Any], find_cut: FindCut, block_size: int) -> Iterator[Chunk]:
     first = 0
     for items in batches(texts, block_size):
         try:
@@ -82,7 +82,7 @@ def text_shards(texts: Iterable[Any], find_cut: FindCut, block_size: int) -> Ite
                     document, Numbered(numbers=range(first + low, first + high)), find_cut, block_size
                 )
             else:
-                yield Texts(items[low:high], starts[low : high + 1] - starts[low], first + low)
+                yield TextChunk(items[low:high], starts[low : high + 1] - starts[low], first + low)
         first += len(items)
 
 

@@ -12,7 +12,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.corpus.sources import Source, unreadable
 from bpe_toolkit.errors import CorpusError, OptionError
 

@@ -1,1 +1,1 @@
-"""Words to ids, and ids back to text."""
+"""Text to ids."""

@@ -9,8 +9,8 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Int64s, Unsigned
 from bpe_toolkit._runtime.joiner import Joiner
 from bpe_toolkit._runtime.pool import ordered_map
-from bpe_toolkit.corpus.block import Shard, block_size_for
-from bpe_toolkit.corpus.texts import text_shards
+from bpe_toolkit.corpus.block import Chunk, block_size_for
+from bpe_toolkit.corpus.texts import text_chunks
 from bpe_toolkit.encoding.encoder import Encoder
 from bpe_toolkit.encoding.spans import localize
 from bpe_toolkit.errors import CorpusError, EncodingError
@@ -37,10 +37,10 @@ def encode_documents(
     """The ids of each text alone. Under dropout, blocks and their seeds depend on the texts only, not on threads."""
     ids = Joiner(_likely_tokens(texts), encoder.dtype)
 
-    def encode(job: tuple[int, Shard]) -> tuple[Unsigned, _Part]:
+    def encode(job: tuple[int, Chunk]) -> tuple[Unsigned, _Part]:
         ids.copy_waiting()
-        index, shard = job
-        block = shard.read()
+        index, chunk = job
+        block = chunk.read()
         block_seed = int(np.random.SeedSequence((*seed, index)).generate_state(1)[0]) if dropout else 0
         encoded = encoder.encode(block, dropout=dropout, seed=block_seed, spans=spans, threads=workers)
         length = 0
@@ -48,10 +48,10 @@ def encode_documents(
             length = localize(encoded.spans, encoded.starts, block, isinstance(texts[0], str))
         return encoded.ids, _Part(encoded.starts, block.continues, encoded.spans, length)
 
-    shards = text_shards(texts, encoder.splitter.find_cut, block_size_for(1 if dropout else workers))
+    chunks = text_chunks(texts, encoder.splitter.find_cut, block_size_for(1 if dropout else workers))
     parts, starts = [], []
     try:
-        for new_ids, part in ordered_map(encode, enumerate(shards), workers):
+        for new_ids, part in ordered_map(encode, enumerate(chunks), workers):
             parts.append(part)
             starts.append(part.starts[int(part.continues) : -1] + ids.length)
             ids.append(new_ids)

@@ -6,8 +6,8 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, Unsigned, padded
 from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.encoding.bpe.word_encoder import UnknownCharacter, WordEncoder
 from bpe_toolkit.encoding.short_text import MAX_SIZE, ShortTextEncoder
-from bpe_toolkit.encoding.word_encoder import UnknownCharacter, WordEncoder
 from bpe_toolkit.errors import EncodingError
 from bpe_toolkit.model import Model
 from bpe_toolkit.text.splitter import Splitter

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int64s
-from bpe_toolkit.encoding.options import EncodeOptions
+from bpe_toolkit.encoding.encode_options import EncodeOptions
 from bpe_toolkit.errors import EncodingError, OptionError
 from bpe_toolkit.model import Model
 

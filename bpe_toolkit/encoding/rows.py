@@ -9,9 +9,9 @@ from bpe_toolkit._runtime.arrays import Int64s, offsets
 from bpe_toolkit._runtime.pool import thread_count
 from bpe_toolkit.encoding.batch import Batch, Run
 from bpe_toolkit.encoding.documents import Documents, encode_documents
+from bpe_toolkit.encoding.encode_options import EncodeOptions
 from bpe_toolkit.encoding.encoder import Encoder
 from bpe_toolkit.encoding.lengths import Padding, Truncation
-from bpe_toolkit.encoding.options import EncodeOptions
 from bpe_toolkit.encoding.runs import copy_runs
 from bpe_toolkit.encoding.template import Template
 from bpe_toolkit.model import Model

@@ -6,8 +6,8 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING
 from bpe_toolkit._runtime.jit import specialized
-from bpe_toolkit.encoding.word_encoder import WordEncoder
-from bpe_toolkit.encoding.word_runs import encode_run
+from bpe_toolkit.encoding.bpe.word_encoder import WordEncoder
+from bpe_toolkit.encoding.bpe.word_runs import encode_run
 from bpe_toolkit.text.pattern.scan import Tables, new_scratch, scan
 
 MAX_SIZE = 1 << 16

@@ -3,10 +3,10 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from bpe_toolkit.encoding.normalizing import matched_tokens
 from bpe_toolkit.encoding.spans import Trimmer
 from bpe_toolkit.errors import FormatError, OptionError
 from bpe_toolkit.model import Component, Model, steps
+from bpe_toolkit.text.normalizing import matched_tokens
 
 
 class Piece(NamedTuple):

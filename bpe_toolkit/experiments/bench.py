@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bpe_toolkit._runtime.progress import progress_bar
-from bpe_toolkit.api.reachability import unreachable_tokens
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.mapping import map_shards
+from bpe_toolkit.corpus.mapping import map_chunks
+from bpe_toolkit.encoding.reachability import unreachable_tokens
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.experiments.kmers import Kmers, is_for_dna, matching_k
 from bpe_toolkit.experiments.meter import Meter, Totals
@@ -76,9 +76,9 @@ class Bench:
                 _log.info(note)
 
     def _totals(self, meter: Meter, name: str, corpus: Corpus) -> Totals:
-        totals, shards = Totals.of(meter), corpus.shards(meter.encoder.splitter.find_cut)
+        totals, chunks = Totals.of(meter), corpus.chunks(meter.encoder.splitter.find_cut)
         with progress_bar("Evaluating", corpus.size, "B", self.progress) as advance:
-            for reading in map_shards(meter, shards, self.workers, self.executor):
+            for reading in map_chunks(meter, chunks, self.workers, self.executor):
                 totals.add(reading)
                 advance(reading.consumed)
         notes = corpus.notes(totals.skipped)
@@ -90,6 +90,6 @@ class Bench:
 
     def _baseline(self, kmers: Kmers, name: str, corpus: Corpus) -> Row:
         if (key := (name, corpus.sequences, kmers.k)) not in self._baselines:
-            counts = map_shards(kmers, corpus.shards(kmers.find_cut), self.workers, self.executor)
+            counts = map_chunks(kmers, corpus.chunks(kmers.find_cut), self.workers, self.executor)
             self._baselines[key] = kmers.figures(counts)
         return self._baselines[key]

@@ -8,18 +8,18 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from bpe_toolkit._runtime.atomic import PathName, write_files
 from bpe_toolkit._runtime.cluster import connect
 from bpe_toolkit._runtime.pool import thread_count
 from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
 from bpe_toolkit.api.options import check_count, check_names, plain
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.experiments.bench import Bench
 from bpe_toolkit.experiments.kmers import LONGEST
 from bpe_toolkit.experiments.metrics import Row
 from bpe_toolkit.experiments.report import check_report, render_report
-from bpe_toolkit.formats.atomic import PathName, write_files
 
 _OWN_OPTIONS = ("html", "kmer", "threads", "scheduler", "executor", "progress")
 

@@ -14,10 +14,10 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int64s
 from bpe_toolkit._runtime.pool import ordered_map
-from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, FindCut, Shard
+from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, Chunk, FindCut
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import CorpusError
-from bpe_toolkit.experiments.passages import Passages, select, shards_of
+from bpe_toolkit.experiments.passages import Passages, chunks_of, select
 
 _BUCKETS = 1 << 16
 _HASHES_PER_BUCKET = (1 << 63) // _BUCKETS
@@ -62,11 +62,11 @@ class _Hashes:
 def _buckets(name: str, corpus: Corpus, passages: Passages, share: float, threads: int) -> int:
     """How many of the buckets of hashes hold the nearest to this share of the bytes, with text left on both sides."""
 
-    def sizes(shard: Shard) -> np.ndarray:
-        starts, hashes = passages.find(shard.read())
+    def sizes(chunk: Chunk) -> np.ndarray:
+        starts, hashes = passages.find(chunk.read())
         return np.bincount(hashes // _HASHES_PER_BUCKET, np.diff(starts), _BUCKETS)
 
-    totals = sum(ordered_map(sizes, shards_of(corpus), threads), np.zeros(_BUCKETS)).cumsum()
+    totals = sum(ordered_map(sizes, chunks_of(corpus), threads), np.zeros(_BUCKETS)).cumsum()
     possible = np.flatnonzero((totals > 0) & (totals < totals[-1]))
     if not len(possible):
         raise CorpusError(f"{name}: has too little distinct text to hold any out; add text, or set held_out to 0 or 1")
@@ -74,14 +74,14 @@ def _buckets(name: str, corpus: Corpus, passages: Passages, share: float, thread
 
 
 def _held_out(corpus: Corpus, passages: Passages, buckets: int, found: _Hashes, threads: int) -> Iterator[bytes]:
-    def pick(shard: Shard) -> tuple[Block, Int64s]:
-        block = shard.read()
+    def pick(chunk: Chunk) -> tuple[Block, Int64s]:
+        block = chunk.read()
         starts, hashes = passages.find(block)
         chosen = hashes // _HASHES_PER_BUCKET < buckets
         return select(block, starts, chosen), hashes[chosen]
 
     parts = []
-    for block, hashes in ordered_map(pick, shards_of(corpus), threads):
+    for block, hashes in ordered_map(pick, chunks_of(corpus), threads):
         parts.append(hashes)
         text = block.data.tobytes()
         yield from (text[start:end] for start, end in pairwise(block.starts.tolist()))
@@ -95,22 +95,22 @@ class _Remainder(Corpus):
         vars(self).update(vars(whole))
         self._whole_corpus, self._passages, self._held_out = whole, passages, held_out
 
-    def shards(self, _find_cut: FindCut, _block_size: int = BLOCK_SIZE) -> Iterator[Shard]:
+    def chunks(self, _find_cut: FindCut, _block_size: int = BLOCK_SIZE) -> Iterator[Chunk]:
         """Whatever the pipeline, the blocks are those in which the held-out passages were found."""
-        return (_Rest(shard, self._passages, self._held_out) for shard in shards_of(self._whole_corpus))
+        return (_Rest(chunk, self._passages, self._held_out) for chunk in chunks_of(self._whole_corpus))
 
 
 @dataclass(frozen=True)
 class _Rest:
-    shard: Shard
+    chunk: Chunk
     passages: Passages
     held_out: _Hashes
 
     @property
     def size(self) -> int:
-        return self.shard.size
+        return self.chunk.size
 
     def read(self) -> Block:
-        block = self.shard.read()
+        block = self.chunk.read()
         starts, hashes = self.passages.find(block)
         return select(block, starts, self.held_out.lacks(hashes))

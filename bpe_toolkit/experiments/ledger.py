@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from bpe_toolkit import __version__
+from bpe_toolkit._runtime.atomic import write_files
 from bpe_toolkit.corpus.sources import unreadable
-from bpe_toolkit.formats.atomic import write_files
 
 FILE = "finished.json"
 

@@ -10,13 +10,13 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s
 from bpe_toolkit._runtime.jit import kernel
 from bpe_toolkit.api.tokenizer import Tokenizer
-from bpe_toolkit.corpus.block import Block, Shard
+from bpe_toolkit.corpus.block import Block, Chunk
 from bpe_toolkit.corpus.sequences import NEWLINE, is_blank
-from bpe_toolkit.encoding.spellings import spellings_of
-from bpe_toolkit.encoding.word_encoder import UnknownCharacter
+from bpe_toolkit.encoding.bpe.token_texts import token_texts
+from bpe_toolkit.encoding.bpe.word_encoder import UnknownCharacter
 from bpe_toolkit.experiments.round_trip import Jury, RoundTrip, Verdict
 from bpe_toolkit.formats.vocabulary import covers_all_text
-from bpe_toolkit.training.recipes import Recipe
+from bpe_toolkit.training.pipeline import Pipeline
 
 SAMPLE_SIZE = 420  # bytes
 
@@ -49,13 +49,13 @@ class Meter:
     def __init__(self, tokenizer: Tokenizer, threads: int = 1) -> None:
         self._arguments = tokenizer, threads
         model = tokenizer.model
-        self.is_for_sequences = bool(Recipe(model).letters)
+        self.is_for_sequences = bool(Pipeline(model).letters)
         if model.unk_token not in model.vocab and not covers_all_text(model):
             vocab = model.vocab | {_STAND_IN: model.id_limit}
             tokenizer = Tokenizer(replace(model, vocab=vocab, unk_token=_STAND_IN, fuse_unk=False))
         self.model, self.encoder, self._threads = tokenizer.model, tokenizer.encoder(), threads
         self.unk = -1 if self.model.unk_token is None else self.model.vocab.get(self.model.unk_token, -1)
-        self.spellings = spellings_of(self.model, self.encoder.splitter.raw_bytes)
+        self.spellings = token_texts(self.model, self.encoder.splitter.raw_bytes)
         self.round_trip = RoundTrip(tokenizer, ignore_case=self.is_for_sequences)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -74,8 +74,8 @@ class Meter:
         exempt = [token.id for token in model.added_tokens] + [self.unk]
         return bool(np.isin(list(model.vocab.values()), np.append(made, exempt)).all())
 
-    def __call__(self, shard: Shard) -> Reading:
-        block = shard.read()
+    def __call__(self, chunk: Chunk) -> Reading:
+        block = chunk.read()
         ids, starts, unknown, _ = self.encoder.encode(block, threads=self._threads)
         wide, counts = ids.astype(np.uint32, copy=False), np.zeros(self.model.id_limit, np.int64)
         _count_ids(wide, counts)

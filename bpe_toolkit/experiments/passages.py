@@ -9,7 +9,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, offsets, padded
 from bpe_toolkit._runtime.intrinsics import load64, mix
 from bpe_toolkit._runtime.jit import kernel
-from bpe_toolkit.corpus.block import Block, Shard
+from bpe_toolkit.corpus.block import Block, Chunk
 from bpe_toolkit.corpus.corpus import Corpus
 
 # Best first: between two lines of text, before a space, between any two characters.
@@ -18,8 +18,8 @@ _BLOCK_SIZE = 1 << 20  # a block's end ends a passage, so tuning this would chan
 _LARGE = 4 * _BLOCK_SIZE  # all corpora from this size up are cut alike
 
 
-def shards_of(corpus: Corpus) -> Iterator[Shard]:
-    return corpus.shards(_find_cut, _BLOCK_SIZE)
+def chunks_of(corpus: Corpus) -> Iterator[Chunk]:
+    return corpus.chunks(_find_cut, _BLOCK_SIZE)
 
 
 def _find_cut(text: bytes | memoryview, start: int = 1, end: int = 1 << 62) -> int | None:
@@ -37,8 +37,8 @@ class Passages:
     @classmethod
     def of(cls, corpus: Corpus, seed: int) -> "Passages":
         size = 0
-        for shard in shards_of(corpus):
-            if (size := size + shard.read().size) >= _LARGE:
+        for chunk in chunks_of(corpus):
+            if (size := size + chunk.read().size) >= _LARGE:
                 break
         size = min(size, _LARGE)
         return cls(size // 4, max(size // 256, 16), seed % 2**63)

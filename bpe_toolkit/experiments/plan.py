@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bpe_toolkit.api.options import TrainOptions
-from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.experiments.kmers import LONGEST
 from bpe_toolkit.formats.reading import naming, read_bytes

@@ -6,7 +6,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import padded
 from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.encoding.spellings import token_lengths
+from bpe_toolkit.encoding.bpe.token_texts import token_lengths
 from bpe_toolkit.experiments.meter import Meter, Totals
 
 Portrait = dict[str, Any]

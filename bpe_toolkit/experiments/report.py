@@ -9,11 +9,11 @@ from importlib.resources import files
 from typing import Any
 
 from bpe_toolkit import __version__
+from bpe_toolkit._runtime.atomic import PathName, check_writable
 from bpe_toolkit.errors import import_extra
 from bpe_toolkit.experiments.metrics import COLUMNS, Row, Table, tables
 from bpe_toolkit.experiments.plots import BASELINE_COLOUR, Entry, compression_plot, length_plot, rank_plot
 from bpe_toolkit.experiments.portraits import Portrait
-from bpe_toolkit.formats.atomic import PathName, check_writable
 
 _HUES = (215, 28, 145, 340, 270, 185, 52, 0, 95, 305)
 _MOST_CURVES = 10

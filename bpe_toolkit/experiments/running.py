@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from bpe_toolkit._runtime.atomic import PathName, check_writable, write_files
 from bpe_toolkit._runtime.cluster import connect
 from bpe_toolkit._runtime.pool import ordered_map, thread_count
 from bpe_toolkit.api.counting import Material
@@ -18,7 +19,7 @@ from bpe_toolkit.api.options import TrainOptions
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.api.training import train_on
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.experiments.bench import Bench, Measurement
 from bpe_toolkit.experiments.holding_out import Sides, divided
@@ -27,13 +28,12 @@ from bpe_toolkit.experiments.metrics import Row
 from bpe_toolkit.experiments.plan import Plan, Variant, make_plan, read_plan
 from bpe_toolkit.experiments.report import check_report, render_csv, render_report
 from bpe_toolkit.experiments.sweeps import Counted, SharedMaterial
-from bpe_toolkit.formats.atomic import PathName, check_writable, write_files
 from bpe_toolkit.formats.reading import naming
 from bpe_toolkit.formats.storage import TOKENIZER, TRAINING, check_output, json_bytes, load_model
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.formats.transformers_config import CONFIG
-from bpe_toolkit.training.counts_file import is_counts_file
-from bpe_toolkit.training.recipes import Recipe
+from bpe_toolkit.training.counting.counts_file import is_counts_file
+from bpe_toolkit.training.pipeline import Pipeline
 from bpe_toolkit.training.trainer import Trainer
 
 _log = logging.getLogger("bpe_toolkit")
@@ -92,10 +92,10 @@ class _Run:
         self.corpora = {name: Corpus(it.inputs, it.reading, outputs=[folder]) for name, it in plan.corpora.items()}
         _check_files(self.corpora)
         self.learnt_from = [name for name, source in plan.corpora.items() if source.held_out < 1]
-        self.recipes = {variant.name: self._recipe(variant) for variant in plan.variants}
+        self.pipelines = {variant.name: self._pipeline(variant) for variant in plan.variants}
         self.others = {name: Tokenizer.from_file(source) for name, source in plan.compare.items()}
         for corpus in self.corpora.values():  # one way of reading for all, or they would be divided differently
-            corpus.sequences = any(recipe.letters for recipe in self.recipes.values())
+            corpus.sequences = any(pipeline.letters for pipeline in self.pipelines.values())
         executor, workers = stack.enter_context(connect(work.scheduler, work.executor))
         self.bench = Bench(executor, workers or self.threads, work.progress, plan.kmer, portraits=True)
 
@@ -128,21 +128,21 @@ class _Run:
         contents = list(ordered_map(file_digest, paths, self.threads))
         return digest(source[1:], corpus.sequences, [path.name for path in paths], contents)
 
-    def _recipe(self, variant: Variant) -> Recipe:
+    def _pipeline(self, variant: Variant) -> Pipeline:
         options = TrainOptions(**variant.options)
         with naming(f"grid, {variant.name}"):
-            recipe = Material([self.corpora[name] for name in self.learnt_from], options).recipe()
+            pipeline = Material([self.corpora[name] for name in self.learnt_from], options).pipeline()
             smallest = options.superword_from or variant.sizes[0]
-            Trainer(recipe, smallest, 0, None, options.alphabet, options.limit_alphabet)  # has the alphabet room?
+            Trainer(pipeline, smallest, 0, None, options.alphabet, options.limit_alphabet)  # has the alphabet room?
         for size in variant.sizes:
             check_output(self._home(variant, size))
-        return recipe
+        return pipeline
 
     def _by_pipeline(self) -> list[list[Variant]]:
         groups: dict[str, list[Variant]] = {}
         for variant in self.plan.variants:
-            recipe = self.recipes[variant.name]
-            first = next((name for name in groups if not recipe.difference(self.recipes[name])), variant.name)
+            pipeline = self.pipelines[variant.name]
+            first = next((name for name in groups if not pipeline.difference(self.pipelines[name])), variant.name)
             groups.setdefault(first, []).append(variant)
         return list(groups.values())
 
@@ -154,7 +154,7 @@ class _Run:
         return digest(*map(file_digest, paths)) if all(map(Path.is_file, paths)) else None
 
     def _train(self, variant: Variant, counted: Counted, keep: bool) -> None:
-        options, model = variant.options | {"like": None}, self.recipes[variant.name].model
+        options, model = variant.options | {"like": None}, self.pipelines[variant.name].model
         keys = {
             size: digest(self.training_key, dump(model), model.config, options, variant.name, size)
             for size in variant.sizes

@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from typing import Any
 
+from bpe_toolkit._runtime.atomic import PathName
 from bpe_toolkit.api.counting import Material, Part
 from bpe_toolkit.api.options import TrainOptions, check_count
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.api.training import train
 from bpe_toolkit.errors import OptionError
-from bpe_toolkit.formats.atomic import PathName
-from bpe_toolkit.training.recipes import Recipe
-from bpe_toolkit.training.word_counts import WordCounter, WordCounts
+from bpe_toolkit.training.counting.word_counts import WordCounter, WordCounts
+from bpe_toolkit.training.pipeline import Pipeline
 
-Counted = list[tuple[Recipe, WordCounts, dict[str, Any]]]
+Counted = list[tuple[Pipeline, WordCounts, dict[str, Any]]]
 
 
 def sweep(inputs: PathName | Iterable[PathName], vocab_sizes: Iterable[int], **options: Any) -> dict[int, Tokenizer]:
@@ -33,13 +33,13 @@ class SharedMaterial(Material):
         super().__init__(parts, options)
         self._counted, self._keep = counted, keep
 
-    def count(self, recipe: Recipe, vocab_size: int | None = None) -> WordCounter:
-        known = next((entry for entry in self._counted if not recipe.difference(entry[0])), None)
+    def count(self, pipeline: Pipeline, vocab_size: int | None = None) -> WordCounter:
+        known = next((entry for entry in self._counted if not pipeline.difference(entry[0])), None)
         if known is None:
-            counter = super().count(recipe, vocab_size)
+            counter = super().count(pipeline, vocab_size)
             if not self._keep:
                 return counter
-            self._counted.append(known := (recipe, counter.take(), self.summary))
+            self._counted.append(known := (pipeline, counter.take(), self.summary))
         _, words, self.summary = known
         counter = WordCounter()
         counter.add_counts(words)

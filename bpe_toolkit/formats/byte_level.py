@@ -10,12 +10,12 @@ BYTE_LEVEL: Component = {"type": "ByteLevel", "add_prefix_space": False, "trim_o
 _BYTE_OF = {ord(character): byte for character, byte in CHARACTER_BYTES.items()}
 
 
-def spelling(data: bytes) -> str:
+def to_byte_level(data: bytes) -> str:
     """b" a" is spelt "Ġa"."""
     return data.decode("latin-1").translate(BYTE_CHARACTERS)
 
 
-def spelt_bytes(token: str) -> bytes | None:
+def from_byte_level(token: str) -> bytes | None:
     """The reverse, or None if a character of the token stands for no byte."""
     try:
         return codecs.charmap_encode(token, "strict", _BYTE_OF)[0]

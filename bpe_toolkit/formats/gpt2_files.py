@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from bpe_toolkit.errors import FormatError
-from bpe_toolkit.formats.byte_level import BYTE_LEVEL, spelt_bytes
+from bpe_toolkit.formats.byte_level import BYTE_LEVEL, from_byte_level
 from bpe_toolkit.formats.reading import naming, parse_json, read_bytes
 from bpe_toolkit.formats.schema import any_object, brief, refuse
 from bpe_toolkit.formats.storage import json_bytes
@@ -48,7 +48,7 @@ def read_pair(vocab_path: Path, merges_path: Path) -> Model:
         made = [model.tokens[number] for number in merges[:, 2].tolist()]
         has_suffix = sum(token.endswith("</w>") for token in vocab) > len(vocab) / 10
         for token in made:
-            if spelt_bytes(token) is None or (has_suffix and token.endswith("</w>")):
+            if from_byte_level(token) is None or (has_suffix and token.endswith("</w>")):
                 refuse(brief(token), "not a byte-level token as GPT-2 spells them; convert a tokenizer.json instead")
     return model
 

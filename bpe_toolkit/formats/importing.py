@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bpe_toolkit.errors import FormatError, OptionError
-from bpe_toolkit.formats.byte_level import BYTE_LEVEL, byte_level_split, spelling
+from bpe_toolkit.formats.byte_level import BYTE_LEVEL, byte_level_split, to_byte_level
 from bpe_toolkit.formats.gpt2_files import PAIRS, likely_special_tokens, pair_with, read_pair, unmade_tokens
 from bpe_toolkit.formats.rank_file import parse_ranks, ranked_model, read_settings, settings_path
 from bpe_toolkit.formats.reading import Finder, naming, parse_json, read_bytes
@@ -61,7 +61,7 @@ def _from_ranks(data: bytes, path: Path, pattern: str | None, special_tokens: Sp
         raise OptionError(
             f"{path}: a rank file does not say how to split text; give --pattern, or a --preset like gpt4"
         )
-    vocab = {spelling(token): rank for token, rank in ranks.items()} if special_tokens else {}
+    vocab = {to_byte_level(token): rank for token, rank in ranks.items()} if special_tokens else {}
     with naming(path):
         model = ranked_model(ranks, pattern, _numbered(special_tokens or {}, vocab))
     if (lost := compile_pattern(pattern).unmatched_example()) is not None:

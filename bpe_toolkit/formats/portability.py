@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import dropwhile
 
-from bpe_toolkit.formats.byte_level import spelt_bytes, split_on
+from bpe_toolkit.formats.byte_level import from_byte_level, split_on
 from bpe_toolkit.formats.components import patterns
 from bpe_toolkit.formats.schema import brief
 from bpe_toolkit.model import FALLBACK_TOKENS, Component, Model, steps
@@ -68,7 +68,7 @@ def differences(model: Model, matched_tokens: dict[int, str]) -> Iterator[str]:
 def misread_tokens(model: Model) -> list[str]:
     """Added tokens, such as "señor", that a ByteLevel decoder takes for the spelling of other bytes."""
     contents = (token.content for token in model.added_tokens if model.byte_level)
-    return [content for content in contents if spelt_bytes(content) not in (None, content.encode())]
+    return [content for content in contents if from_byte_level(content) not in (None, content.encode())]
 
 
 def _loses_metaspace(splits: list[Component]) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from bpe_toolkit.errors import FormatError
-from bpe_toolkit.formats.byte_level import BYTE_LEVEL, byte_level_split, spelling
+from bpe_toolkit.formats.byte_level import BYTE_LEVEL, byte_level_split, to_byte_level
 from bpe_toolkit.formats.reading import naming, parse_json, read_bytes
 from bpe_toolkit.formats.schema import (
     brief,
@@ -88,7 +88,7 @@ def ranked_model(ranks: dict[bytes, int], pattern: str, special_tokens: Mapping[
 
     tiktoken takes a word that is a token whole. In others it joins the neighbours that make the token of lowest rank.
     """
-    vocab = read_vocab({spelling(token): rank for token, rank in ranks.items()}, "ranks")
+    vocab = read_vocab({to_byte_level(token): rank for token, rank in ranks.items()}, "ranks")
     merges = [
         (vocab[left], vocab[right], vocab[left + right]) for left, right in islice(_splits(vocab), MAX_MERGES + 1)
     ]

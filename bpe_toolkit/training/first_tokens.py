@@ -10,7 +10,7 @@ from bpe_toolkit._runtime.jit import kernel
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.model import BYTE_CHARACTERS, Model
 from bpe_toolkit.text.alphabet import affixes, form_mask, read_code
-from bpe_toolkit.training.word_counts import WordCounts
+from bpe_toolkit.training.counting.word_counts import WordCounts
 
 
 def characters_in(words: WordCounts, model: Model, raw_bytes: bool) -> Counter[tuple[str, int]]:

@@ -8,15 +8,15 @@ from bpe_toolkit._runtime.progress import progress_bar
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.model import BYTE_CHARACTERS, Model
 from bpe_toolkit.text.alphabet import alphabet_of
+from bpe_toolkit.training.counting.word_counts import WordCounter, WordCounts
 from bpe_toolkit.training.first_tokens import alphabet_tokens, characters_in, with_tokens
-from bpe_toolkit.training.learner import Goal, Learner
-from bpe_toolkit.training.recipes import Recipe
-from bpe_toolkit.training.word_counts import WordCounter, WordCounts
+from bpe_toolkit.training.merges.learner import Learner, StopCriteria
+from bpe_toolkit.training.pipeline import Pipeline
 
 
 @dataclass(frozen=True)
 class Trainer:
-    recipe: Recipe
+    pipeline: Pipeline
     vocab_size: int
     min_frequency: int
     max_token_length: int | None
@@ -37,19 +37,21 @@ class Trainer:
                 return learner.learn(advance)
 
     def _learner(self, words: WordCounts, team: Team) -> tuple[Learner, int]:
-        raw_bytes = self.recipe.splitter().raw_bytes
+        raw_bytes = self.pipeline.splitter().raw_bytes
         seen = Counter({(character, 0): 1 for character in self._full_alphabet})
-        tokens = self._alphabet_tokens(seen or characters_in(words, self.recipe.model, raw_bytes))
+        tokens = self._alphabet_tokens(seen or characters_in(words, self.pipeline.model, raw_bytes))
         model = self._first_model(tokens)
         # As in Hugging Face, a special token of one character is a symbol even if the limit cut it from the alphabet.
         alphabet = alphabet_of(model, model.vocab, raw_bytes)
         reserved = {token.content for token in model.added_tokens} | {model.unk_token or ""}
-        goal = Goal(self.vocab_size - model.id_limit, self.min_frequency, self.max_token_length, reserved - set(tokens))
+        goal = StopCriteria(
+            self.vocab_size - model.id_limit, self.min_frequency, self.max_token_length, reserved - set(tokens)
+        )
         return Learner(model, words, alphabet, goal, team), model.id_limit
 
     @property
     def _known_characters(self) -> str:
-        return BYTE_CHARACTERS if self.recipe.model.byte_level else self.recipe.letters
+        return BYTE_CHARACTERS if self.pipeline.model.byte_level else self.pipeline.letters
 
     @property
     def _full_alphabet(self) -> str:
@@ -58,10 +60,10 @@ class Trainer:
         return "" if self.alphabet == "seen" or (self.limit_alphabet or len(known)) < len(known) else known
 
     def _alphabet_tokens(self, seen: Counter[tuple[str, int]]) -> list[str]:
-        return alphabet_tokens(self.recipe.model, seen, self.limit_alphabet, every_form=self.alphabet != "seen")
+        return alphabet_tokens(self.pipeline.model, seen, self.limit_alphabet, every_form=self.alphabet != "seen")
 
     def _first_model(self, tokens: list[str]) -> Model:
-        model = with_tokens(self.recipe.model, tokens)
+        model = with_tokens(self.pipeline.model, tokens)
         if model.id_limit > self.vocab_size:
             least = f"{model.id_limit}" if tokens else f"more than {model.id_limit}"
             raise OptionError(

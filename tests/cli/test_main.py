@@ -19,7 +19,7 @@ from bpe_toolkit import __version__
 from bpe_toolkit.cli.main import cli
 from bpe_toolkit.cli.options import input_options
 from bpe_toolkit.cli.terminal import printable
-from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.errors import CorpusError, OptionError
 from tests.oracles import BPE_COMMAND
 
@@ -173,7 +173,7 @@ def test_output_that_cannot_be_written_is_an_error():
 def test_a_signal_removes_unfinished_files_without_waiting_for_workers(tmp_path, number):
     body = """
     from bpe_toolkit._runtime.pool import ordered_map
-    from bpe_toolkit.formats.atomic import atomic_files
+    from bpe_toolkit._runtime.atomic import atomic_files
 
     def endless_kernel(item):
         if item == 1:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from bpe_toolkit._runtime.arrays import PADDING
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.read_options import ReadOptions
 
 BLOCK_SIZES = [1, 7, 100, 1 << 20]
 
@@ -24,8 +24,8 @@ def before_a_space(window):
 
 
 def blocks(corpus, block_size=1 << 20, find_cut=anywhere):
-    """Every shard goes through a pickle, as it would on its way to a worker."""
-    return [pickle.loads(pickle.dumps(shard)).read() for shard in corpus.shards(find_cut, block_size)]
+    """Every chunk goes through a pickle, as it would on its way to a worker."""
+    return [pickle.loads(pickle.dumps(chunk)).read() for chunk in corpus.chunks(find_cut, block_size)]
 
 
 def joined(blocks):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from bpe_toolkit.corpus import corpus as corpus_module
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.options import ReadOptions, parse_sample
+from bpe_toolkit.corpus.read_options import ReadOptions, parse_sample
 from bpe_toolkit.errors import OptionError
 from tests.corpus.reading import blocks, joined, read, write
 from tests.oracles import CORPORA

@@ -15,8 +15,8 @@ from xopen import xopen
 
 from bpe_toolkit.corpus import cuts
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.options import ReadOptions
 from bpe_toolkit.corpus.places import FileRange
+from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.errors import CorpusError, OptionError
 from tests.corpus.reading import BLOCK_SIZES, before_a_space, blocks, joined, nowhere, read, write
 from tests.oracles import CORPORA

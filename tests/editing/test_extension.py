@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
 from bpe_toolkit import BpeError, Tokenizer, count, extend, train, train_from_counts
-from bpe_toolkit.api.reachability import unreachable_tokens
+from bpe_toolkit.encoding.reachability import unreachable_tokens
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.model import FALLBACK_TOKENS
 from tests.editing.toys import oracle, toy, written

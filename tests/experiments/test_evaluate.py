@@ -94,8 +94,8 @@ def layouts():
 
 
 class SmallBlocks(Corpus):
-    def shards(self, find_cut):
-        return super().shards(find_cut, 40)
+    def chunks(self, find_cut):
+        return super().chunks(find_cut, 40)
 
 
 @pytest.mark.parametrize("layout", range(8))

@@ -6,13 +6,13 @@ import pytest
 
 from bpe_toolkit import BpeError
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.options import ReadOptions
+from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.experiments.holding_out import divided
 from tests.oracles import CORPORA, sample_bases
 
 
 def documents(corpus):
-    blocks = (shard.read() for shard in corpus.shards(lambda _: None))
+    blocks = (chunk.read() for chunk in corpus.chunks(lambda _: None))
     return [block.data[start:end].tobytes() for block in blocks for start, end in pairwise(block.starts)]
 
 

@@ -52,16 +52,16 @@ def local(inputs, tmp_path_factory):
 
 
 class Fatal:
-    """A shard that ends the first process to read it, as the kernel's out-of-memory killer would."""
+    """A chunk that ends the first process to read it, as the kernel's out-of-memory killer would."""
 
-    def __init__(self, shard, marker):
-        self.shard, self.marker, self.size = shard, marker, shard.size
+    def __init__(self, chunk, marker):
+        self.chunk, self.marker, self.size = chunk, marker, chunk.size
 
     def read(self):
         if not self.marker.exists():
             self.marker.touch()
             os._exit(1)
-        return self.shard.read()
+        return self.chunk.read()
 
 
 def test_a_scheduler_gives_the_same_bytes(cluster, inputs, local, tmp_path):
@@ -69,13 +69,13 @@ def test_a_scheduler_gives_the_same_bytes(cluster, inputs, local, tmp_path):
 
 
 def test_a_worker_may_die_midway(cluster, inputs, local, tmp_path, monkeypatch):
-    whole, markers = Corpus.shards, []
+    whole, markers = Corpus.chunks, []
 
-    def shards(*arguments):
+    def chunks(*arguments):
         markers.append(tmp_path / f"died {len(markers)}")
-        return (Fatal(shard, markers[-1]) if i == 33 else shard for i, shard in enumerate(whole(*arguments)))
+        return (Fatal(chunk, markers[-1]) if i == 33 else chunk for i, chunk in enumerate(whole(*arguments)))
 
-    monkeypatch.setattr(Corpus, "shards", shards)
+    monkeypatch.setattr(Corpus, "chunks", chunks)
     with Client(cluster, set_as_default=False) as client:
         assert results(inputs, tmp_path / "out", executor=client) == local
     assert [marker.exists() for marker in markers] == [True, True]

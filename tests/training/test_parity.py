@@ -13,7 +13,8 @@ from bpe_toolkit import Tokenizer, train, train_from_counts, train_from_iterator
 from bpe_toolkit.corpus import block
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.presets import PRESETS
-from bpe_toolkit.training import census, counting, learner, symbols
+from bpe_toolkit.training.counting import tally
+from bpe_toolkit.training.merges import census, learner, symbols
 from tests import reference
 from tests.oracles import CORPORA, FIXTURES, PUBLISHED, published, sample_bases, tokenizers_1
 
@@ -118,7 +119,7 @@ def test_threads_and_block_size_change_nothing(preset, monkeypatch):
     inputs = [CORPORA / SAMPLES.get(preset, "multilingual.txt")]
     expected = dump(train(inputs, 2000, preset=preset, threads=1).model)
     monkeypatch.setattr(block, "BLOCK_SIZE", 3000)
-    monkeypatch.setattr(counting, "_MAX_PRIVATE_WORDS", 500)
+    monkeypatch.setattr(tally, "_MAX_PRIVATE_WORDS", 500)
     monkeypatch.setattr(symbols, "_POSITIONS_PER_WORKER", 1000)
     monkeypatch.setattr(learner, "_POSITIONS_PER_WORKER", 50)
     assert dump(train(inputs, 2000, preset=preset, threads=5).model) == expected

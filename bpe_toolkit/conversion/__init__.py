@@ -1,0 +1,1 @@
+"""Exports to other formats, and the proofs that they keep the ids."""

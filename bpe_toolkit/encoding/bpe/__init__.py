@@ -1,0 +1,1 @@
+"""BPE on single words: the word cache, the merge table, and the two ways to merge a word."""

@@ -1,0 +1,214 @@
+"""BPE in linear time, without merging, for small alphabets such as DNA's.
+
+Two tokens are *compatible* if their joined text encodes as those same two. The BPE result is the one sequence whose
+neighbours are all compatible, so it can be searched for: take the longest token that fits, and back up at a dead end.
+The idea is from the `bpe` crate of GitHub's rust-gems.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Bytes, Int32s, Int64s, Records, Unsigned
+from bpe_toolkit._runtime.intrinsics import select
+from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit.encoding.bpe.merge_by_rank import Scratch, growth, merge_word, new_scratch
+from bpe_toolkit.encoding.bpe.merge_table import NO_RANK, MergeTable, rank_of
+from bpe_toolkit.encoding.bpe.rules import Rules
+from bpe_toolkit.encoding.bpe.token_texts import TokenTexts
+from bpe_toolkit.model import Model
+
+_MAX_LETTERS = 32
+_MAX_TRIE = 1 << 25
+_NONE = -1
+_LONGEST = 0  # in a node of the trie: the longest token that it starts with. Its children follow, by letter
+_NO_LETTER = _NO_BIRTH = 0
+_JUMP_BITS = 16
+_OLD_MERGES = 8192  # the tokens that these make have their joints worked out beforehand
+
+# `birth` counts the letters first, then the tokens by the rank of the merge that makes them.
+# `shorter` is the token's longest prefix that is a token.
+_TOKEN = np.dtype([("birth", "i4"), ("left", "i4"), ("right", "i4"), ("shorter", "i4"), ("length", "i4")])
+_FIRST_MERGE = _MAX_LETTERS + 1
+
+
+class Search(NamedTuple):
+    letters: Bytes  # by byte, from 1 up
+    trie: Int32s  # nodes end to end; a child is given by where it starts, or 0
+    tokens: Records  # by id; empty if the search does not apply
+    # By the next `stride` letters, at `bits` each: the longest token, or if it may be longer, ~node after them.
+    jumps: Int32s
+    bits: int
+    stride: int
+    crossed: Int64s  # a row of bits by birth, for each old birth: whether an old merge crosses the two tokens' joint
+
+
+def search_for(model: Model, rules: Rules, spellings: TokenTexts) -> Search:
+    """The tables, if the model has few letters, all single bytes, and makes each token after its two parts."""
+    empty = np.zeros(0, np.int32)
+    nothing = Search(np.zeros(256, np.uint8), empty, np.zeros(0, _TOKEN), empty, 0, 0, np.zeros((0, 0), np.int64))
+    (letters,) = np.isin(rules.alphabet.ids[0, :128], model.merges[:, :2]).nonzero()
+    width, lengths = len(letters) + 1, spellings.ends - spellings.starts
+    if rules.joinable.all() or not 0 < len(letters) <= _MAX_LETTERS or lengths.sum() * width > _MAX_TRIE:
+        return nothing
+    trie, tokens = np.zeros((lengths.sum() + 1) * width, np.int32), np.zeros(model.id_limit, _TOKEN)
+    search = nothing._replace(trie=trie, tokens=tokens)
+    search.letters[letters] = range(1, width)
+    scratch = new_scratch(int(lengths.max()) * growth(rules))
+    if not _plant(search, width, rules, scratch, spellings, np.argsort(lengths), np.array(model.merges, np.int32)):
+        return nothing
+    search = search._replace(crossed=_crossings(tokens["birth"][model.merges[:_OLD_MERGES]]))
+    bits = max((len(letters) - 1).bit_length(), 1)
+    stride = min(_JUMP_BITS // bits, 8)
+    return search._replace(jumps=_jumps(trie, len(letters), bits, stride), bits=bits, stride=stride)
+
+
+def _jumps(trie: Int32s, letters: int, bits: int, stride: int) -> Int32s:
+    """Walk the trie for every string of `stride` letters at once."""
+    columns = np.minimum(np.arange(1 << bits), letters - 1) + 1
+    nodes, walking = np.zeros((1, 1), np.int32), np.ones((1, 1), np.bool_)
+    for _ in range(stride):
+        children = trie[nodes + columns]
+        walking = walking & (children > 0)
+        nodes, walking = np.where(walking, children, nodes).reshape(-1, 1), walking.reshape(-1, 1)
+    return np.where(walking, ~nodes, trie[nodes + _LONGEST]).ravel()
+
+
+@kernel
+def _plant(
+    search: Search, width: int, rules: Rules, scratch: Scratch, spellings: TokenTexts, order: Int64s, merges: Int32s
+) -> bool:
+    """Put the tokens that encode as themselves in the trie, shortest first. False if one is made before its parts."""
+    trie, data, size = search.trie, spellings.data, width
+    trie[_LONGEST] = _NONE
+    for entry in range(len(order)):
+        id_, start, end = spellings.ids[order[entry]], spellings.starts[order[entry]], spellings.ends[order[entry]]
+        if not _all_letters(search, data, start, end):
+            continue
+        if merge_word(rules, scratch, data, start, end, 0, 0) != 1:
+            continue
+        token, rank = search.tokens[id_], scratch.outcome[0].last_rank
+        token.length, token.birth = end - start, search.letters[data[start]]
+        if token.length > 1:
+            token.birth, token.left, token.right = _FIRST_MERGE + rank, merges[rank, 0], merges[rank, 1]
+            if max(search.tokens[token.left].birth, search.tokens[token.right].birth) > token.birth:
+                return False
+        node = 0
+        for at in range(start, end):
+            child = node + search.letters[data[at]]
+            if trie[child] == 0:
+                trie[child], trie[size + _LONGEST] = size, trie[node + _LONGEST]
+                size += width
+            node = trie[child]
+        token.shorter, trie[node + _LONGEST] = trie[node + _LONGEST], id_
+    return True
+
+
+def _crossings(merges: Int32s) -> Int64s:
+    """The table `crossed`, from the births of each merge's parts and result."""
+    births = np.arange(_FIRST_MERGE + len(merges))
+    can_happen = merges[:, :2].max(axis=1) < births[_FIRST_MERGE:]
+    heads, crossed = (np.zeros((len(births), len(births) // 64 + 1), np.int64) for _ in range(2))
+    heads[births, births >> 6] = 1 << (births & 63)
+    _find_crossings(np.where(can_happen[:, None], merges, _NO_BIRTH).astype(np.int32), heads, crossed)
+    return crossed
+
+
+@kernel
+def _find_crossings(merges: Int32s, heads: Int64s, crossed: Int64s) -> None:
+    """A merge crosses a joint if, when its turn comes, its parts end the token before and head the token after.
+
+    With b+c ranked before a+b, the joint ab|c is crossed. A row is a set of tokens, as bits.
+    """
+    # Going back in time, heads[x] gathers the tokens that start with x at that time. Until a token is born, its row of
+    # `crossed` keeps those that its merge's right part heads.
+    for rank in range(len(merges) - 1, -1, -1):
+        left, right, birth = merges[rank, 0], merges[rank, 1], _FIRST_MERGE + rank
+        if merges[rank, 2] == birth:  # first, since a joint beats a merge of equal rank on its right
+            _unite(heads[left], heads[birth])
+        _unite(crossed[birth], heads[right])
+    # Going forward, the left part gains what was kept, and the new token inherits what its right part has so far.
+    for rank in range(len(merges)):
+        left, right, birth = merges[rank, 0], merges[rank, 1], _FIRST_MERGE + rank
+        for column in range(crossed.shape[1]):
+            kept, crossed[birth, column] = crossed[birth, column], crossed[right, column]
+            crossed[left, column] |= kept
+
+
+@inline
+def _unite(row: Int64s, other: Int64s) -> None:
+    for column in range(len(row)):
+        row[column] |= other[column]
+
+
+@kernel
+def search_word(
+    search: Search, merges: MergeTable, data: Bytes, start: int, end: int, ids: Unsigned, first: int
+) -> int:
+    """Write the word's ids from ids[first] on and return where they end; or -1 if it holds more than letters."""
+    if not _all_letters(search, data, start, end):
+        return -1
+    tokens, cursor, at = search.tokens, first, start
+    token = _longest(search, data, at, end)
+    while True:
+        if token == _NONE:
+            cursor -= 1
+            at -= tokens[ids[cursor]].length
+            token = tokens[ids[cursor]].shorter
+        elif cursor > first and not _compatible(search, merges, signed(ids[cursor - 1]), token):
+            token = tokens[token].shorter
+        else:
+            ids[cursor] = token
+            cursor += 1
+            at += tokens[token].length
+            if at == end:
+                return cursor
+            token = _longest(search, data, at, end)
+
+
+@inline
+def _all_letters(search: Search, data: Bytes, start: int, end: int) -> bool:
+    at = start
+    while at < end and search.letters[data[at]] != _NO_LETTER:
+        at += 1
+    return at == end
+
+
+@inline
+def _longest(search: Search, data: Bytes, at: int, end: int) -> int:
+    node = 0
+    if at + search.stride <= end:
+        letters = 0
+        for position in range(at, at + search.stride):
+            letters = letters << search.bits | signed(search.letters[data[position]]) - 1
+        if search.jumps[letters] >= 0:
+            return signed(search.jumps[letters])
+        node, at = ~signed(search.jumps[letters]), at + search.stride
+    for position in range(at, end):
+        child = signed(search.trie[node + search.letters[data[position]]])
+        if child == 0:
+            break
+        node = child
+    return signed(search.trie[node + _LONGEST])
+
+
+@inline
+def _compatible(search: Search, merges: MergeTable, left: int, right: int) -> bool:
+    """Undo the merges beside the joint, latest first: no pair across it may have ranked before the one undone."""
+    tokens, old = search.tokens, len(search.crossed)
+    has_new_merges = _FIRST_MERGE + len(merges.merged) > old
+    crossed = has_new_merges and rank_of(merges, left, right) < NO_RANK
+    while max(tokens[left].birth, tokens[right].birth) >= old:
+        left, right, ceiling = _undo(tokens, left, right)
+        crossed |= rank_of(merges, left, right) < ceiling
+    row, column = tokens[left].birth, tokens[right].birth
+    return not (crossed | (search.crossed[row, column >> 6] >> (column & 63) & 1))
+
+
+@inline
+def _undo(tokens: Records, left: int, right: int) -> tuple[int, int, int]:
+    """The pair at the joint before the later of the two was made, and the rank below which it would have merged."""
+    undo_left = tokens[left].birth > tokens[right].birth
+    # Equal ranks merge leftmost first, so the joint beats a merge on its right.
+    ceiling = select(undo_left, tokens[left].birth, tokens[right].birth + 1) - _FIRST_MERGE
+    return select(undo_left, tokens[left].right, left), select(undo_left, right, tokens[right].left), ceiling

@@ -1,0 +1,50 @@
+"""The tokens as the bytes that they match in a word."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Bytes, Int32s, Int64s, offsets, padded
+from bpe_toolkit.model import BYTE_CHARACTERS, FALLBACK_TOKENS, Model
+
+_IRREGULAR = -(1 << 31)
+
+
+class TokenTexts(NamedTuple):
+    """Token ids[i] is data[starts[i] : ends[i]]. Tokens that no word can spell are left out."""
+
+    ids: Int32s
+    data: Bytes
+    starts: Int64s
+    ends: Int64s
+
+
+def token_texts(model: Model, raw_bytes: bool) -> TokenTexts:
+    ids = np.fromiter(model.vocab.values(), np.int32, len(model.vocab))
+    if raw_bytes:
+        bounds = offsets(np.fromiter(map(len, model.vocab), np.int64, len(ids)))
+        byte_of = np.full(ord(max(BYTE_CHARACTERS)) + 2, -1, np.int16)
+        byte_of[list(map(ord, BYTE_CHARACTERS))] = range(256)
+        codes = byte_of.take(np.frombuffer("".join(model.vocab).encode("utf-32-le"), np.uint32), mode="clip")
+        spelt = np.diff(bounds) > 0
+        spelt[np.searchsorted(bounds, np.flatnonzero(codes < 0), "right") - 1] = False
+        data = padded(codes.astype(np.uint8).data)
+    else:
+        texts = list(map(str.encode, model.vocab))
+        bounds = offsets(np.fromiter(map(len, texts), np.int64, len(ids)))
+        spelt, data = np.diff(bounds) > 0, padded(*texts)
+    return TokenTexts(ids[spelt], data, bounds[:-1][spelt], bounds[1:][spelt])
+
+
+def token_lengths(model: Model, spellings: TokenTexts) -> Int64s:
+    """By id, how many bytes of a word a token covers. Where that varies, as for unk, a hugely negative number."""
+    lengths = np.full(model.id_limit, _IRREGULAR, np.int64)
+    lengths[spellings.ids] = spellings.ends - spellings.starts
+    for affix, has in ((model.continuing_subword_prefix, str.startswith), (model.end_of_word_suffix, str.endswith)):
+        if affix:
+            lengths[[id_ for token, id_ in model.vocab.items() if has(token, affix)]] -= len(affix.encode())
+    if model.byte_fallback:
+        lengths[[model.vocab[token] for token in FALLBACK_TOKENS if token in model.vocab]] = 1
+    if model.unk_token in model.vocab:
+        lengths[model.vocab[model.unk_token]] = _IRREGULAR
+    return lengths

@@ -1,0 +1,1 @@
+"""Token files: writing a corpus's ids, and reading them back."""

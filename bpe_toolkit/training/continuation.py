@@ -1,0 +1,50 @@
+"""Learning more merges on top of a model, from words as that model encodes them."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Unsigned, offsets
+from bpe_toolkit._runtime.pool import Team, ordered_map
+from bpe_toolkit._runtime.progress import progress_bar
+from bpe_toolkit.corpus.block import BLOCK_SIZE
+from bpe_toolkit.encoding.bpe.word_encoder import WordEncoder
+from bpe_toolkit.model import FALLBACK_TOKENS, Model
+from bpe_toolkit.text.alphabet import UNKNOWN, ids_as_alphabet
+from bpe_toolkit.text.splitter import Splitter
+from bpe_toolkit.training.counting.word_counts import WordCounts
+from bpe_toolkit.training.first_tokens import with_tokens
+from bpe_toolkit.training.merges.learner import Learner, StopCriteria
+
+
+def continue_learning(model: Model, words: WordCounts, goal: StopCriteria, threads: int, progress: bool) -> Model:
+    """Every old id stays, and the new merges rank after the old. The model must be able to encode the words."""
+    model = with_tokens(model, [])
+    alphabet = ids_as_alphabet(model.id_limit)
+    # These stand for other text than their own, so nothing may be built from them.
+    stand_ins = [model.unk_token, *FALLBACK_TOKENS * model.byte_fallback]
+    alphabet.ids[0, [model.vocab[token] for token in stand_ins if token in model.vocab]] = UNKNOWN
+    prefix, suffix = model.continuing_subword_prefix or "", model.end_of_word_suffix or ""
+    lengths = np.ones(model.id_limit, np.int64)
+    if goal.max_token_length:
+        lengths[list(model.tokens)] = [len(t.removeprefix(prefix).removesuffix(suffix)) for t in model.tokens.values()]
+    with Team(threads) as team, progress_bar("Learning", goal.new_tokens, " merges", progress) as advance:
+        return Learner(model, encoded_words(model, words, threads), alphabet, goal, team, lengths).learn(advance)
+
+
+def encoded_words(model: Model, words: WordCounts, threads: int) -> WordCounts:
+    """The same words as ids, in the order of their starts."""
+    encoder = WordEncoder(model, Splitter(model).raw_bytes, drop_unknown=False)
+    order = np.argsort(words.starts)
+    starts, ends = words.starts[order], words.ends[order]
+
+    def encode(bounds: tuple[int, int]) -> tuple[Unsigned, Unsigned]:
+        run, base = slice(*bounds), starts[bounds[0]]
+        text = words.data[base:], (starts[run] - base).astype(np.uint32), (ends[run] - base).astype(np.uint32)
+        ids, first_ids = encoder.encode(*text)
+        return ids, np.diff(first_ids)
+
+    cuts = np.union1d(np.searchsorted(starts, range(0, len(words.data), BLOCK_SIZE)), [len(starts)])
+    ids, sizes = map(np.concatenate, zip(*ordered_map(encode, pairwise(cuts.tolist()), threads), strict=True))
+    bounds = offsets(sizes)
+    return WordCounts(ids, bounds[:-1], bounds[1:], words.counts[order])

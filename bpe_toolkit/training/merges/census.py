@@ -1,0 +1,177 @@
+"""Building the pair index: count every pair, choose those that rank first, and list their positions."""
+
+import math
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bpe_toolkit._runtime.arrays import Int64s, Records, Unsigned, aligned_zeros, offsets
+from bpe_toolkit._runtime.intrinsics import prefetch
+from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit._runtime.pool import Team
+from bpe_toolkit.training.merges.pair_index import (
+    BIN_SIZE,
+    BINS,
+    CURSORS,
+    PAIR_SLOT,
+    SPARE,
+    PairIndex,
+    advanced,
+    fill,
+    find,
+    home,
+    new_index,
+    pack,
+)
+from bpe_toolkit.training.merges.symbols import LOOKAHEAD, Symbols, compact, share_segments, weight_at
+
+_FIRST_SHARE = 0.8  # of the room for positions; the rest is for the pairs that merging makes
+_FIRST_SLOTS, _MAX_SLOTS = 1 << 14, 1 << 18  # for a worker's table, before rare pairs are sifted out
+_FEW_SYMBOLS = math.isqrt(_FIRST_SLOTS)  # with no more, as in DNA's first rounds, every pair has a slot of its own
+_EVERY_PAIR = np.ones(1, np.bool_)
+
+
+class Census:
+    """Pairs in the symbols, ascending, with their counts and numbers of occurrences.
+
+    It has every pair whose count is `floor` or more. That is all of them, unless they are many: then it has about the
+    `breadth` commonest. Late in training on DNA, most of a genome's pairs are distinct.
+    """
+
+    def __init__(self, symbols: Symbols, team: Team, breadth: int, symbol_limit: int) -> None:
+        self._symbols, self._team = symbols, team
+        self._width = symbol_limit if symbol_limit <= _FEW_SYMBOLS else 0
+        self._shares = share_segments(symbols, team.size)
+        if symbols.spans.max() > 1:
+            team.map(lambda share: [compact(symbols, run.start, run.stop) for run in share], self._shares)
+            symbols.spans[:] = 1
+        self.floor, tables = 1, team.map(partial(self._count_share, _EVERY_PAIR, _MAX_SLOTS), self._shares)
+        if any(table is None for table in tables):
+            self.floor, sieve = self._sieve(breadth)
+            tables = team.map(partial(self._count_share, sieve, math.inf), self._shares)
+        self._tables = [table for table in tables if table is not None]
+
+        self._filled = [np.flatnonzero(table["size"]) for table in self._tables]
+        rows = np.concatenate([table[filled] for table, filled in zip(self._tables, self._filled, strict=True)])
+        self.pairs, inverse = np.unique(rows["pair"], return_inverse=True)
+        self._ranks = np.split(inverse, np.cumsum([len(filled) for filled in self._filled[:-1]]))
+        self.counts, self.sizes = np.zeros((2, len(self.pairs)), np.int64)
+        np.add.at(self.counts, inverse, rows["count"])
+        np.add.at(self.sizes, inverse, rows["size"])
+
+    def _count_share(self, sieve: NDArray[np.bool_], max_slots: float, share: list[range]) -> Records | None:
+        size = _FIRST_SLOTS
+        while size <= max_slots:
+            table, room = aligned_zeros(size, PAIR_SLOT), size // 3
+            count = partial(_count, self._symbols, sieve, table, self._width)
+            if all((room := count(run.start, run.stop, room)) > 0 for run in share):
+                return table
+            size *= 4
+        return None
+
+    def _sieve(self, breadth: int) -> tuple[int, NDArray[np.bool_]]:
+        """Add up counts by hash. No pair's count exceeds that of its cell, so only the fullest cells matter."""
+        size = int((self._symbols.ends - self._symbols.starts).sum())
+        cells = np.zeros(1 << (size // 16).bit_length(), np.int64)
+        for run in chain(*self._shares):
+            _count_by_cell(self._symbols, run.start, run.stop, cells)
+        floor = max(int(np.partition(cells, -breadth)[-breadth]), 1) if breadth < len(cells) else 1
+        return floor, cells >= floor
+
+    def index(self, eligible: NDArray[np.bool_], least: int, keep: int, positions: Unsigned) -> PairIndex:
+        """Index the best eligible pairs: one at least, and else up to `keep`, as far as `positions` has room.
+
+        `least` is the lowest count that is eligible, and no lower than `floor`.
+        """
+        ranked = np.flatnonzero(eligible)
+        ranked = ranked[np.argsort(-self.counts[ranked], kind="stable")]
+        starts = BINS + offsets(self.sizes[ranked])
+        fitting = int(np.searchsorted(starts[1:] - BINS, _FIRST_SHARE * (len(positions) - BINS - SPARE)))
+        chosen, left_out = np.split(ranked, [max(min(fitting, keep), 1)])
+        if (used := int(starts[len(chosen)])) + SPARE > len(positions):
+            positions = np.empty(used + SPARE, positions.dtype)
+        horizon = (self.counts[left_out[0]], self.pairs[left_out[0]]) if len(left_out) else (least - 1, 0)
+        index = new_index(keep, positions)
+        index.state[0] = (0, used, *horizon)
+        cursors = np.zeros(len(self.pairs), np.int64)
+        cursors[chosen] = starts[: len(chosen)]
+        rows = np.stack((self.pairs, self.counts, cursors, self.sizes), axis=1)[chosen]
+        fill(index, rows.view(PAIR_SLOT).ravel())
+
+        for worker, (table, filled, ranks) in enumerate(zip(self._tables, self._filled, self._ranks, strict=True)):
+            wanted = cursors[ranks] > 0
+            table["start"] = worker * BIN_SIZE
+            table["start"][filled[wanted]] = cursors[ranks[wanted]]
+            cursors[ranks] += wanted * table["size"][filled]
+
+        def list_share(worker: int) -> None:
+            table, batch = self._tables[worker], np.empty(CURSORS, np.int64)
+            for run in self._shares[worker]:
+                _list_positions(self._symbols, table, self._width, run.start, run.stop, batch, index.positions)
+
+        self._team.map(list_share, range(len(self._shares)))
+        return index
+
+
+@inline
+def _pair_at(text: Unsigned, position: int, table: np.ndarray) -> int:
+    """If the table is too large for the processor's cache, also start fetching the slot of a later pair."""
+    if len(table) > _FIRST_SLOTS:
+        prefetch(table, home(table, pack(text[position + LOOKAHEAD - 1], text[position + LOOKAHEAD])))
+    return pack(text[position], text[position + 1])
+
+
+@inline
+def _slot_at(text: Unsigned, position: int, table: Records, width: int) -> Any:
+    """The table has a row of this width for each left symbol or, if that is zero, is a hash table."""
+    if width:
+        return table[text[position] * width + text[position + 1]]
+    return find(table, _pair_at(text, position, table))
+
+
+@kernel
+def _count(
+    symbols: Symbols, sieve: NDArray[np.bool_], table: Records, width: int, first: int, last: int, room: int
+) -> int:
+    """Count the pairs of compact segments, those with a separator too. Return the room left; at zero, give up."""
+    text = symbols.text
+    for segment in range(first, last):
+        weight = weight_at(symbols, symbols.starts[segment])
+        for position in range(symbols.starts[segment], symbols.ends[segment]):
+            if len(sieve) > 1 and not sieve[home(sieve, _pair_at(text, position, sieve))]:
+                continue
+            slot = _slot_at(text, position, table, width)
+            if slot.size == 0:
+                slot.pair = pack(text[position], text[position + 1])
+                room -= 1
+                if room == 0:
+                    return 0
+            slot.size += 1
+            slot.count += weight
+    return room
+
+
+@kernel
+def _count_by_cell(symbols: Symbols, first: int, last: int, cells: Int64s) -> None:
+    text = symbols.text
+    for segment in range(first, last):
+        weight = weight_at(symbols, symbols.starts[segment])
+        for position in range(symbols.starts[segment], symbols.ends[segment]):
+            cells[home(cells, _pair_at(text, position, cells))] += weight
+
+
+@kernel
+def _list_positions(
+    symbols: Symbols, table: Records, width: int, first: int, last: int, cursors: Int64s, positions: Unsigned
+) -> None:
+    for segment in range(first, last):
+        for batch in range(symbols.starts[segment], symbols.ends[segment], CURSORS):
+            size = min(CURSORS, symbols.ends[segment] - batch)
+            for entry in range(size):
+                slot = _slot_at(symbols.text, batch + entry, table, width)
+                cursors[entry], slot.start = slot.start, advanced(slot.start)
+            for entry in range(size):
+                positions[cursors[entry]] = batch + entry

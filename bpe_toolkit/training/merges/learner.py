@@ -1,0 +1,169 @@
+"""Learning merges, in rounds: index the pairs that rank first, then merge until the index is spent."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Integers, Unsigned
+from bpe_toolkit._runtime.pool import Team
+from bpe_toolkit.model import MAX_IDS, Model
+from bpe_toolkit.text.alphabet import Alphabet
+from bpe_toolkit.training.counting.word_counts import WordCounts
+from bpe_toolkit.training.memory import index_room
+from bpe_toolkit.training.merges import merging
+from bpe_toolkit.training.merges.census import Census
+from bpe_toolkit.training.merges.pair_index import BINS, NO_PAIR, SPARE, PairIndex, thin, unpack
+from bpe_toolkit.training.merges.symbols import SEPARATOR, lay_out
+from bpe_toolkit.training.merges.tokens import add_merge, new_tokens
+
+_POSITIONS_PER_WORKER = 8192  # fewer are not worth waking a thread for
+_SPARE_PAIRS = 4096
+_NO_LIMIT = 1 << 62
+
+
+@dataclass(frozen=True)
+class StopCriteria:
+    new_tokens: int
+    min_frequency: int = 0
+    max_token_length: int | None = None  # in starting symbols
+    reusable: Collection[str] = ()  # tokens that a merge may spell again, and so take the id of
+
+
+class Learner:
+    """Adds merges to a model whose added tokens are in its vocabulary.
+
+    It keeps no reference to the words, so their memory can go before `learn`.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        words: WordCounts,
+        alphabet: Alphabet,
+        goal: StopCriteria,
+        team: Team,
+        lengths: Integers | int = 1,
+    ) -> None:
+        """`lengths` gives, by id, how many starting symbols each token of the model stands for."""
+        self._model, self._goal, self._team = model, goal, team
+        self._prefix = model.continuing_subword_prefix or ""
+        self._capacity = min(model.id_limit + min(goal.new_tokens, words.size), MAX_IDS) + 1
+        self._symbols = lay_out(words, alphabet, self._capacity, team)
+        self._max_length = min(goal.max_token_length or _NO_LIMIT, _NO_LIMIT)
+        self._tokens = new_tokens(model.ids, lengths, model.id_limit, self._capacity, self._max_length, self._prefix)
+        size = len(self._symbols.text)
+        self._positions: Unsigned = np.empty(BINS + index_room(size) + SPARE, np.min_scalar_type(max(size, 1 << 16)))
+        self._reusable = set(goal.reusable)
+        self._banned: list[int] = []
+        # Python's view, which catches up with the kernels' merges on demand.
+        self._vocab, self._texts = dict(model.ids), [""] * self._capacity
+        for token, id_ in model.ids.items():
+            self._texts[id_] = token
+        self._spelt = 0
+
+    def learn(self, advance: Callable[[int], object]) -> Model:
+        """Merge until the goal is met or no pair is left, telling `advance` of the merges made."""
+        while self._remaining and self._run_round(advance):
+            pass
+        merges = self._tokens.merges[: self._spelt] - 1
+        return replace(self._model, vocab=self._vocab, merges=np.concatenate((self._model.merges, merges)))
+
+    @property
+    def _remaining(self) -> int:
+        return self._capacity - self._tokens.state.item()[0]
+
+    @property
+    def _pairs_to_keep(self) -> int:
+        """Enough that the last merge will still be ahead of the horizon, as a rule."""
+        return 2 * self._remaining + _SPARE_PAIRS
+
+    def _run_round(self, advance: Callable[[int], object]) -> bool:
+        if (built := self._build_index()) is None:
+            return False
+        index, longest = built
+        neighbours = merging.new_neighbours(self._symbols, self._team.size, longest)
+        longest_list = 2 * _POSITIONS_PER_WORKER if self._team.size > 1 else 1 << 22
+        while self._remaining:
+            pair, start, size = merging.merge_many(
+                self._symbols, index, self._tokens, neighbours, self._capacity, longest_list
+            )
+            advance(self._spell_new_tokens())
+            if pair == NO_PAIR:
+                break
+            if pair == merging.CROWDED:
+                thin(index, self._pairs_to_keep)
+            elif pair != merging.PAUSED and (merged := self._symbol_for(pair)):
+                self._merge(index, neighbours, start, size, *unpack(pair), merged)
+        advance(self._spell_new_tokens())
+        return True
+
+    def _build_index(self) -> tuple[PairIndex, int] | None:
+        """The index, and a size that no list will exceed; or None if no pair may be merged."""
+        breadth, lengths = self._pairs_to_keep, self._tokens.symbols["length"]
+        while True:
+            census = Census(self._symbols, self._team, breadth, self._capacity - self._remaining)
+            left, right = unpack(census.pairs)
+            least = max(self._goal.min_frequency, census.floor)
+            eligible = (left != SEPARATOR) & (right != SEPARATOR) & (lengths[left] + lengths[right] <= self._max_length)
+            eligible &= (census.counts >= least) & ~np.isin(census.pairs, self._banned)
+            if eligible.any():
+                keep = min(self._pairs_to_keep, int(census.sizes[eligible].sum()) // 6 + 1)
+                return census.index(eligible, least, keep, self._positions), int(census.sizes[eligible].max())
+            if census.floor <= max(self._goal.min_frequency, 1):
+                return None
+            breadth *= 16
+
+    def _spell_new_tokens(self) -> int:
+        texts, skip = self._texts, len(self._prefix)
+        lefts, rights, merged = (self._tokens.merges[self._spelt : self._tokens.state.item()[1]].T - 1).tolist()
+        for left, right, id_ in zip(lefts, rights, merged, strict=True):
+            texts[id_] = texts[left] + (texts[right][skip:] if skip else texts[right])
+        self._vocab.update(zip(map(texts.__getitem__, merged), merged, strict=True))
+        self._spelt += len(merged)
+        return len(merged)
+
+    def _symbol_for(self, pair: int) -> int | None:
+        """The symbol that the pair merges into; or None, for good, if that would give a token a second meaning."""
+        left, right = unpack(pair)
+        text = self._texts[left - 1] + self._texts[right - 1][len(self._prefix) :]
+        if text not in self._vocab:
+            return self._capacity - self._remaining
+        if text in self._reusable:
+            self._reusable.remove(text)
+            return self._vocab[text] + 1
+        self._banned.append(pair)
+        return None
+
+    def _merge(
+        self,
+        index: PairIndex,
+        neighbours: merging.Neighbours,
+        start: int,
+        size: int,
+        left: int,
+        right: int,
+        merged: int,
+    ) -> None:
+        """Make one merge, sharing its list among the team."""
+        symbols, positions = self._symbols, index.positions
+        span = int(symbols.spans[left] + symbols.spans[right])
+        cuts = _cut_at_gaps(positions[start : start + size], span, min(self._team.size, size // _POSITIONS_PER_WORKER))
+        workers = range(len(cuts) - 1)
+        for worker, (first, last) in enumerate(pairwise(cuts)):
+            neighbours.parts[worker] = (start + first, start + last, start, 0)
+        add_merge(self._tokens, left, right, merged)
+        self._team.map(lambda w: merging.replace(symbols, positions, neighbours, w, left, right, merged), workers)
+        merging.settle(symbols, index, self._tokens, neighbours, len(workers), left, right, merged)
+        self._team.map(lambda w: merging.record(symbols, positions, neighbours, w), workers)
+
+
+def _cut_at_gaps(positions: Unsigned, span: int, parts: int) -> list[int]:
+    """Bounds of up to so many even parts of a list, such that no occurrence is the neighbour of another part's."""
+    cuts = [0]
+    for part in range(1, parts):
+        near = len(positions) * part // parts
+        window = positions[near : near + 64].tolist()
+        cuts += [near + at + 1 for at, (a, b) in enumerate(pairwise(window)) if b - a > span][:1]
+    return [*cuts, len(positions)]

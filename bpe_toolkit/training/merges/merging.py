@@ -1,0 +1,207 @@
+"""Applying one merge, at a cost that follows its occurrences, however long the words.
+
+Merging a+b in `x a b y` trades the pairs (x, a) and (b, y) for (x, ab) and (ab, y). It takes three steps, of which
+workers can share the first and the last by taking parts of the pair's list:
+
+1. `replace` rewrites the symbols, and tallies the neighbours in dense arrays.
+2. `settle` updates the index once per distinct neighbour, and reserves a list for each new pair.
+3. `record` fills those lists.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Int64s, Records, Uint32s, Unsigned
+from bpe_toolkit._runtime.intrinsics import prefetch, trailing_zeros
+from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit.training.merges.pair_index import (
+    BIN_SIZE,
+    CURSORS,
+    NO_PAIR,
+    PairIndex,
+    advanced,
+    find,
+    home,
+    is_ahead,
+    is_crowded,
+    pack,
+    pop_best,
+    track,
+    unpack,
+)
+from bpe_toolkit.training.merges.symbols import SEPARATOR, Symbols, weight_at
+from bpe_toolkit.training.merges.tokens import Tokens, add_merge, fingerprint, fits
+
+_BEFORE, _AFTER = 0, 1
+_BATCH = 64  # positions that are sifted at once, into a bit each; at most SPARE
+_WORK_PER_CALL = 1 << 22  # positions: a fraction of a second
+PAUSED, CROWDED = -1, -2
+
+# `size` counts occurrences until the tally is settled; then it is the cursor in the new pair's list.
+_TALLY = np.dtype([("weight", "i8"), ("size", "i8")])
+# A worker's part of the list, where the whole list starts, and how many distinct neighbours it met.
+_PART = np.dtype([("start", "i8"), ("end", "i8"), ("base", "i8"), ("distinct", "i8", 2)])
+
+
+class Neighbours(NamedTuple):
+    parts: Records  # by worker
+    tallies: Records  # by worker, side and symbol
+    distinct: Uint32s  # by worker and side: the symbols that have a tally
+    found: Unsigned  # by occurrence and side
+    cursors: Int64s  # by worker, occurrence in the batch and side
+
+
+def new_neighbours(symbols: Symbols, workers: int, longest_list: int) -> Neighbours:
+    shape = (workers, 2, len(symbols.spans) + 1)
+    found, cursors = np.empty((longest_list, 2), symbols.text.dtype), np.empty((workers, CURSORS, 2), np.int64)
+    return Neighbours(np.zeros(workers, _PART), np.zeros(shape, _TALLY), np.empty(shape, np.uint32), found, cursors)
+
+
+@kernel
+def merge_many(
+    symbols: Symbols, index: PairIndex, tokens: Tokens, neighbours: Neighbours, symbol_limit: int, longest_list: int
+) -> tuple[int, int, int]:
+    """Make the best merges one after another, until Python is needed.
+
+    Returns the next pair with the start and size of its list, if that is too long for one thread or its text may be
+    taken; or NO_PAIR if the index is spent; or CROWDED if it needs thinning; or PAUSED.
+    """
+    work = 0
+    while work < _WORK_PER_CALL and tokens.state[0].next_symbol < symbol_limit:
+        if is_crowded(index):
+            return CROWDED, 0, 0
+        pair = pop_best(index)
+        if pair == NO_PAIR:
+            return NO_PAIR, 0, 0
+        left, right = unpack(pair)
+        slot = find(index.slots, pair)
+        if slot.size > longest_list or tokens.taken[fingerprint(tokens, left, right)]:
+            return pair, slot.start, slot.size
+        merged, worker = tokens.state[0].next_symbol, 0
+        part = neighbours.parts[worker]
+        part.base, part.start, part.end = slot.start, slot.start, slot.start + slot.size
+        add_merge(tokens, left, right, merged)
+        replace(symbols, index.positions, neighbours, worker, left, right, merged)
+        settle(symbols, index, tokens, neighbours, worker + 1, left, right, merged)
+        record(symbols, index.positions, neighbours, worker)
+        work += slot.size + 64
+    return PAUSED, 0, 0
+
+
+@kernel
+def replace(
+    symbols: Symbols, positions: Unsigned, neighbours: Neighbours, worker: int, left: int, right: int, merged: int
+) -> None:
+    """Merge the pair throughout the worker's part of its list, which shrinks to the positions merged."""
+    part, tallies, distinct = neighbours.parts[worker], neighbours.tallies[worker], neighbours.distinct[worker]
+    text, found, base = symbols.text, neighbours.found, part.base
+    left_span = signed(symbols.spans[left])
+    span = left_span + symbols.spans[right]
+    kept, met_before, met_after = part.start, 0, 0
+    for batch in range(part.start, part.end, _BATCH):
+        # Many positions are stale. Sifting them out first needs no branch and no store, so the loads overlap.
+        live = 0
+        for entry in range(batch, min(batch + _BATCH, part.end)):
+            prefetch(text, positions[entry + _BATCH])
+            position = signed(positions[entry])
+            live |= signed((text[position] == left) & (text[position + left_span] == right)) << entry - batch
+        while live:
+            position, live = signed(positions[batch + trailing_zeros(live)]), live & live - 1
+            if text[position] != left:  # it overlapped the one before, as in `a a a`
+                continue
+            before, after, weight = text[position - 1], text[position + span], weight_at(symbols, position)
+            text[position] = text[position + left_span] = text[position + span - 1] = merged
+            met_before = _tally(tallies, distinct, _BEFORE, met_before, before, weight)
+            met_after = _tally(tallies, distinct, _AFTER, met_after, after, weight)
+            positions[kept], found[kept - base, _BEFORE], found[kept - base, _AFTER] = position, before, after
+            kept += 1
+    part.end, part.distinct[_BEFORE], part.distinct[_AFTER] = kept, met_before, met_after
+
+
+@inline
+def _tally(tallies: Records, distinct: Uint32s, side: int, met: int, symbol: int, weight: int) -> int:
+    tally = tallies[side, symbol]
+    if tally.weight == 0:
+        distinct[side, met] = symbol
+        met += 1
+    tally.weight += weight
+    tally.size += 1
+    return met
+
+
+@kernel
+def settle(
+    symbols: Symbols,
+    index: PairIndex,
+    tokens: Tokens,
+    neighbours: Neighbours,
+    workers: int,
+    left: int,
+    right: int,
+    merged: int,
+) -> None:
+    """Update the index for the workers' tallies, and turn each tally into a cursor in its new pair's list."""
+    symbols.spans[merged] = symbols.spans[left] + symbols.spans[right]
+    # In `a b a b`, the first merge makes (ab, a) and the second takes it away, so pairs after come first.
+    for side in range(_AFTER, _BEFORE - 1, -1):
+        for worker in range(workers):
+            met = neighbours.distinct[worker, side][: neighbours.parts[worker].distinct[side]]
+            for entry in range(len(met)):
+                prefetch(index.slots, home(index.slots, _beside(side, met[entry], left, right)))
+            for entry in range(len(met)):
+                symbol = met[entry]
+                tallies = neighbours.tallies[worker:workers, side, symbol]
+                weight, size = _total(tallies)
+                if weight == 0:  # settled with an earlier worker
+                    continue
+                lost, gained = _beside(side, symbol, left, right), _beside(side, symbol, merged, merged)
+                find(index.slots, lost).count -= weight  # an empty slot's count means nothing
+                wanted = is_ahead(index, weight, gained) and symbol != SEPARATOR and fits(tokens, symbol, merged)
+                _hand_out(tallies, worker, track(index, gained, weight, size) if wanted else 0)
+
+
+@inline
+def _total(tallies: Records) -> tuple[int, int]:
+    weight = size = 0
+    for worker in range(len(tallies)):
+        weight += tallies[worker].weight
+        size += tallies[worker].size
+    return weight, size
+
+
+@inline
+def _hand_out(tallies: Records, first_worker: int, start: int) -> None:
+    """Give each worker its stretch of a list that begins at `start`; or, if that is zero, its bin."""
+    for worker in range(len(tallies)):
+        tally = tallies[worker]
+        if tally.weight != 0:
+            size = tally.size
+            tally.weight, tally.size = 0, start if start else (first_worker + worker) * BIN_SIZE
+            start += size if start else 0
+
+
+@inline
+def _beside(side: int, neighbour: int, first: int, last: int) -> int:
+    """The pair that a neighbour makes with a run of tokens from `first` to `last`."""
+    return pack(last, neighbour) if side == _AFTER else pack(neighbour, first)
+
+
+@kernel
+def record(symbols: Symbols, positions: Unsigned, neighbours: Neighbours, worker: int) -> None:
+    """List the two new pairs of each merged position, and clear the worker's tallies."""
+    part, tallies, found = neighbours.parts[worker], neighbours.tallies[worker], neighbours.found
+    base, cursors = part.base, neighbours.cursors[worker]
+    for batch in range(part.start, part.end, CURSORS):
+        size = min(CURSORS, part.end - batch)
+        for entry in range(size):
+            for side in range(2):
+                tally = tallies[side, found[batch - base + entry, side]]
+                cursors[entry, side], tally.size = tally.size, advanced(tally.size)
+        for entry in range(size):
+            position, before = signed(positions[batch + entry]), found[batch - base + entry, _BEFORE]
+            positions[cursors[entry, _BEFORE]] = position - symbols.spans[before]
+            positions[cursors[entry, _AFTER]] = position
+    for side in range(2):
+        for entry in range(part.distinct[side]):
+            tallies[side, neighbours.distinct[worker, side, entry]].size = 0

@@ -1,0 +1,137 @@
+"""The pairs that may be merged soon: their counts, and the ascending positions of each.
+
+A pair gains occurrences only in the step that makes its newer token, so its list is written once, and its count can
+only fall. Hence pairs that rank behind some *horizon* can be left out: none can be the best while a tracked pair is
+ahead of it. When none is, the index is built anew.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Int64s, Records, Unsigned, aligned_zeros
+from bpe_toolkit._runtime.intrinsics import mix
+from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit.training.merges.pair_heap import pop, precedes, push, size
+
+# The pair's list is positions[start : start + size]. `size` is zero in an empty slot.
+PAIR_SLOT = np.dtype([("pair", "i8"), ("count", "i8"), ("start", "i8"), ("size", "i8")])
+STATE = np.dtype([("pairs", "i8"), ("positions", "i8"), ("horizon_count", "i8"), ("horizon_pair", "i8")])
+NO_PAIR = 0
+
+# Positions that nobody wants are written to a bin at the front of the array, one per worker, which saves a branch.
+BIN_SIZE = 32
+BINS = BIN_SIZE * 1024
+SPARE = 64  # after the last list, for reading ahead
+# Lists are filled by batches, first the cursors and then the positions: in one loop, each would wait for the other.
+CURSORS = 256
+
+
+class PairIndex(NamedTuple):
+    slots: Records
+    positions: Unsigned
+    heap: Int64s  # one entry per pair, whose count may be out of date: too high, never too low
+    state: Records  # one row
+
+
+def new_index(pairs: int, positions: Unsigned) -> PairIndex:
+    """An index for so many pairs to start with, and at least twice as many new ones."""
+    slots = aligned_zeros(1 << (6 * pairs).bit_length(), PAIR_SLOT)
+    return PairIndex(slots, positions, np.zeros((len(slots) // 2, 2), np.int64), np.zeros(1, STATE))
+
+
+def thin(index: PairIndex, keep: int) -> None:
+    """Keep only the best pairs, which brings the horizon nearer. Their lists stay where they are."""
+    _, used, *horizon = index.state.item()
+    rows = index.slots.take(np.flatnonzero(precedes(index.slots["count"], index.slots["pair"], *horizon)))
+    if len(rows) > (keep := min(keep, len(index.heap) // 3)):
+        count = -np.partition(-rows["count"], keep)[keep]
+        place = keep - np.count_nonzero(rows["count"] > count)
+        horizon = [count, np.partition(rows["pair"][rows["count"] == count], place)[place]]
+    index.slots.view(np.int64)[:] = index.heap[0] = 0
+    index.state[0] = (0, used, *horizon)
+    fill(index, rows)
+
+
+@kernel
+def fill(index: PairIndex, rows: Records) -> None:
+    """Track those of the pairs that are ahead of the horizon. Their lists have their places already."""
+    for number in range(len(rows)):
+        row = rows[number]
+        if is_ahead(index, row.count, row.pair):
+            _insert(index, row.pair, row.count, row.start, row.size)
+
+
+@inline
+def pack(left: int, right: int) -> int:
+    """A pair as one integer, ordered by left, then right."""
+    return signed(left) << 32 | signed(right)
+
+
+@inline
+def unpack(pair: Any) -> tuple[Any, Any]:
+    return pair >> 32, pair & 0xFFFFFFFF
+
+
+@inline
+def home(table: np.ndarray, pair: int) -> int:
+    return mix(pair, 0x2D358DCCAA6C78A5) & (len(table) - 1)
+
+
+@inline
+def find(slots: Records, pair: int) -> Any:
+    """The pair's slot, or the empty slot where it belongs."""
+    at = home(slots, pair)
+    while (slots[at].pair != pair) & (slots[at].size != 0):
+        at = (at + 1) & (len(slots) - 1)
+    return slots[at]
+
+
+@inline
+def advanced(cursor: int) -> int:
+    """A list's cursor after one more position. One that is in a bin stays there."""
+    return cursor + (cursor >= BINS)
+
+
+@inline
+def is_ahead(index: PairIndex, count: int, pair: int) -> bool:
+    return precedes(count, pair, index.state[0].horizon_count, index.state[0].horizon_pair)
+
+
+@inline
+def track(index: PairIndex, pair: int, count: int, occurrences: int) -> int:
+    """Add a pair and return where its list starts; or, if there is no room, move the horizon up to it and return 0."""
+    state = index.state[0]
+    if state.pairs + 1 == len(index.heap) or state.positions + occurrences + SPARE > len(index.positions):
+        state.horizon_count, state.horizon_pair = count, pair
+        return 0
+    _insert(index, pair, count, state.positions, occurrences)
+    state.positions += occurrences
+    return state.positions - occurrences
+
+
+@inline
+def _insert(index: PairIndex, pair: int, count: int, start: int, occurrences: int) -> None:
+    slot = find(index.slots, pair)
+    slot.pair, slot.count, slot.start, slot.size = pair, count, start, occurrences
+    index.state[0].pairs += 1
+    push(index.heap, count, pair)
+
+
+@inline
+def is_crowded(index: PairIndex) -> bool:
+    return 4 * index.state[0].pairs > 3 * len(index.heap)
+
+
+@inline
+def pop_best(index: PairIndex) -> int:
+    """Take the best pair of all off the heap, or give NO_PAIR if the index no longer knows which that is."""
+    while size(index.heap) > 0:
+        queued_count, pair = pop(index.heap)
+        slot = find(index.slots, pair)
+        if is_ahead(index, slot.count, pair):
+            if slot.count == queued_count:
+                slot.count = 0
+                return pair
+            push(index.heap, slot.count, pair)
+    return NO_PAIR
