@@ -1,7 +1,7 @@
 """A tokenizer as plain data: its vocabulary, its merges and the settings of its pipeline."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -78,6 +78,14 @@ class Model:
     def byte_level(self) -> bool:
         """Whether tokens are spelt in BYTE_CHARACTERS."""
         return any(step["type"] == "ByteLevel" for step in steps(self.pre_tokenizer))
+
+
+def with_unk_token(model: Model) -> Model:
+    """The model itself if it has an unk token, or else with one after its last id, to show what it cannot encode."""
+    if model.unk_token in model.vocab:
+        return model
+    stand_in = "\0 no token \0"
+    return replace(model, vocab=model.vocab | {stand_in: model.id_limit}, unk_token=stand_in, fuse_unk=False)
 
 
 def steps(component: Component | None) -> Iterator[Component]:

@@ -28,9 +28,8 @@ class Notices:
 
     counts: dict[str, int] = field(default_factory=dict)
     places: dict[str, list[str]] = field(default_factory=dict)
-
-    def __bool__(self) -> bool:
-        return bool(self.counts)
+    remarks: list[str] = field(default_factory=list)  # whole sentences
+    found: dict[str, int] = field(default_factory=dict)  # never shown: counts for the checks that end a pass
 
     def add(self, what: str, places: Iterable[str], count: int = 1) -> None:
         """Only the places that are needed get asked for, so a generator of them may be slow."""
@@ -43,10 +42,14 @@ class Notices:
         for other in others:
             for what, count in other.counts.items():
                 self.add(what, other.places[what], count)
+            self.remarks += other.remarks
+            for what, count in other.found.items():
+                self.found[what] = self.found.get(what, 0) + count
 
     def lines(self) -> list[str]:
         """A line for each thing that happened. A file's name may be any bytes, which become escapes."""
-        return [self._line(what).encode(errors="backslashreplace").decode() for what in sorted(self.counts)]
+        lines = [*dict.fromkeys(self.remarks), *map(self._line, sorted(self.counts))]
+        return [line.encode(errors="backslashreplace").decode() for line in lines]
 
     def _line(self, what: str) -> str:
         count, places = self.counts[what], self.places[what]

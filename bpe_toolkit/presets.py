@@ -1,6 +1,7 @@
 """The ready-made pipelines, as plain data."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 _CONTRACTIONS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
@@ -43,7 +44,8 @@ class Preset:
 _END_OF_TEXT = ("<|endoftext|>",)
 _BERT = ("[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]")
 
-PRESETS = {
+PresetName = Literal["text", "code", "dna", "protein", "whitespace", "gpt2", "gpt4", "llama3", "qwen2", "o200k"]
+PRESETS: dict[str, Preset] = {
     "text": Preset("Llama-3's split, with combining marks kept in their word", _TEXT, _END_OF_TEXT),
     "code": Preset("a split chosen for compressing source code", _CODE, _END_OF_TEXT),
     "dna": Preset("runs of ACGTU, upper-cased", None, _BERT, "[UNK]", "ACGTU", "NRYSWKMBDHV-."),
@@ -55,6 +57,3 @@ PRESETS = {
     "qwen2": Preset("Qwen2's split", _LLAMA3.replace(r"\p{N}{1,3}", r"\p{N}")),
     "o200k": Preset("GPT-4o's split", _O200K),
 }
-
-ALPHABETS = ("full", "seen")
-TEMPLATES = ("bos", "eos", "bert")

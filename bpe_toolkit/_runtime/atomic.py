@@ -8,9 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit.errors import OutputError
-
-PathName = str | os.PathLike[str]
 
 
 def check_writable(path: PathName) -> None:

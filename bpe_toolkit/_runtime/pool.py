@@ -1,13 +1,16 @@
-"""Work spread over threads, or over any executor."""
+"""Work spread over threads, with results in order."""
 
-import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+import threading
+from collections import OrderedDict, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from bpe_toolkit.errors import OptionError
+from bpe_toolkit._runtime.limits import core_count
+from bpe_toolkit.errors import BpeError, OptionError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,85 +21,161 @@ MAX_THREADS = 1024
 def thread_count(threads: int | None) -> int:
     """The number asked for, or else one per core that this process may use."""
     if threads is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return core_count()
     if not 1 <= threads <= MAX_THREADS:
         raise OptionError(f"threads must be from 1 to {MAX_THREADS}, not {threads}")
     return threads
 
 
-def ordered_map(
-    function: Callable[[Item], Result], items: Iterable[Item], workers: int, executor: Executor | None = None
-) -> Iterator[Result]:
-    """Like map(), in parallel, with only a few items per worker in flight.
+def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    """Like map(), in parallel, with only a few items per thread in flight.
 
     Threads live for one call, so none is left to be broken by a fork. A lone item runs on the calling thread.
     """
-    items = iter(items)
-    if executor is not None:
-        yield from _bounded_map(function, items, workers, executor, helping=False)
-    elif len(head := list(islice(items, 2))) < 2 or workers == 1:
-        yield from map(function, chain(_drain(head), items))
-    else:
-        with ThreadPoolExecutor(workers - 1) as threads:
-            yield from _bounded_map(function, chain(_drain(head), items), workers, threads, helping=True)
+    with Pool(threads) as pool:
+        yield from pool.map(function, items)
+
+
+@contextmanager
+def starting_threads() -> Iterator[None]:
+    """Turn the failure to start a thread into our own error."""
+    try:
+        yield
+    except RuntimeError as error:
+        raise BpeError(f"cannot start a thread ({error}); pass fewer --threads, or raise the limit on them") from error
+
+
+class _Task:
+    """A call, and then its outcome. An error is raised in its turn, so the first fault in the input is reported."""
+
+    def __init__(self, call: Callable[[], Any]) -> None:
+        self.call: Callable[[], Any] | None = call
+        self.result: Any = None
+        self.error: BaseException | None = None
+
+
+class Pool:
+    """Threads that share tasks, the calling thread among them.
+
+    Unlike in a ThreadPoolExecutor, a thread that waits for a result runs tasks meanwhile. So a job may itself call
+    `map`: it does that work alone while all threads have jobs of their own, and with their help when they have none.
+    """
+
+    def __init__(self, size: int) -> None:
+        self._size, self._jobs, self._closed = size, 0, False
+        self._threads: list[threading.Thread] = []
+        self._waiting: OrderedDict[_Task, None] = OrderedDict()
+        self._lock = threading.Lock()
+        self._has_work, self._has_result = threading.Condition(self._lock), threading.Condition(self._lock)
+
+    def __enter__(self) -> "Pool":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._closed = True
+            self._has_work.notify_all()
+            self._has_result.notify_all()
+        for thread in self._threads:
+            thread.join()
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Run short tasks, taking only a few items ahead of the results."""
+        items = iter(items)
+        head = list(islice(items, 2 if self._size > 1 else 0))
+        is_shared, items = len(head) == 2, chain(_drain(head), items)
+        if not is_shared:
+            yield from map(function, items)
+            return
+        pending: deque[_Task] = deque()
+        for item in items:
+            pending.append(self._submit(partial(function, item)))
+            while len(pending) > 2 * self._size // max(self._jobs, 1):
+                yield self._first_result(pending, pending)
+        while pending:
+            yield self._first_result(pending, pending)
+
+    def run_jobs(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Run long jobs with small results. After a failure, no further job is started."""
+        failed = threading.Event()
+
+        def run(item: Item) -> Result:
+            if failed.is_set():
+                raise CancelledError
+            self._count_jobs(1)
+            try:
+                return job(item)
+            except BaseException:
+                failed.set()
+                raise
+            finally:
+                self._count_jobs(-1)
+
+        pending = deque(self._submit(partial(run, item)) for item in items)
+        while pending:
+            yield self._first_result(pending, self._waiting)
+
+    def _count_jobs(self, change: int) -> None:
+        with self._lock:
+            self._jobs += change
+
+    def _submit(self, call: Callable[[], Any]) -> _Task:
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            self._waiting[task := _Task(call)] = None
+            self._has_work.notify()
+            self._has_result.notify_all()  # the caller of `run_jobs` may be waiting, and can help
+            if len(self._threads) < self._size - 1:
+                thread = threading.Thread(target=self._work, daemon=True)
+                with starting_threads():
+                    thread.start()
+                self._threads.append(thread)
+        return task
+
+    def _first_result(self, pending: deque[_Task], candidates: Iterable[_Task]) -> Any:
+        """Take the first pending task's result. Until it is there, run those candidates that no thread has started."""
+        first = pending[0]
+        while True:
+            with self._lock:
+                if self._closed:
+                    raise CancelledError
+                if first.call is None:
+                    break
+                if (task := next((task for task in candidates if task in self._waiting), None)) is None:
+                    self._has_result.wait()
+                    continue
+                del self._waiting[task]
+            self._run(task)
+            if isinstance(task.error, KeyboardInterrupt):
+                raise task.error
+        pending.popleft()
+        if first.error:
+            raise first.error
+        return first.result
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                self._has_work.wait_for(lambda: self._waiting or self._closed)
+                if self._closed:
+                    return
+                task, _ = self._waiting.popitem(last=False)
+            self._run(task)
+            del task  # its result may be large
+
+    def _run(self, task: _Task) -> None:
+        assert task.call is not None
+        try:
+            task.result = task.call()
+        except BaseException as error:
+            task.error = error
+        with self._lock:
+            task.call = None
+            self._has_result.notify_all()
 
 
 def _drain(items: list[Item]) -> Iterator[Item]:
     """Iterate without keeping the items alive: one may be a chromosome."""
     while items:
         yield items.pop(0)
-
-
-def _bounded_map(
-    function: Callable[[Item], Result], items: Iterator[Item], workers: int, executor: Executor, helping: bool
-) -> Iterator[Result]:
-    """A `helping` caller takes back items that no thread has started, which is cheaper than being woken for each."""
-    pending: deque[tuple[Future[Result], Item]] = deque()
-
-    def first_result() -> Result:
-        for place in range(len(pending) if helping else 0):
-            future, item = pending[place]
-            if pending[0][0].done():
-                break
-            if future.cancel():
-                pending[place] = _run_here(function, item), item
-        return pending.popleft()[0].result()
-
-    try:
-        for item in items:
-            pending.append((executor.submit(function, item), item))
-            if len(pending) > 2 * workers:
-                yield first_result()
-        while pending:
-            yield first_result()
-    finally:
-        for future, _ in pending:
-            future.cancel()
-
-
-def _run_here(function: Callable[[Item], Result], item: Item) -> Future[Result]:
-    future: Future[Result] = Future()
-    try:
-        future.set_result(function(item))
-    except Exception as error:  # raised in its turn, so that the first fault in the input is the one reported
-        future.set_exception(error)
-    return future
-
-
-class Team:
-    """Threads for many short steps in a row. The calling thread is one of them."""
-
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self._others = ThreadPoolExecutor(max(size - 1, 1))
-
-    def __enter__(self) -> "Team":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._others.shutdown(cancel_futures=True)
-
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """Run the function on at most `size` items at once."""
-        futures = [self._others.submit(function, item) for item in items[1:]]
-        return [function(items[0]), *(future.result() for future in futures)]

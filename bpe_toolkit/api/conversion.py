@@ -3,13 +3,13 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from bpe_toolkit._runtime.atomic import PathName, check_writable, write_files
-from bpe_toolkit.api.options import HasModel, check_pattern, check_strings, model_in, plain
+from bpe_toolkit._runtime.atomic import check_writable, write_files
+from bpe_toolkit._runtime.options import PathName, checked, plain
+from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
 from bpe_toolkit.conversion.proofs import as_rank_file, check_fits_gpt2
 from bpe_toolkit.corpus.outputs import refuse_replacing
-from bpe_toolkit.errors import OptionError, OutputError, import_extra
+from bpe_toolkit.errors import OptionError, OutputError
 from bpe_toolkit.formats.gpt2_files import PAIRS, VOCAB, pair_files, pair_with
 from bpe_toolkit.formats.importing import import_model
 from bpe_toolkit.formats.rank_file import all_splits, settings_path
@@ -20,15 +20,13 @@ from bpe_toolkit.formats.transformers_config import CONFIG
 from bpe_toolkit.model import Model
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.text.pattern.translate import to_oniguruma
+from bpe_toolkit.training.train_options import PipelineOptions
 
-if TYPE_CHECKING:
-    import tiktoken
-
-__all__ = ["all_splits", "convert", "to_tiktoken"]
+__all__ = ["all_splits", "convert"]
 
 
 def convert(
-    source: PathName | HasModel,
+    source: TokenizerLike,
     out: PathName,
     to: str = "hf",
     *,
@@ -49,7 +47,7 @@ def convert(
         _spare_source(Path(name), path, to)
         model = import_model(name, pattern, special_tokens)
     elif pattern is None and special_tokens is None:
-        name, model = "the tokenizer", model_in(source)
+        name, model = "the tokenizer", as_tokenizer(source)._model
     else:
         raise OptionError("a Tokenizer has its own split and special tokens; leave those options out")
 
@@ -60,13 +58,6 @@ def convert(
         files = as_rank_file(model).files(path) if to == "tiktoken" else _gpt2_files(model, path.parent)
     write_files(files)
     return path
-
-
-def to_tiktoken(model: Model, name: str = "bpe_toolkit") -> "tiktoken.Encoding":
-    """An Encoding whose `encode(text, allowed_special="all")` gives the model's ids, without template tokens."""
-    library: Any = import_extra("tiktoken", "tiktoken")
-    file = as_rank_file(model)
-    return library.Encoding(name, pat_str=file.pattern, mergeable_ranks=file.ranks, special_tokens=file.special_tokens)
 
 
 def _main_file(out: PathName, to: str) -> Path:
@@ -97,7 +88,7 @@ def _spare_source(source: Path, out: Path, to: str) -> None:
 
 def _pattern(pattern: str | None, preset: str | None) -> str | None:
     """The split that the options ask for, in Oniguruma's syntax."""
-    check_pattern(pattern)
+    checked(PipelineOptions, {"pattern": pattern})
     if preset is None:
         return None if pattern is None else to_oniguruma(pattern)
     choices = [name for name, candidate in PRESETS.items() if candidate.pattern]
@@ -108,9 +99,9 @@ def _pattern(pattern: str | None, preset: str | None) -> str | None:
 
 def _with_ids(special_tokens: Mapping[str, int | None] | Sequence[str]) -> dict[str, int | None]:
     if not isinstance(special_tokens, Mapping):
-        check_strings("special_tokens", special_tokens)
+        checked(PipelineOptions, {"special_tokens": special_tokens})
         return dict.fromkeys(special_tokens)
-    check_strings("the keys of special_tokens", list(special_tokens))
+    checked(PipelineOptions, {"special_tokens": list(special_tokens)})
     return {str(token): plain(number) for token, number in special_tokens.items()}
 
 

@@ -2,25 +2,24 @@
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Any
+from typing import Unpack, cast
 
 import numpy as np
 
-from bpe_toolkit._runtime.atomic import PathName
-from bpe_toolkit._runtime.pool import thread_count
-from bpe_toolkit.api.counting import Material
-from bpe_toolkit.api.editing import ID_MAP_HEADER, editing_options, known_ids, options_record, token_uses
+from bpe_toolkit._runtime.options import PathName, check_count, checked
+from bpe_toolkit._runtime.workers import Workers, open_workers
+from bpe_toolkit.api.editing import ID_MAP_HEADER, known_ids, options_record, token_uses
 from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
-from bpe_toolkit.api.options import TrainOptions, check_count
 from bpe_toolkit.api.tokenizer import Tokenizer
-from bpe_toolkit.corpus.read_options import ReadOptions
+from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.table import Inputs
+from bpe_toolkit.editing.edit_options import ExtendOptions
 from bpe_toolkit.editing.scripts import runs_of, script_pattern
 from bpe_toolkit.errors import CorpusError, OptionError
 from bpe_toolkit.model import FALLBACK_TOKENS, Model
 from bpe_toolkit.text.alphabet import UNKNOWN, affixes, alphabet_of, form_mask
 from bpe_toolkit.training.continuation import continue_learning
+from bpe_toolkit.training.counting.inputs import TrainingInputs, count_words
 from bpe_toolkit.training.counting.word_counts import WordCounts
 from bpe_toolkit.training.first_tokens import characters_in, with_tokens
 from bpe_toolkit.training.merges.learner import StopCriteria
@@ -29,63 +28,54 @@ from bpe_toolkit.training.pipeline import Pipeline
 _log = logging.getLogger("bpe_toolkit")
 
 
-def extend(
-    tokenizer: TokenizerLike,
-    inputs: PathName | Iterable[PathName],
-    add: int,
-    *,
-    scripts: str | Sequence[str] | None = None,
-    check: PathName | Iterable[PathName] = (),
-    **options: Any,
-) -> Tokenizer:
+def extend(tokenizer: TokenizerLike, inputs: Inputs, add: int, **options: Unpack[ExtendOptions]) -> Tokenizer:
     """Continue BPE on the inputs for `add` more tokens, the first of them for characters that have none.
-
-    `scripts`, such as ["Cyrillic"], keeps the new tokens to those Unicode scripts. The other options are
-    `min_frequency`, `max_token_length`, and those of `train` for reading and counting.
 
     In the result, `training["changes"]` tells how much of the inputs, and of each path in `check`, changes its ids;
     `id_map["new_to_old"]` has each new token's old ids.
     """
-    check_count("add", add)
-    training, reading = editing_options(options, ["min_frequency", "max_token_length"])
-    scripts = [scripts] if isinstance(scripts, str) else list(scripts or ())
+    add, options = check_count("add", add), checked(ExtendOptions, options)
+    with open_workers(options) as workers:
+        return _extend(as_tokenizer(tokenizer)._model, TrainingInputs.of_paths(inputs, options), add, options, workers)
+
+
+def _extend(old: Model, inputs: TrainingInputs, add: int, options: ExtendOptions, workers: Workers) -> Tokenizer:
+    scripts, threads = list(options["scripts"] or ()), workers.threads
     pattern = script_pattern(scripts) if scripts else None
-    old, threads = as_tokenizer(tokenizer).model, thread_count(training.threads)
     pipeline, size = Pipeline(old), old.id_limit + int(add)
     raw_bytes = pipeline.splitter().raw_bytes
     if pattern and old.byte_level and not raw_bytes:
         raise OptionError("this tokenizer goes on splitting after its ByteLevel step, so scripts cannot be told apart")
-    material = Material.of_paths(inputs, training, reading)
-    paths = [check] if isinstance(check, str | os.PathLike) else check
-    checks = {os.fspath(path): _words_to_check(path, pipeline, training, reading) for path in paths}
+    paths = cast(list[PathName], options["check"])
+    checks = {os.fspath(path): _words_to_check(path, pipeline, options, workers) for path in paths}
 
-    words = material.count(pipeline, size).take()
+    counter, summary = count_words(inputs, pipeline, workers, size)
+    words = counter.take()
     lesson = runs_of(pattern, words) if pattern else words
     if not lesson.size:
         raise CorpusError(f"the inputs have no {' or '.join(scripts)} text to learn from; check the scripts")
-    least = int(training.min_frequency) * material.scale
+    least = options["min_frequency"] * inputs.scale
     characters = _missing_characters(old, lesson, raw_bytes, least)
     model = with_tokens(old, characters[:add])
     if len(characters) > add:
         _log.warning(f"{len(characters) - add:,} of the rarer characters still have no token: add more to cover them.")
     if model.id_limit < size:
-        goal = StopCriteria(size - model.id_limit, least, training.max_token_length)
-        model = continue_learning(model, lesson, goal, threads, training.progress)
+        goal = StopCriteria(size - model.id_limit, least, options["max_token_length"])
+        model = continue_learning(model, lesson, goal, workers)
     if model.id_limit < size:
         _log.warning(f"Stopped at {model.id_limit - old.id_limit:,} new tokens of {add:,}: no pair is left to merge.")
 
     old_ids = _old_ids(old, model)
-    changes = [{"text": "inputs"} | _changes(model, old_ids, words, material.scale, threads)]
+    changes = [{"text": "inputs"} | _changes(model, old_ids, words, inputs.scale, threads)]
     changes += [{"text": path} | _changes(model, old_ids, other, 1, threads) for path, other in checks.items()]
-    limits = {"min_frequency": training.min_frequency, "max_token_length": training.max_token_length}
-    record = options_record(training, reading, add=int(add), scripts=scripts, **limits) | material.summary
+    record = options_record(options, add=add) | summary
     record |= {"added": len(old_ids), "added_characters": len(characters[:add]), "changes": changes}
     return Tokenizer(model, record, ID_MAP_HEADER | {"new_to_old": old_ids})
 
 
-def _words_to_check(path: PathName, pipeline: Pipeline, training: TrainOptions, reading: ReadOptions) -> WordCounts:
+def _words_to_check(path: PathName, pipeline: Pipeline, options: ExtendOptions, workers: Workers) -> WordCounts:
     try:
-        return Material.of_paths(path, replace(training, weights=None), reading).count(pipeline).take()
+        return count_words(TrainingInputs([Corpus(path, options)]), pipeline, workers).counter.take()
     except CorpusError as error:
         raise CorpusError(f"cannot check {os.fspath(path)}: {error}") from error
 

@@ -4,7 +4,7 @@ import heapq
 from dataclasses import asdict
 from typing import Any
 
-from bpe_toolkit._runtime.atomic import PathName
+from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.encoding.reachability import unreachable_tokens
 from bpe_toolkit.formats.byte_level import from_byte_level
@@ -25,7 +25,7 @@ def inspect(tokenizer: Tokenizer | PathName, text: str | None = None, **options:
     """A report of plain values, ready for JSON. With a text, it has "tokens" too; options are those of `tokenize`."""
     if not isinstance(tokenizer, Tokenizer):
         tokenizer = Tokenizer.from_file(tokenizer)
-    model = tokenizer.model
+    model = tokenizer._model
     added = {token.id for token in model.added_tokens}
     longest = heapq.nlargest(_LONGEST, sorted(model.tokens.keys() - added), lambda number: len(model.tokens[number]))
 

@@ -1,27 +1,27 @@
 """Shrinking a tokenizer to the tokens that a corpus needs most."""
 
-from collections.abc import Iterable
 from itertools import islice
-from typing import Any
+from typing import Unpack
 
-from bpe_toolkit._runtime.atomic import PathName
-from bpe_toolkit._runtime.pool import thread_count
-from bpe_toolkit.api.counting import Material
-from bpe_toolkit.api.editing import ID_MAP_HEADER, editing_options, known_ids, options_record, token_uses
+from bpe_toolkit._runtime.options import check_count, checked, chosen
+from bpe_toolkit._runtime.workers import open_workers
+from bpe_toolkit.api.editing import ID_MAP_HEADER, known_ids, options_record, token_uses
 from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
-from bpe_toolkit.api.options import check_count
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.read_options import ReadOptions
+from bpe_toolkit.corpus.table import Inputs
+from bpe_toolkit.editing.edit_options import PruneOptions
 from bpe_toolkit.editing.pruning import removals, without
 from bpe_toolkit.errors import OptionError
+from bpe_toolkit.training.counting.inputs import TrainingInputs, count_words
 from bpe_toolkit.training.pipeline import Pipeline
 
 
 def prune(
     tokenizer: TokenizerLike,
-    inputs: PathName | Iterable[PathName] | None = None,
+    inputs: Inputs | None = None,
     vocab_size: int | None = None,
-    **options: Any,
+    **options: Unpack[PruneOptions],
 ) -> Tokenizer:
     """Remove the tokens that the inputs use least, or without inputs the last merges, until `vocab_size` are left.
 
@@ -31,17 +31,18 @@ def prune(
     if vocab_size is None:
         raise OptionError("prune needs the vocab_size to shrink to")
     check_count("vocab_size", vocab_size)
-    training, reading = editing_options(options)
-    old = as_tokenizer(tokenizer).model
+    options = checked(PruneOptions, options)
+    old = as_tokenizer(tokenizer)._model
     if (excess := len(old.tokens) - int(vocab_size)) < 0:
         raise OptionError(f"cannot prune {len(old.tokens):,} tokens to {vocab_size:,}; to add tokens, use extend")
 
-    uses, record = [0] * old.id_limit, options_record(training, reading, vocab_size=int(vocab_size))
-    if inputs is not None:
-        material = Material.of_paths(inputs, training, reading)
-        encoded = known_ids(old, material.count(Pipeline(old)).take(), thread_count(training.threads))
-        uses, record = token_uses(encoded, old.id_limit).tolist(), record | material.summary
-    elif reading != ReadOptions() or training.weights:
+    uses, record = [0] * old.id_limit, options_record(options, vocab_size=int(vocab_size))
+    if inputs is not None or options["corpora"] is not None:
+        with open_workers(options) as workers:
+            counter, summary = count_words(TrainingInputs.of_paths(inputs or (), options), Pipeline(old), workers)
+            encoded = known_ids(old, counter.take(), workers.threads)
+        uses, record = token_uses(encoded, old.id_limit).tolist(), record | summary
+    elif chosen(ReadOptions, options) or options["weights"]:
         raise OptionError("the options for reading need an input; without one, the last merges are dropped")
 
     removed = list(islice(removals(old, uses), excess))

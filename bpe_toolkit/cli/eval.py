@@ -4,9 +4,10 @@ from typing import Any
 
 import click
 
-from bpe_toolkit.cli.options import input_options, json_option, threads_option
+from bpe_toolkit.cli.options import declared, json_option
 from bpe_toolkit.cli.results import print_results
 from bpe_toolkit.cli.terminal import say
+from bpe_toolkit.experiments.evaluate_options import EvaluateOptions
 
 
 class _SeveralAfterOn(click.Command):
@@ -29,15 +30,7 @@ class _SeveralAfterOn(click.Command):
 @click.command("eval", _SeveralAfterOn, short_help="Compare tokenizers on held-out corpora.")
 @click.argument("tokenizers", metavar="TOKENIZER...", nargs=-1, required=True)
 @click.option("--on", required=True, multiple=True, metavar="INPUT...", help="The corpora; each is measured apart.")
-@click.option("--html", metavar="FILE", help="Also write a page with plots and text coloured by token.")
-@click.option(
-    "--kmer",
-    type=int,
-    metavar="K",
-    help="Length of the k-mers to compare with.  [default: for DNA, the longest that fit in each vocabulary]",
-)
-@input_options
-@threads_option
+@declared(EvaluateOptions)
 @json_option
 def command(tokenizers: tuple[str, ...], on: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Compare tokenizers on held-out corpora: compression, use of the vocabulary, and what is lost.

@@ -1,38 +1,54 @@
-"""Options that several commands share."""
+"""Options of the command line, made from their declarations."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import click
 
-from bpe_toolkit.corpus.read_options import DOCUMENTS, FORMATS
+from bpe_toolkit._runtime.options import Declaration, alternatives, declarations
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
-threads_option = click.option("--threads", type=int, metavar="N", help="Threads to use.  [default: one per core]")
-
-_INPUT_OPTIONS = [
-    click.option("--format", type=click.Choice(FORMATS), help="Format of the inputs.  [default: by file name]"),
-    click.option(
-        "--field", metavar="NAME", help="Key or column with the text in JSON Lines or Parquet.  [default: text]"
-    ),
-    click.option(
-        "--documents",
-        type=click.Choice(DOCUMENTS),
-        help="What one document is in a text file.  [default: file; line for DNA and proteins]",
-    ),
-    click.option("--encoding", metavar="NAME", help="Character encoding of the inputs.  [default: UTF-8]"),
-    click.option("--include", metavar="GLOB", multiple=True, help="In folders, read only these files. Repeatable."),
-    click.option("--exclude", metavar="GLOB", multiple=True, help="In folders, skip these files. Repeatable."),
-    click.option("--sample", metavar="SIZE", help="Read a uniform sample of this size, such as 500MB or 10%."),
-    click.option("--seed", type=int, default=0, metavar="N", help="Seed of random choices.  [default: 0]"),
-    click.option("--scheduler", metavar="ADDRESS", help="Share the work among this Dask scheduler's workers."),
-]
+inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1)
 
 
-def input_options(command: Command) -> Command:
-    """Add the options of every command that reads a corpus: the fields of ReadOptions, and `scheduler`."""
-    for option in reversed(_INPUT_OPTIONS):
-        command = option(command)
-    return command
+def declared(group: type) -> Callable[[Command], Command]:
+    """Add a group's options to a command, which gets them under their names in Python."""
+
+    def decorate(command: Command) -> Command:
+        for name, declaration in reversed(declarations(group).items()):
+            if declaration.option.flag != "":
+                command = _click_option(name, declaration)(command)
+        return command
+
+    return decorate
+
+
+def require_inputs(inputs: Sequence[str], options: dict[str, Any]) -> None:
+    if not inputs and options["corpora"] is None:
+        raise click.UsageError("Missing argument 'INPUT...'.")
+
+
+def _click_option(name: str, declaration: Declaration) -> Callable[[Command], Command]:
+    option, types = declaration
+    flag = option.flag or "--" + name.replace("_", "-")
+    if types == (bool,):
+        flags = f"{flag}/--no-{flag[2:]}" if option.default else flag
+        return click.option(flags, name, is_flag=True, default=option.default, show_default=True, help=option.help)
+    if declaration.repeats:
+        kinds = alternatives(next(get_args(kind)[0] for kind in types if get_origin(kind) is Sequence))
+        settings: dict[str, Any] = {"multiple": True, "callback": _none_if_absent, "help": f"{option.help} Repeatable."}
+    else:
+        kinds, settings = types, {"default": option.default, "show_default": True, "help": option.help}
+    return click.option(flag, name, type=_click_type(kinds), metavar=option.metavar, **settings)
+
+
+def _click_type(kinds: tuple[Any, ...]) -> Any:
+    if get_origin(kinds[0]) is Literal:
+        return click.Choice(get_args(kinds[0]))
+    return str if str in kinds else kinds[0]
+
+
+def _none_if_absent(_context: click.Context, _option: click.Parameter, values: tuple[Any, ...]) -> list[Any] | None:
+    return list(values) or None

@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from bpe_toolkit.cli.options import input_options, json_option, threads_option
-from bpe_toolkit.cli.pipeline_options import weight_option
+from bpe_toolkit.cli.options import declared, json_option
 from bpe_toolkit.cli.saving import prepare_output
 from bpe_toolkit.cli.terminal import print_json, say
+from bpe_toolkit.editing.edit_options import PruneOptions
 
 
 @click.command()
@@ -15,9 +15,7 @@ from bpe_toolkit.cli.terminal import print_json, say
 @click.argument("inputs", metavar="[INPUT...]", nargs=-1)
 @click.option("-o", "--out", required=True, metavar="OUT", help="A folder, or one file if it ends in .json.")
 @click.option("--vocab-size", required=True, type=int, metavar="N", help="Tokens to keep, added ones included.")
-@weight_option
-@input_options
-@threads_option
+@declared(PruneOptions)
 @json_option
 def command(tokenizer: str, inputs: tuple[str, ...], out: str, as_json: bool, **options: Any) -> None:
     """Remove the tokens that a corpus uses least, or else the last merges.
@@ -31,8 +29,6 @@ def command(tokenizer: str, inputs: tuple[str, ...], out: str, as_json: bool, **
     pruned = prune(tokenizer, inputs or None, progress=True, **options)
     pruned.save(out)
     record = dict(pruned.training or {})
-    for note in record.get("notes", ()):
-        say(note)
     say(f"Removed {record['removed']:,} tokens, leaving {pruned.vocab_size:,}; saved {out} and {id_map_path(out)}")
     if as_json:
         print_json({"out": out, "id_map": str(id_map_path(out)), "vocab_size": pruned.vocab_size} | record)

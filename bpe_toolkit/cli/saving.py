@@ -11,4 +11,4 @@ def prepare_output(out: str, inputs: tuple[str, ...], options: dict[str, Any]) -
 
     check_output(out)
     files = [tokenizer_path(out), id_map_path(out), Path(out, CONFIG), Path(out, TRAINING)]
-    options["exclude"] += tuple(own_outputs(files, inputs))
+    options["exclude"] = [*(options["exclude"] or ()), *own_outputs(files, inputs)]

@@ -7,9 +7,8 @@ the same choices as we do at every step. If the merges are also in the order of 
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from itertools import islice, pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -17,16 +16,19 @@ from bpe_toolkit._runtime.arrays import offsets, padded
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.encoding.encoder import Encoder
 from bpe_toolkit.encoding.reachability import unmergeable_tokens
-from bpe_toolkit.errors import FormatError
+from bpe_toolkit.errors import FormatError, import_extra
 from bpe_toolkit.formats.byte_level import BYTE_LEVEL, from_byte_level
 from bpe_toolkit.formats.rank_file import RankFile, ranked_model
 from bpe_toolkit.formats.schema import brief
 from bpe_toolkit.formats.vocabulary import UTF8_BYTES, VERSION_LINE, missing_bytes
-from bpe_toolkit.model import Model, steps
+from bpe_toolkit.model import Model, steps, with_unk_token
 from bpe_toolkit.presets import GPT2_PATTERN
 from bpe_toolkit.text.pattern import translate
 from bpe_toolkit.text.pattern.compiled import compile_pattern
 from bpe_toolkit.text.splitter import Splitter
+
+if TYPE_CHECKING:
+    import tiktoken
 
 logger = logging.getLogger(__name__)
 
@@ -48,7 +50,6 @@ _SAMPLES = (
     "中文",
 )
 _NEIGHBOURS = (*map(chr, range(32, 127)), "\n", "é", "ж", "中")
-_FAILURE = "\0 no such token"
 _MAX_SUSPECTS = 200  # tokens around which examples are sought
 
 
@@ -85,6 +86,13 @@ def as_rank_file(model: Model) -> RankFile:
         logger.warning("Left out %d tokens that spell no bytes, such as %s.", len(lost_tokens), brief(lost_tokens[0]))
     _warn(model, "tiktoken")
     return RankFile(ranks, translate.to_tiktoken(pattern or ""), special)
+
+
+def to_tiktoken(model: Model, name: str = "bpe_toolkit") -> "tiktoken.Encoding":
+    """An Encoding whose `encode(text, allowed_special="all")` gives the model's ids, without template tokens."""
+    library: Any = import_extra("tiktoken", "tiktoken")
+    file = as_rank_file(model)
+    return library.Encoding(name, pat_str=file.pattern, mergeable_ranks=file.ranks, special_tokens=file.special_tokens)
 
 
 def check_fits_gpt2(model: Model) -> None:
@@ -208,9 +216,7 @@ def _example(ours: Model, theirs: Model, texts: list[str]) -> str:
 
 def _encode(model: Model, texts: list[str]) -> list[list[int] | None]:
     """The ids of each text, or None if it has a character that the model cannot encode."""
-    failure = model.id_limit
-    if model.unk_token not in model.vocab:
-        model = replace(model, vocab=model.vocab | {_FAILURE: failure}, unk_token=_FAILURE)
+    failure, model = model.id_limit, with_unk_token(model)
     documents = [text.encode() for text in texts]
     block = Block(padded(*documents), offsets(np.array(list(map(len, documents)))))
     encoded = Encoder(model, Splitter(model)).encode(block)

@@ -1,6 +1,5 @@
 """The unit of work: about a megabyte of documents in one buffer."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -8,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s
+from bpe_toolkit.notices import Notices
 
 BLOCK_SIZE = 1 << 20
 
@@ -51,7 +51,7 @@ class Block:
     starts: Int64s = field(default_factory=lambda: np.zeros(1, np.int64))
     continues: bool = False  # the first document began in the block before
     unfinished: bool = False  # the last document goes on in the block after
-    skipped: Counter[str] = field(default_factory=Counter)  # what the reader left out, by reason
+    notices: Notices = field(default_factory=Notices)  # what the reader left out
     origin: Origin = field(default_factory=Numbered)
     framing: int = 0  # bytes of input that are not text: headers, line ends, JSON
     records: bool = False  # the documents were records or lines, and have lost the line ends between them

@@ -1,126 +1,163 @@
 """Inputs of every kind, as one sequence of chunks."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from copy import copy
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from bpe_toolkit._runtime.options import PathName, only
 from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, Chunk, FindCut
 from bpe_toolkit.corpus.files import FileReader
-from bpe_toolkit.corpus.kinds import format_by_name
-from bpe_toolkit.corpus.nucleotides import are_nucleotides
-from bpe_toolkit.corpus.outputs import PathName, own_outputs
-from bpe_toolkit.corpus.read_options import ReadOptions, parse_sample
+from bpe_toolkit.corpus.outputs import own_outputs
+from bpe_toolkit.corpus.read_options import ReadOptions, parse_size
+from bpe_toolkit.corpus.sources import Source
 from bpe_toolkit.corpus.spool import spooled_source, spooled_texts
 from bpe_toolkit.corpus.texts import check_texts, text_chunks
 from bpe_toolkit.corpus.walk import find_sources
+from bpe_toolkit.notices import Notices, notify
 
 
 class Corpus:
     """Documents from files, folders and pipes ("-" is standard input), or from strings.
 
-    With `sequences`, each line of a plain file is a document without its line end, and FASTA and FASTQ are known by
-    their content as well as by their names. `outputs` are the paths that the caller will write, and are never read.
+    Of `options`, the ReadOptions apply. `outputs` are the paths that the caller will write, and are never read.
     """
 
     def __init__(
         self,
         inputs: PathName | Iterable[PathName],
-        options: ReadOptions | None = None,
-        sequences: bool = False,
+        options: Mapping[str, Any] | None = None,
         outputs: Iterable[PathName] = (),
     ) -> None:
-        self.options, self.sequences = options or ReadOptions(), sequences
-        self._unlisted: Counter[str] = Counter()
-        paths = list(inputs) if isinstance(inputs, Iterable) and not isinstance(inputs, str | bytes) else [inputs]
-        listing = replace(self.options, exclude=[*self.options.exclude, *own_outputs(outputs, paths)])
-        self.sources = find_sources(paths, listing, self._unlisted)
+        self.options = only(ReadOptions, options or {})
+        self._unlisted = Notices()
+        self._notified: set[str] = set()  # shared with copies, so that a second pass repeats no notice
+        paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
+        excluded = [*self.options["exclude"], *own_outputs(outputs, paths)]
+        self.sources = find_sources(paths, self.options | {"exclude": excluded}, self._unlisted)
+        self.reader = FileReader.of(self.sources, self.options)
         self._texts: Iterable[Any] | None = None
-        self.skipped = self._unlisted.copy()  # complete once the chunks run out; each block has its own besides
-        self._sampled: list[str] = []
 
     @classmethod
-    def of_texts(cls, texts: Iterable[str | bytes], sample: str | int | None = None, seed: int = 0) -> "Corpus":
+    def of_texts(cls, texts: Iterable[str | bytes], options: Mapping[str, Any] | None = None) -> "Corpus":
         """Each item is one document."""
         check_texts(texts)
-        corpus = cls((), ReadOptions(sample=sample, seed=seed))
+        corpus = cls((), options)
         corpus._texts = texts
         return corpus
 
+    def for_vocabulary(self, tokens: Collection[str]) -> Self:
+        """The same corpus, read as a tokenizer with these tokens needs it: as sequences, if that is what they spell."""
+        corpus = copy(self)
+        corpus.reader = self.reader.for_vocabulary(tokens)
+        return corpus
+
     @property
-    def files(self) -> list[tuple[str, int | None]]:
-        """The path and size of every input file. A pipe has no size."""
-        return [(source.path, source.size) for source in self.sources]
+    def stored_size(self) -> int | None:
+        """The bytes of input as they are stored, unless a pipe or strings are among them."""
+        sizes = [source.stored_size for source in self.sources]
+        return None if self._texts is not None or None in sizes else sum(filter(None, sizes))
 
     @property
     def size(self) -> int | None:
         """About what the blocks' `consumed` will add up to, if that is known beforehand."""
-        if self._texts is not None or self.options.sample is not None or self.options.encoding:
-            return None
-        for source in self.sources:
-            if source.size is None or source.suffixes[1] or format_by_name(source, self.options) == "parquet":
-                return None
-        return sum(source.size or 0 for source in self.sources)
+        is_known = self.options["sample"] is None and all(map(self.reader.is_plain, self.sources))
+        return self.stored_size if is_known else None
 
-    def chunks(self, find_cut: FindCut, block_size: int = BLOCK_SIZE) -> Iterator[Chunk]:
-        """In input order. A document is cut only where find_cut allows, so a block may be much over block_size."""
-        self.skipped.clear()
-        self.skipped.update(self._unlisted)
-        if self.options.sample is None:
-            return self._whole(find_cut, block_size, self.skipped)
-        return self._sample(parse_sample(self.options.sample), find_cut, block_size)
+    @property
+    def is_portable(self) -> bool:
+        """Whether another process can read it, given the same files."""
+        return self.stored_size is not None and self.options["sample"] is None
 
-    def notes(self, skipped_in_blocks: Mapping[str, int] | None = None) -> list[str]:
-        """What was sampled and what was left out, a line each, for a closing summary."""
-        skipped = self.skipped + Counter(skipped_in_blocks)
-        notes = [*self._sampled, *(f"Skipped {reason}: {count:,}" for reason, count in sorted(skipped.items()))]
-        return [note.encode(errors="backslashreplace").decode() for note in notes]  # a file's name may be any bytes
+    def shards(self, size: int) -> list[Self]:
+        """The corpus as smaller ones, of whole documents from about `size` stored bytes each, in input order.
 
-    def looks_like_nucleotides(self) -> bool:
-        return are_nucleotides(self.sources, self.options)
+        The plan follows from the inputs and options alone. Small files are packed, and large ones cut if their format
+        allows. A large archive and a pipe stay whole, and so does all of a sample or of strings.
+        """
+        if self._texts is not None or self.options["sample"] is not None:
+            return [self]
+        groups: list[list[Source]] = [[]]
+        room = size
+        for source in (part for whole in self.sources for part in self._parts(whole, size)):
+            needed = size if source.stored_size is None else source.stored_size
+            if groups[-1] and needed > room:
+                groups.append([])
+                room = size
+            groups[-1].append(source)
+            room -= needed
+        return [self._with_sources(group) for group in groups]
+
+    def chunks(self, find_cut: FindCut, block_size: int, notices: Notices) -> Iterator[Chunk]:
+        """In input order. A document is cut only where find_cut allows, so a block may be much over block_size.
+
+        What is left out on the way is added to `notices`. Each block has its own besides.
+        """
+        if (sample := self.options["sample"]) is None:
+            return self._whole(find_cut, block_size, notices)
+        return self._sample(parse_size(sample), find_cut, block_size, notices)
+
+    def finish(self, notices: Notices) -> list[str]:
+        """End a pass, given the notices of all its chunks and blocks: check it whole, and tell the user of them."""
+        self.reader.check_whole_pass(notices)
+        total = Notices()
+        total.update(self._unlisted, notices)
+        notes = total.lines()
+        notify(*(note for note in notes if note not in self._notified))
+        self._notified.update(notes)
+        return notes
 
     @contextmanager
-    def spooled(self) -> Iterator["Corpus"]:
+    def spooled(self) -> Iterator[Self]:
         """The same corpus, readable any number of times: pipes and iterators are copied to temporary files."""
         with ExitStack() as stack:
             corpus = copy(self)
             corpus.sources = [
-                stack.enter_context(spooled_source(source, self.options.encoding)) if source.size is None else source
+                stack.enter_context(spooled_source(source, self.options["encoding"])) if source.size is None else source
                 for source in self.sources
             ]
             if self._texts is not None:
                 corpus._texts = stack.enter_context(spooled_texts(self._texts))
             yield corpus
 
-    def _whole(self, find_cut: FindCut, block_size: int, skipped: Counter[str]) -> Iterator[Chunk]:
+    def _with_sources(self, sources: list[Source]) -> Self:
+        corpus = copy(self)
+        corpus.sources = sources
+        return corpus
+
+    def _parts(self, source: Source, size: int) -> list[Source]:
+        """A source as equal byte ranges of about this size, if it can be read so."""
+        if source.size is None or (count := round(source.size / size)) < 2 or not self.reader.can_split(source):
+            return [source]
+        return [source._replace(span=(source.size * i // count, source.size * (i + 1) // count)) for i in range(count)]
+
+    def _whole(self, find_cut: FindCut, block_size: int, notices: Notices) -> Iterator[Chunk]:
         if self._texts is not None:
             return text_chunks(self._texts, find_cut, block_size)
-        return FileReader(self.options, self.sequences, find_cut, block_size, skipped).chunks(self.sources)
+        return self.reader.chunks(self.sources, find_cut, block_size, notices)
 
-    def _sample(self, amount: int | float, find_cut: FindCut, block_size: int) -> Iterator[Chunk]:
+    def _sample(self, amount: int | float, find_cut: FindCut, block_size: int, notices: Notices) -> Iterator[Chunk]:
         from bpe_toolkit.corpus.sampling import Sampler
 
         with ExitStack() as stack:
-            corpus, share = copy(self), amount
+            corpus, share, seed = self, amount, self.options["seed"]
             if isinstance(amount, int):  # a size is a share of a total, which takes a first pass to learn
                 corpus = stack.enter_context(self.spooled())
-                total = sum(block.size for block in corpus._blocks(Counter()))
-                share = amount / max(total, 1)
+                share = amount / max(sum(block.size for block in corpus._blocks(Notices())), 1)
             if share >= 1:
-                self._sampled[:] = [f"Sampled everything: the input is no larger than {self.options.sample}"]
-                yield from corpus._whole(find_cut, block_size, self.skipped)
+                notices.remarks.append(f"Sampled everything: the input is no larger than {self.options['sample']}")
+                yield from corpus._whole(find_cut, block_size, notices)
                 return
-            corpus.sources = sorted(corpus.sources, key=lambda source: Path(source.path).parts)
-            sampler = Sampler(share, self.options.seed)
-            yield from sampler.blocks(corpus._blocks(self.skipped), block_size, self.skipped)
-            self._sampled[:] = [f"Sampled {sampler.taken:,} of {sampler.seen:,} bytes with seed {self.options.seed}"]
+            corpus = corpus._with_sources(sorted(corpus.sources, key=lambda source: Path(source.name).parts))
+            sampler = Sampler(share, seed)
+            yield from sampler.blocks(corpus._blocks(notices), block_size, notices)
+            notices.remarks.append(f"Sampled {sampler.taken:,} of {sampler.seen:,} bytes with seed {seed}")
 
-    def _blocks(self, skipped: Counter[str]) -> Iterator[Block]:
+    def _blocks(self, notices: Notices) -> Iterator[Block]:
         """All the text, cut between any two characters."""
-        return (chunk.read() for chunk in self._whole(_second_character, BLOCK_SIZE, skipped))
+        return (chunk.read() for chunk in self._whole(_second_character, BLOCK_SIZE, notices))
 
 
 def _second_character(window: bytes) -> int | None:

@@ -1,10 +1,11 @@
 """Files as chunks: big plain ones by byte range, streams piece by piece, and small ones many at a time."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
+from string import ascii_uppercase
 
 import numpy as np
 
@@ -18,48 +19,77 @@ from bpe_toolkit.corpus.places import FileRange, Part
 from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.corpus.scan import count_newlines
 from bpe_toolkit.corpus.sources import Source, Stream, UndecodableError, open_source, unreadable
+from bpe_toolkit.notices import Notices
 
 
+@dataclass(frozen=True)
 class FileReader:
-    """One pass over the files, which adds what it leaves out to `skipped`."""
+    """How the files of one corpus become chunks. It pickles, so that each worker can read some of them."""
 
-    def __init__(
-        self, options: ReadOptions, sequences: bool, find_cut: FindCut, block_size: int, skipped: Counter[str]
-    ) -> None:
-        self._options, self._sequences, self._skipped = options, sequences, skipped
+    options: ReadOptions
+    has_sequence_files: bool  # in folders
+    sequences: bool = False  # each line of a plain file is a document, and FASTA and FASTQ are known by content too
+
+    @classmethod
+    def of(cls, sources: list[Source], options: ReadOptions) -> "FileReader":
+        return cls(options, any(format_by_name(it, options) in SEQUENCE_FORMATS for it in sources if it.found))
+
+    def for_vocabulary(self, tokens: Collection[str]) -> "FileReader":
+        """The reader for a tokenizer with these tokens."""
+        characters = {token for token in tokens if len(token) == 1}
+        return replace(self, sequences={"A", "C", "G", "-", "."} <= characters <= set(ascii_uppercase + "*-."))
+
+    def is_plain(self, source: Source) -> bool:
+        """Whether the source's text is its stored bytes, so that its size measures the work."""
+        return not (self.options["encoding"] or source.suffixes[1] or format_by_name(source, self.options) == "parquet")
+
+    def can_split(self, source: Source) -> bool:
+        """Whether `chunks` can read just the documents that start in a `span` of this source."""
+        return False
+
+    def chunks(self, sources: list[Source], find_cut: FindCut, block_size: int, notices: Notices) -> Iterator[Chunk]:
+        return _Pass(self, find_cut, block_size, notices).chunks(sources)
+
+    def check_whole_pass(self, notices: Notices) -> None:
+        """Raise the errors that only all the sources together can show."""
+
+
+class _Pass:
+    """One pass over the files, which adds what it leaves out to `notices`."""
+
+    def __init__(self, reader: FileReader, find_cut: FindCut, block_size: int, notices: Notices) -> None:
+        self._options, self._sequences, self._notices = reader.options, reader.sequences, notices
+        self._among_sequences = reader.sequences and reader.has_sequence_files
         self._find_cut, self._block_size = find_cut, block_size
-        self._key = "text" if options.field is None else options.field
-        self._examples: dict[str, str] = {}  # the first file skipped for each reason
+        self._key = "text" if reader.options["field"] is None else reader.options["field"]
         # Small files of one layout that wait to share a chunk.
         self._small, self._layout = bytearray(), ""
         self._parts: list[Part] = []
 
     def chunks(self, sources: list[Source]) -> Iterator[Chunk]:
-        named = (format_by_name(source, self._options) for source in sources if source.found)
-        among_sequences = self._sequences and any(format in SEQUENCE_FORMATS for format in named)
         for source in sources:
             format = format_by_name(source, self._options)
             if format == "parquet":
                 yield from self._flush()
-                yield from parquet_chunks(source, self._key, self._find_cut, self._block_size, self._skipped)
+                yield from parquet_chunks(source, self._key, self._find_cut, self._block_size, self._notices)
                 continue
             optional = source.found and format in (None, "text")
             try:
-                stream = open_source(source, self._options.encoding)
+                stream = open_source(source, self._options["encoding"])
             except UndecodableError:
                 if not optional:
                     raise
-                self._skip(source, f"files not in {self._options.encoding}")
+                self._skip(source, f"files not in {self._options['encoding']}")
                 continue
             with closing(stream.rest):
-                if optional and (reason := reason_to_skip(stream, among_sequences)):
+                if optional and (reason := reason_to_skip(stream, self._among_sequences)):
                     self._skip(source, reason)
                 else:
                     yield from self._file_chunks(stream, layout_of(stream, format, self._options, self._sequences))
         yield from self._flush()
 
     def _skip(self, source: Source, reason: str) -> None:
-        self._skipped[f"{reason}, such as {self._examples.setdefault(reason, source.name)}"] += 1
+        self._notices.add(f"Skipped {reason}", [source.name])
 
     def _file_chunks(self, stream: Stream, layout: str) -> Iterator[FileChunk]:
         is_small = stream.complete and len(stream.head) <= self._block_size

@@ -5,7 +5,6 @@ It declines whatever it is not sure of, and Python's json module then has the la
 """
 
 import json
-from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +14,7 @@ from bpe_toolkit._runtime.intrinsics import bytes_within, load64, store64, trail
 from bpe_toolkit._runtime.jit import inline, kernel
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.places import LineError
+from bpe_toolkit.notices import Notices
 
 BLANK, TEXT, NO_TEXT, DECLINED = range(4)  # what a line holds
 _VALUE, _KEY, _COLON, _COMMA = range(4)  # what must come next
@@ -51,8 +51,9 @@ def parse_json_lines(data: Bytes, lines: Int64s, key: str, openings: list[int]) 
                 line, f"no key {key!r}, only {list(keys)[:30]}; name one with --field, or pass --format text"
             )
     lines[:] = starts
-    skipped = Counter({f"records with no {key!r}": int(np.count_nonzero(kinds == NO_TEXT))})
-    return Block(out, starts[np.append(kinds == TEXT, True)], skipped=+skipped)
+    notices = Notices()
+    notices.add(f"Skipped records with no {key!r}", (), int(np.count_nonzero(kinds == NO_TEXT)))
+    return Block(out, starts[np.append(kinds == TEXT, True)], notices=notices)
 
 
 def _load(text: bytes, line: int) -> dict[str, object]:

@@ -37,20 +37,20 @@ _NOT_TEXT = {
 
 def format_by_name(source: Source, options: ReadOptions) -> str | None:
     suffix, compression = source.suffixes
-    if format := options.format or _FORMATS.get(suffix):
+    if format := options["format"] or _FORMATS.get(suffix):
         return format
     if suffix == "json":  # data sets often call their shards .json.gz, whereas a .json in a source tree is text
-        return "jsonl" if compression or options.field else None
-    return "jsonl" if options.field and not source.found and suffix != "txt" else None
+        return "jsonl" if compression or options["field"] else None
+    return "jsonl" if options["field"] and not source.found and suffix != "txt" else None
 
 
 def layout_of(stream: Stream, format: str | None, options: ReadOptions, sequences: bool) -> str:
     """The layout of the stream's chunks. A file that would be misread without complaint is refused here."""
     name, head = stream.source.name, stream.head
-    if options.encoding is None and _UTF16_ASCII.match(head):
+    if options["encoding"] is None and _UTF16_ASCII.match(head):
         order = "le" if head[0] else "be"
         raise CorpusError(f"{name}, byte offset 0: this looks like UTF-16; pass --encoding utf-16-{order}")
-    if format == "jsonl" and not options.format and stream.source.suffixes[0] in ("csv", "tsv"):
+    if format == "jsonl" and not options["format"] and stream.source.suffixes[0] in ("csv", "tsv"):
         raise CorpusError(f"{name}: --field cannot take a column of CSV; save the table as JSON Lines or Parquet")
     is_txt = stream.source.suffixes[0] == "txt"
     is_unnamed = format is None and not is_txt and not stream.source.found  # a pipe, above all
@@ -61,9 +61,9 @@ def layout_of(stream: Stream, format: str | None, options: ReadOptions, sequence
     if (format is None and sequences) or (is_unnamed and holds_nucleotides(head) and _RUN_OF_BASES.search(head)):
         format = _sequence_format(head)
     if format in (None, "text"):
-        if options.documents == "file":
+        if options["documents"] == "file":
             return "text"
-        return "sequences" if sequences else "lines" if options.documents else "text"
+        return "sequences" if sequences else "lines" if options["documents"] else "text"
     text = head.strip()
     if b"\r" in text and b"\n" not in text and format in SEQUENCE_FORMATS:
         raise CorpusError(f"{name}, line 1: lines end in a carriage return alone; convert them, as with tr '\\r' '\\n'")

@@ -1,27 +1,112 @@
-"""One function over all the chunks of a corpus, on threads or on any executor."""
+"""Work over a corpus, on threads or on any executor.
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor
+A *shard* is a part of the corpus that one worker opens, decompresses and parses itself, block by block. Workers that
+have no shard left help with the blocks of those that do.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
 from bpe_toolkit._runtime.cluster import Shared
-from bpe_toolkit._runtime.pool import ordered_map
-from bpe_toolkit.corpus.block import Chunk, bundles
+from bpe_toolkit._runtime.pool import Pool
+from bpe_toolkit._runtime.progress import Advance
+from bpe_toolkit._runtime.workers import Workers
+from bpe_toolkit.corpus.block import Block, Chunk, FindCut, block_size_for, bundles
+from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.notices import Notices
 
 Result = TypeVar("Result")
 
+_PROBED_FILES = 8  # to learn whether the workers share our storage
 
-def map_chunks(
-    work: Callable[[Chunk], Result], chunks: Iterable[Chunk], workers: int, executor: Executor | None
+
+@dataclass
+class ShardReader:
+    """What a job is given: its shard, and the means to work on its blocks."""
+
+    index: int  # among the shards of the call
+    shard: Corpus
+    workers: Workers = field(default_factory=Workers)  # with an executor, the function given to `map` must pickle
+    pool: Pool = field(default_factory=partial(Pool, 1))
+    advance: Advance = lambda _: None
+    notices: Notices = field(default_factory=Notices)  # complete when `map` has run out; for Corpus.finish
+
+    def map(self, work: Callable[[Block], Result], find_cut: FindCut) -> Iterator[Result]:
+        """The result of `work` on each block of the shard, in order."""
+        chunks = self.shard.chunks(find_cut, block_size_for(self.workers.count), skipped := Notices())
+        if self.workers.executor is None:
+            outcomes = self.pool.map(partial(_on_chunk, work), chunks)
+        else:
+            if not _is_shared(self.shard, self.workers):
+                chunks = (chunk.read() for chunk in chunks)
+            lists = self.workers.map(partial(_on_bundle, Shared(work)), bundles(chunks))
+            outcomes = (outcome for outcomes in lists for outcome in outcomes)
+        for result, consumed, notices in outcomes:
+            self.notices.update(notices)
+            self.advance(consumed)
+            yield result
+        self.notices.update(skipped)  # last, since how far reading runs ahead depends on the threads
+
+
+def map_shards(
+    job: Callable[[ShardReader], Result], shards: Sequence[Corpus], workers: Workers, label: str
 ) -> Iterator[Result]:
-    """In input order. For an executor, `work` must pickle; each worker process rebuilds it once."""
-    if executor is None:
-        yield from ordered_map(work, chunks, workers)
-        return
-    for results in ordered_map(partial(_map_bundle, Shared(work)), bundles(chunks), workers, executor):
-        yield from results
+    """The result of a job on each shard, in order. For an executor, the job must pickle; each process rebuilds it once.
+
+    A job stays in this process, and sends its blocks to the executor, if the workers cannot read the shards themselves
+    or would not all get one.
+    """
+    sizes, stored = [shard.size for shard in shards], [shard.stored_size for shard in shards]
+    is_remote = len(shards) >= workers.slots > 0 and all(shard.is_portable for shard in shards)
+    is_remote = is_remote and _is_shared(shards[0], workers) and _is_shared(shards[-1], workers)
+    # How far a worker is through an archive is unknown, so with many of them, progress is by whole shards.
+    by_shards = is_remote or (None in sizes and None not in stored and len(shards) > workers.count)
+    total = None if None in sizes and not by_shards else sum(filter(None, stored))
+
+    with workers.progress_bar(label, total, "B") as advance, Pool(workers.threads) as pool:
+
+        def run_here(index: int) -> Result:
+            reader = ShardReader(index, shards[index], workers, pool)
+            if not by_shards:
+                reader.advance = advance
+            return job(reader)
+
+        if is_remote:
+            results = workers.map(partial(_on_shard, Shared(job)), enumerate(shards))
+        elif workers.executor or len(shards) == 1:
+            results = (run_here(index) for index in range(len(shards)))
+        else:
+            results = pool.run_jobs(run_here, range(len(shards)))
+        with closing(results):  # type: ignore[type-var]
+            for size, result in zip(stored, results, strict=True):
+                advance((size or 0) if by_shards else 0)
+                yield result
 
 
-def _map_bundle(work: Shared[Callable[[Chunk], Result]], chunks: list[Chunk]) -> list[Result]:
-    return list(map(work.value, chunks))
+def map_blocks(
+    work: Callable[[Block], Result], corpus: Corpus, find_cut: FindCut, workers: Workers, label: str, notices: Notices
+) -> Iterator[Result]:
+    """The result of `work` on each block of a corpus, in order, for a caller that needs every one itself."""
+    with workers.progress_bar(label, corpus.size, "B") as advance, Pool(workers.threads) as pool:
+        yield from ShardReader(0, corpus, workers, pool, advance, notices).map(work, find_cut)
+
+
+def _is_shared(shard: Corpus, workers: Workers) -> bool:
+    files = [source.local_path for source in shard.sources if source.local_path]
+    return workers.can_see(files[:: 1 + len(files) // _PROBED_FILES])
+
+
+def _on_chunk(work: Callable[[Block], Result], chunk: Chunk) -> tuple[Result, int, Notices]:
+    block = chunk.read()
+    return work(block), block.consumed, block.notices
+
+
+def _on_bundle(work: Shared[Callable[[Block], Result]], chunks: list[Chunk]) -> list[tuple[Result, int, Notices]]:
+    return [_on_chunk(work.value, chunk) for chunk in chunks]
+
+
+def _on_shard(job: Shared[Callable[[ShardReader], Result]], numbered: tuple[int, Corpus]) -> Result:
+    return job.value(ShardReader(*numbered))

@@ -15,7 +15,12 @@ from bpe_toolkit.corpus.sources import Source, UndecodableError, open_source, pe
 _VOTERS = 16  # of files whose names say FASTA or FASTQ, only the largest are looked into
 
 
-def are_nucleotides(sources: list[Source], options: ReadOptions) -> bool:
+def sequence_kind(sources: list[tuple[Source, ReadOptions]]) -> str | None:
+    """The preset, "dna" or "protein", for these files, each with the options that it is read with; None for text."""
+    return "dna" if sources and _are_nucleotides([source for source, _ in sources], sources[0][1]) else None
+
+
+def _are_nucleotides(sources: list[Source], options: ReadOptions) -> bool:
     """Whether these are FASTA or FASTQ, and most of their bytes lie in files of DNA or RNA."""
     formats = {source: format_by_name(source, options) for source in sources}
     if not set(formats.values()) <= {None, *SEQUENCE_FORMATS}:
@@ -25,7 +30,7 @@ def are_nucleotides(sources: list[Source], options: ReadOptions) -> bool:
     unnamed = [source for source in by_size if not formats[source] and not source.found]
     lead = 0
     for source in unnamed + named[:_VOTERS]:
-        head = peek(source, options.encoding)
+        head = peek(source, options["encoding"])
         if holds_nucleotides(head):
             lead += _weight(source)
         elif not formats[source] and head.strip():
@@ -52,7 +57,7 @@ def _weight(source: Source) -> int:
 
 def _is_text(source: Source, options: ReadOptions) -> bool:
     with suppress(UndecodableError):
-        stream = open_source(source, options.encoding)
+        stream = open_source(source, options["encoding"])
         with closing(stream.rest):
             return reason_to_skip(stream, among_sequences=False) is None
     return False

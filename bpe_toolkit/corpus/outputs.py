@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from bpe_toolkit._runtime.atomic import PathName
+from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit.errors import OutputError
 
 

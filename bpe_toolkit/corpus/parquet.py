@@ -1,6 +1,5 @@
 """One column of a Parquet file, a batch of rows at a time: a row group may be gigabytes."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,13 +14,14 @@ from bpe_toolkit.corpus.sources import Source
 from bpe_toolkit.corpus.spool import spooled_source
 from bpe_toolkit.corpus.texts import groups, long_document
 from bpe_toolkit.errors import CorpusError, import_extra
+from bpe_toolkit.notices import Notices
 
 _FIRST_BATCH = 16  # rows; the sizes in the metadata say little of a column that is coded by dictionary
 _LARGEST_BATCH = 1 << 15
 
 
 def parquet_chunks(
-    source: Source, column: str, find_cut: FindCut, block_size: int, skipped: Counter[str]
+    source: Source, column: str, find_cut: FindCut, block_size: int, notices: Notices
 ) -> Iterator[Block]:
     arrow = import_extra("pyarrow", "parquet")
     row = 1
@@ -31,7 +31,7 @@ def parquet_chunks(
         if batch.type != arrow.string():  # casting costs the import of Arrow's compute functions
             batch = batch.cast(arrow.large_binary())
         if batch.null_count:
-            skipped[f"records with no {column!r}"] += batch.null_count
+            notices.add(f"Skipped records with no {column!r}", [source.name], batch.null_count)
             rows, batch = rows[batch.is_valid().to_numpy(zero_copy_only=False)], batch.drop_null()
         if not len(batch):
             continue

@@ -7,7 +7,6 @@ slide by the same rule, so every byte has the same chance. Nothing depends on wh
 
 import random
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -15,6 +14,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import offsets, padded
 from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.notices import Notices
 
 # Windows widen as the sample grows: a small one is still spread out, and a large one is mostly whole documents.
 NARROWEST, WIDEST, GROWTH = 24, 1 << 16, 1 / 128
@@ -47,13 +47,13 @@ class Sampler:
         self._inside = False
         self._opened = 0  # where the latest document of the earlier blocks began
 
-    def blocks(self, blocks: Iterable[Block], block_size: int, skipped: Counter[str]) -> Iterator[Block]:
+    def blocks(self, blocks: Iterable[Block], block_size: int, notices: Notices) -> Iterator[Block]:
         texts: list[bytes] = []
         lengths: list[int] = []
         names: list[str] = []
         emitted = 0
         for block in blocks:
-            skipped.update(block.skipped)
+            notices.update(block.notices)
             goes_on = self._inside and block.continues  # the last excerpt has more to come
             for start, end in self._windows(block):
                 inner = block.starts[np.searchsorted(block.starts, start, "right") : np.searchsorted(block.starts, end)]

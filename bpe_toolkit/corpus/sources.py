@@ -26,6 +26,16 @@ class Source(NamedTuple):
     size: int | None  # None for a pipe
     found: bool = False  # in a folder, so that it may be anything
     spool: str | None = None  # a copy of a pipe's bytes, decompressed and in UTF-8
+    span: tuple[int, int] | None = None  # only the documents that start in this range of its bytes
+
+    @property
+    def stored_size(self) -> int | None:
+        return self.span[1] - self.span[0] if self.span else self.size
+
+    @property
+    def local_path(self) -> str | None:
+        """The file on this machine that holds its bytes, if there is one."""
+        return self.spool or (None if self.size is None else self.path)
 
     @property
     def name(self) -> str:
@@ -60,7 +70,7 @@ class Stream:
         return len(self.head) - len(self.head.lstrip())
 
     def _pieces(self) -> Generator[bytes, None, None]:
-        path, size, found, spool = self.source
+        path, size, found, spool, _ = self.source
         try:
             with nullcontext(sys.stdin.buffer) if path == "-" and not spool else open(spool or path, "rb") as file:  # noqa: PTH123
                 # Asking for a megabyte would cost a small file more than reading it does.

@@ -5,7 +5,6 @@ import os
 import re
 import stat
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from operator import attrgetter
@@ -15,6 +14,7 @@ from typing import Any
 from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.corpus.sources import Source, unreadable
 from bpe_toolkit.errors import CorpusError, OptionError
+from bpe_toolkit.notices import Notices
 
 _log = logging.getLogger("bpe_toolkit")
 _VERSION_CONTROL = {".git", ".hg", ".svn"}
@@ -23,7 +23,7 @@ _VERSION_CONTROL = {".git", ".hg", ".svn"}
 Globs = Callable[[str], bool | None]
 
 
-def find_sources(inputs: Iterable[object], options: ReadOptions, skipped: Counter[str]) -> list[Source]:
+def find_sources(inputs: Iterable[object], options: ReadOptions, notices: Notices) -> list[Source]:
     sources = []
     for given in inputs:
         if not isinstance(given, str | os.PathLike):
@@ -36,7 +36,7 @@ def find_sources(inputs: Iterable[object], options: ReadOptions, skipped: Counte
         try:
             status = os.stat(path)  # noqa: PTH116 (Path would take "" for ".")
             if stat.S_ISDIR(status.st_mode):
-                sources += _Walk(path, options, skipped).files(path, "", [])
+                sources += _Walk(path, options, notices).files(path, "", [])
             elif not os.access(path, os.R_OK):
                 raise PermissionError("Permission denied")
             else:
@@ -45,18 +45,18 @@ def find_sources(inputs: Iterable[object], options: ReadOptions, skipped: Counte
             raise CorpusError(f"{error.filename}: no such file or folder; check the path") from None
         except OSError as error:
             raise unreadable(error.filename or path, error) from None
-    if options.exclude and (named := [source.path for source in sources if not source.found]):
-        excluded = _globs(_within(".", options.exclude))
+    if options["exclude"] and (named := [source.path for source in sources if not source.found]):
+        excluded = _globs(_within(".", options["exclude"]))
         if example := next((path for path in named if excluded(os.path.normpath(path))), None):
             _log.warning(f"{example} is read although --exclude matches it, since it is named as an input.")
     return sources
 
 
 class _Walk:
-    def __init__(self, root: str, options: ReadOptions, skipped: Counter[str]) -> None:
-        self.skipped = skipped
-        self.include = _globs(_within(root, options.include)) if options.include else None
-        self.exclude = _globs(_within(root, options.exclude)) if options.exclude else None
+    def __init__(self, root: str, options: ReadOptions, notices: Notices) -> None:
+        self.notices = notices
+        self.include = _globs(_within(root, options["include"])) if options["include"] else None
+        self.exclude = _globs(_within(root, options["exclude"])) if options["exclude"] else None
         self.trees = [Path(root).resolve()]  # the root, and the folders that links have led to
 
     def files(self, folder: str, prefix: str, ignores: list[tuple[str, Globs]]) -> Iterator[Source]:
@@ -69,7 +69,7 @@ class _Walk:
             is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112
             path = prefix + entry.name + "/" * is_folder
             if reason := self._reason_to_skip(entry, path, is_folder, ignores):
-                self.skipped[reason] += 1
+                self.notices.add(f"Skipped {reason}", [entry.path])
             elif is_folder:
                 yield from self.files(entry.path, path, ignores)
             else:

@@ -2,39 +2,26 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from concurrent.futures import Executor
 from contextlib import ExitStack
-from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from bpe_toolkit._runtime.atomic import PathName, write_files
-from bpe_toolkit._runtime.cluster import connect
-from bpe_toolkit._runtime.pool import thread_count
+from bpe_toolkit._runtime.atomic import write_files
+from bpe_toolkit._runtime.options import PathName, checked
+from bpe_toolkit._runtime.workers import open_workers
 from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
-from bpe_toolkit.api.options import check_count, check_names, plain
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.experiments.bench import Bench
-from bpe_toolkit.experiments.kmers import LONGEST
+from bpe_toolkit.experiments.evaluate_options import EvaluateOptions
 from bpe_toolkit.experiments.metrics import Row
 from bpe_toolkit.experiments.report import check_report, render_report
-
-_OWN_OPTIONS = ("html", "kmer", "threads", "scheduler", "executor", "progress")
 
 
 def evaluate(
     tokenizers: TokenizerLike | Iterable[TokenizerLike] | Mapping[str, TokenizerLike],
     on: PathName | Iterable[PathName] | Mapping[str, PathName | Iterable[PathName]],
-    *,
-    html: PathName | None = None,
-    kmer: int | None = None,
-    threads: int | None = None,
-    scheduler: str | None = None,
-    executor: Executor | None = None,
-    progress: bool = False,
-    **reading: Any,
+    **options: Unpack[EvaluateOptions],
 ) -> list[Row]:
     """One row of metrics for each tokenizer and corpus. Each input is a corpus; mappings give names to either.
 
@@ -44,9 +31,8 @@ def evaluate(
     >>> round(row["bytes_per_token"], 1), row["round_trip_rate"]
     (1.8, 1.0)
     """
-    check_names(reading, [*_OWN_OPTIONS, *(option.name for option in fields(ReadOptions))])
-    options = ReadOptions(**{name: plain(value) for name, value in reading.items()})
-    _check_kmer(kmer)
+    options = checked(EvaluateOptions, options)
+    html = options["html"]
     outputs = [] if html is None else [html]
     corpora = {name: Corpus(inputs, options, outputs=outputs) for name, inputs in _named(on, "corpus").items()}
     sources = _named(tokenizers, "tokenizer")
@@ -54,9 +40,8 @@ def evaluate(
         check_report(html)
     loaded = {name: as_tokenizer(source, outputs) for name, source in sources.items()}
 
-    own_threads = thread_count(threads)
-    with connect(scheduler, executor) as (executor, workers), ExitStack() as stack:
-        bench = Bench(executor, workers or own_threads, progress, plain(kmer), portraits=html is not None)
+    with open_workers(options) as workers, ExitStack() as stack:
+        bench = Bench(workers, options["kmer"], portraits=html is not None)
         for name, corpus in corpora.items():
             if len(loaded) > 1 or any(bench.has_baseline(tokenizer, corpus) for tokenizer in loaded.values()):
                 corpora[name] = stack.enter_context(corpus.spooled())
@@ -69,13 +54,6 @@ def evaluate(
     if html is not None:
         write_files({Path(html): render_report("Tokenizer evaluation", rows, [result.portrait for result in results])})
     return rows
-
-
-def _check_kmer(kmer: int | None) -> None:
-    if kmer is not None:
-        check_count("kmer", kmer)
-        if kmer > LONGEST:
-            raise OptionError(f"kmer must be from 1 to {LONGEST}, not {kmer}")
 
 
 def _named(items: Any, kind: str) -> dict[str, Any]:

@@ -14,10 +14,11 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int64s
 from bpe_toolkit._runtime.pool import ordered_map
-from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, Chunk, FindCut
+from bpe_toolkit.corpus.block import Block, Chunk, FindCut
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.experiments.passages import Passages, chunks_of, select
+from bpe_toolkit.notices import Notices
 
 _BUCKETS = 1 << 16
 _HASHES_PER_BUCKET = (1 << 63) // _BUCKETS
@@ -95,9 +96,9 @@ class _Remainder(Corpus):
         vars(self).update(vars(whole))
         self._whole_corpus, self._passages, self._held_out = whole, passages, held_out
 
-    def chunks(self, _find_cut: FindCut, _block_size: int = BLOCK_SIZE) -> Iterator[Chunk]:
+    def chunks(self, _find_cut: FindCut, _block_size: int, notices: Notices) -> Iterator[Chunk]:
         """Whatever the pipeline, the blocks are those in which the held-out passages were found."""
-        return (_Rest(chunk, self._passages, self._held_out) for chunk in chunks_of(self._whole_corpus))
+        return (_Rest(chunk, self._passages, self._held_out) for chunk in chunks_of(self._whole_corpus, notices))
 
 
 @dataclass(frozen=True)

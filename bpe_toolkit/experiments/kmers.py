@@ -8,7 +8,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s
 from bpe_toolkit._runtime.jit import kernel
-from bpe_toolkit.corpus.block import Chunk
+from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.experiments.metrics import Row, ratio, usage
 from bpe_toolkit.model import Model
 from bpe_toolkit.presets import PRESETS
@@ -45,9 +45,9 @@ class Kmers:
     def find_cut(window: bytes) -> int | None:
         return match.start() if (match := _OUTSIDE_RUN.search(window, 1)) else None
 
-    def __call__(self, chunk: Chunk) -> Int64s:
+    def __call__(self, block: Block) -> Int64s:
         """The counts of the lone letters, of all other bytes together, and of the k-mers."""
-        block, counts = chunk.read(), np.zeros(_FIRST_KMER + 4**self.k, np.int64)
+        counts = np.zeros(_FIRST_KMER + 4**self.k, np.int64)
         _count(block.data, block.starts, self.k, _CODES, _LONERS, counts[:_FIRST_KMER], counts[_FIRST_KMER:])
         return counts
 

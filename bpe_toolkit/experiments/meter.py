@@ -1,8 +1,7 @@
 """One tokenizer measured on one corpus: each block on any worker, and the sums in order."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,17 +9,17 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s
 from bpe_toolkit._runtime.jit import kernel
 from bpe_toolkit.api.tokenizer import Tokenizer
-from bpe_toolkit.corpus.block import Block, Chunk
+from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.sequences import NEWLINE, is_blank
 from bpe_toolkit.encoding.bpe.token_texts import token_texts
 from bpe_toolkit.encoding.bpe.word_encoder import UnknownCharacter
 from bpe_toolkit.experiments.round_trip import Jury, RoundTrip, Verdict
 from bpe_toolkit.formats.vocabulary import covers_all_text
+from bpe_toolkit.model import with_unk_token
 from bpe_toolkit.training.pipeline import Pipeline
 
 SAMPLE_SIZE = 420  # bytes
 
-_STAND_IN = "\0 no token \0"
 _GAP = re.compile(rb"N{8,}|\s*")  # an assembly starts with thousands of N, which show nothing
 
 
@@ -30,14 +29,12 @@ class Reading(NamedTuple):
     counts: Int64s
     unknown: int
     size: int
-    consumed: int
     documents: int  # that begin here
     words: int
     starts_inside_word: bool  # if the block before ends inside one
     ends_inside_word: bool
     verdict: Verdict
     sample: bytes
-    skipped: Counter[str]
 
 
 class Meter:
@@ -48,12 +45,11 @@ class Meter:
 
     def __init__(self, tokenizer: Tokenizer, threads: int = 1) -> None:
         self._arguments = tokenizer, threads
-        model = tokenizer.model
+        model = tokenizer._model
         self.is_for_sequences = bool(Pipeline(model).letters)
         if model.unk_token not in model.vocab and not covers_all_text(model):
-            vocab = model.vocab | {_STAND_IN: model.id_limit}
-            tokenizer = Tokenizer(replace(model, vocab=vocab, unk_token=_STAND_IN, fuse_unk=False))
-        self.model, self.encoder, self._threads = tokenizer.model, tokenizer.encoder(), threads
+            tokenizer = Tokenizer(with_unk_token(model))
+        self.model, self.encoder, self._threads = tokenizer._model, tokenizer._compiled.encoder(), threads
         self.unk = -1 if self.model.unk_token is None else self.model.vocab.get(self.model.unk_token, -1)
         self.spellings = token_texts(self.model, self.encoder.splitter.raw_bytes)
         self.round_trip = RoundTrip(tokenizer, ignore_case=self.is_for_sequences)
@@ -74,8 +70,7 @@ class Meter:
         exempt = [token.id for token in model.added_tokens] + [self.unk]
         return bool(np.isin(list(model.vocab.values()), np.append(made, exempt)).all())
 
-    def __call__(self, chunk: Chunk) -> Reading:
-        block = chunk.read()
+    def __call__(self, block: Block) -> Reading:
         ids, starts, unknown, _ = self.encoder.encode(block, threads=self._threads)
         wide, counts = ids.astype(np.uint32, copy=False), np.zeros(self.model.id_limit, np.int64)
         _count_ids(wide, counts)
@@ -84,14 +79,12 @@ class Meter:
             counts=counts,
             unknown=unknown,
             size=block.size,
-            consumed=block.consumed,
             documents=len(starts) - 1 - block.continues,
             words=_count_words(block.data, block.starts),
             starts_inside_word=bool(block.continues and block.starts[1] and first),
             ends_inside_word=bool(block.unfinished and block.starts[-2] < block.size and last),
             verdict=self.round_trip.check(block, wide, starts),
             sample=_sample(block),
-            skipped=block.skipped,
         )
 
 
@@ -104,7 +97,6 @@ class Totals:
     documents: int = 0
     words: int = 0
     sample: bytes = b""
-    skipped: Counter[str] = field(default_factory=Counter)
     _inside_word: bool = False
 
     @classmethod
@@ -120,7 +112,6 @@ class Totals:
         self.words += reading.words - (self._inside_word and reading.starts_inside_word)
         self._inside_word = reading.ends_inside_word
         self.sample = self.sample or reading.sample
-        self.skipped.update(reading.skipped)
 
 
 def _sample(block: Block) -> bytes:

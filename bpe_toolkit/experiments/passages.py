@@ -11,6 +11,7 @@ from bpe_toolkit._runtime.intrinsics import load64, mix
 from bpe_toolkit._runtime.jit import kernel
 from bpe_toolkit.corpus.block import Block, Chunk
 from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.notices import Notices
 
 # Best first: between two lines of text, before a space, between any two characters.
 _CUTS = [re.compile(cut) for cut in (rb"(?<=\n)[^\s]", rb"(?<=\n)[^\r\n]", rb"(?<!\s) ", rb"[^\x80-\xbf]")]
@@ -18,8 +19,8 @@ _BLOCK_SIZE = 1 << 20  # a block's end ends a passage, so tuning this would chan
 _LARGE = 4 * _BLOCK_SIZE  # all corpora from this size up are cut alike
 
 
-def chunks_of(corpus: Corpus) -> Iterator[Chunk]:
-    return corpus.chunks(_find_cut, _BLOCK_SIZE)
+def chunks_of(corpus: Corpus, notices: Notices | None = None) -> Iterator[Chunk]:
+    return corpus.chunks(_find_cut, _BLOCK_SIZE, notices or Notices())
 
 
 def _find_cut(text: bytes | memoryview, start: int = 1, end: int = 1 << 62) -> int | None:
@@ -67,7 +68,7 @@ def select(block: Block, starts: Int64s, chosen: np.ndarray) -> Block:
     text = block.data[: block.size][np.repeat(chosen, lengths)]
     kept, origin = offsets(lengths[chosen]), _Selection(block, starts[:-1][chosen])
     unchosen = block.consumed - len(text)
-    return Block(padded(text.data), kept, skipped=block.skipped, origin=origin, framing=unchosen, records=True)
+    return Block(padded(text.data), kept, notices=block.notices, origin=origin, framing=unchosen, records=True)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bpe_toolkit.api.options import TrainOptions
+from bpe_toolkit._runtime.options import checked
 from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.experiments.kmers import LONGEST
@@ -29,6 +29,7 @@ from bpe_toolkit.formats.schema import (
     string,
 )
 from bpe_toolkit.formats.storage import HUB_PREFIX
+from bpe_toolkit.training.train_options import ModelOptions
 
 VERSION = 1
 MAX_TOKENIZERS = 10_000
@@ -175,7 +176,7 @@ def _source(value: Any, path: str, folder: Path, top: dict[str, Any]) -> Source:
     fields = _CORPUS(value if type(value) is dict else {"inputs": value}, path)
     inputs, held_out, weight = (fields.pop(key) for key in ("inputs", "held_out", "weight"))
     with naming(path):
-        reading = ReadOptions(**fields, seed=top["seed"])
+        reading = checked(ReadOptions, fields | {"seed": top["seed"]})
     share = top["held_out"] if held_out is None else held_out
     return Source([str(folder / Path(name).expanduser()) for name in inputs], reading, share, weight)
 
@@ -197,7 +198,7 @@ def _variants(grid: dict[str, Any], path: str, folder: Path) -> list[Variant]:
         if "like" in options:
             options["like"] = _resolved(options["like"], folder)
         with naming(path):
-            TrainOptions(**options)
+            checked(ModelOptions, options)
         if options.get("superword_from", 0) >= sizes[0]:
             refuse(path, f"superword_from must be below every vocab_size; move {sizes[0]} to a [[grid]] of its own")
         labels = [grid["name"], *(chosen[key][0] for key in telling)]

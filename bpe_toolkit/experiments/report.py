@@ -9,7 +9,8 @@ from importlib.resources import files
 from typing import Any
 
 from bpe_toolkit import __version__
-from bpe_toolkit._runtime.atomic import PathName, check_writable
+from bpe_toolkit._runtime.atomic import check_writable
+from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit.errors import import_extra
 from bpe_toolkit.experiments.metrics import COLUMNS, Row, Table, tables
 from bpe_toolkit.experiments.plots import BASELINE_COLOUR, Entry, compression_plot, length_plot, rank_plot

@@ -34,7 +34,7 @@ class RoundTrip:
     def __init__(self, tokenizer: Tokenizer, ignore_case: bool) -> None:
         self.tokenizer = tokenizer
         self.fold: Callable[[bytes], bytes] = bytes.upper if ignore_case else bytes
-        self._decoder = tokenizer.decoder
+        self._decoder = tokenizer._compiled.decoder
         chain = self._decoder.chain
         self._plain = chain.plain
         # Llama-2 and its kin strip one space from the start, which only changes the first token.
@@ -81,7 +81,7 @@ class RoundTrip:
 
     @cached_property
     def _inner_spellings(self) -> tuple[bytes, Int64s]:
-        model = self.tokenizer.model
+        model = self.tokenizer._model
         spelt = self._decoder.chain.spell([model.tokens.get(number, "") for number in range(model.id_limit)])
         for token in model.added_tokens:
             spelt[token.id] = self._decoder.spell(token.id, False, False)

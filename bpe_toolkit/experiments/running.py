@@ -4,22 +4,17 @@ import json
 import logging
 import os
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Executor
 from contextlib import ExitStack
-from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from bpe_toolkit._runtime.atomic import PathName, check_writable, write_files
-from bpe_toolkit._runtime.cluster import connect
+from bpe_toolkit._runtime.atomic import check_writable, write_files
+from bpe_toolkit._runtime.options import PathName, checked
 from bpe_toolkit._runtime.pool import ordered_map, thread_count
-from bpe_toolkit.api.counting import Material
-from bpe_toolkit.api.options import TrainOptions
+from bpe_toolkit._runtime.workers import WorkOptions, open_workers
 from bpe_toolkit.api.tokenizer import Tokenizer
-from bpe_toolkit.api.training import train_on
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.experiments.bench import Bench, Measurement
 from bpe_toolkit.experiments.holding_out import Sides, divided
@@ -27,14 +22,17 @@ from bpe_toolkit.experiments.ledger import FILE, Ledger, digest, file_digest
 from bpe_toolkit.experiments.metrics import Row
 from bpe_toolkit.experiments.plan import Plan, Variant, make_plan, read_plan
 from bpe_toolkit.experiments.report import check_report, render_csv, render_report
-from bpe_toolkit.experiments.sweeps import Counted, SharedMaterial
+from bpe_toolkit.experiments.sweeps import KeptCounts, count_or_reuse
 from bpe_toolkit.formats.reading import naming
 from bpe_toolkit.formats.storage import TOKENIZER, TRAINING, check_output, json_bytes, load_model
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.formats.transformers_config import CONFIG
 from bpe_toolkit.training.counting.counts_file import is_counts_file
+from bpe_toolkit.training.counting.inputs import TrainingInputs, choose_pipeline
 from bpe_toolkit.training.pipeline import Pipeline
+from bpe_toolkit.training.train_options import TrainOptions
 from bpe_toolkit.training.trainer import Trainer
+from bpe_toolkit.training.training import train_model
 
 _log = logging.getLogger("bpe_toolkit")
 
@@ -42,11 +40,7 @@ _log = logging.getLogger("bpe_toolkit")
 def run_experiment(
     experiment: PathName | Mapping[str, Any],
     out: PathName | None = None,
-    *,
-    threads: int | None = None,
-    scheduler: str | None = None,
-    executor: Executor | None = None,
-    progress: bool = False,
+    **options: Unpack[WorkOptions],
 ) -> list[Row]:
     """Run an experiment file, or a dict with the same keys, in `out` or else outputs/NAME. Returns the rows.
 
@@ -63,10 +57,9 @@ def run_experiment(
         check_writable(folder / name)
     if plan.report:
         check_report(folder / "report.html")
-    work = TrainOptions(threads=thread_count(threads), scheduler=scheduler, executor=executor, progress=progress)
 
     with ExitStack() as stack:
-        results = _Run(plan, folder, work, stack).results()
+        results = _Run(plan, folder, checked(WorkOptions, options), stack).results()
     rows = [result.row for result in results]
     files = {folder / "results.json": json_bytes(rows), folder / "results.csv": render_csv(rows)}
     if plan.report:
@@ -86,18 +79,19 @@ def _as_toml(value: Any) -> Any:
 class _Run:
     """Making one checks all that can be checked beforehand. The corpora are divided only if there is work to do."""
 
-    def __init__(self, plan: Plan, folder: Path, work: TrainOptions, stack: ExitStack) -> None:
+    def __init__(self, plan: Plan, folder: Path, work: WorkOptions, stack: ExitStack) -> None:
         self.plan, self.folder, self.work, self.stack = plan, folder, work, stack
-        self.threads, self.ledger = thread_count(work.threads), Ledger(folder)
+        self.threads, self.ledger = thread_count(work["threads"]), Ledger(folder)
         self.corpora = {name: Corpus(it.inputs, it.reading, outputs=[folder]) for name, it in plan.corpora.items()}
         _check_files(self.corpora)
         self.learnt_from = [name for name, source in plan.corpora.items() if source.held_out < 1]
         self.pipelines = {variant.name: self._pipeline(variant) for variant in plan.variants}
         self.others = {name: Tokenizer.from_file(source) for name, source in plan.compare.items()}
-        for corpus in self.corpora.values():  # one way of reading for all, or they would be divided differently
-            corpus.sequences = any(pipeline.letters for pipeline in self.pipelines.values())
-        executor, workers = stack.enter_context(connect(work.scheduler, work.executor))
-        self.bench = Bench(executor, workers or self.threads, work.progress, plan.kmer, portraits=True)
+        # One way of reading for all, or they would be divided differently.
+        vocabulary = max(self.pipelines.values(), key=lambda pipeline: len(pipeline.letters)).vocabulary
+        self.corpora = {name: corpus.for_vocabulary(vocabulary) for name, corpus in self.corpora.items()}
+        self.workers = stack.enter_context(open_workers(work))
+        self.bench = Bench(self.workers, plan.kmer, portraits=True)
 
         contents = {name: self._digest(name) for name in self.corpora}
         self.training_key = digest([contents[name] for name in self.learnt_from])
@@ -106,14 +100,14 @@ class _Run:
     def results(self) -> list[Measurement]:
         found: dict[str, list[Measurement]] = {}
         for variants in self._by_pipeline():
-            counted: Counted = []
+            counted: KeptCounts = []
             for variant in variants:
                 self._train(variant, counted, keep=variant is not variants[-1])
                 found[variant.name] = [result for size in variant.sizes for result in self._measure_own(variant, size)]
                 self.ledger.save()
         results = [result for variant in self.plan.variants for result in found[variant.name]]
         for name, other in self.others.items():
-            results += self._measure({"tokenizer": name}, other, digest(dump(other.model)))
+            results += self._measure({"tokenizer": name}, other, digest(dump(other._model)))
         self.ledger.save(forget_the_rest=True)
         return results
 
@@ -124,16 +118,16 @@ class _Run:
 
     def _digest(self, name: str) -> str:
         corpus, source = self.corpora[name], self.plan.corpora[name]
-        paths = [Path(path) for path, _ in corpus.files]
+        paths = [Path(it.path) for it in corpus.sources]
         contents = list(ordered_map(file_digest, paths, self.threads))
-        return digest(source[1:], corpus.sequences, [path.name for path in paths], contents)
+        return digest(source[1:], corpus.reader.sequences, [path.name for path in paths], contents)
 
     def _pipeline(self, variant: Variant) -> Pipeline:
-        options = TrainOptions(**variant.options)
+        options = checked(TrainOptions, variant.options)
         with naming(f"grid, {variant.name}"):
-            pipeline = Material([self.corpora[name] for name in self.learnt_from], options).pipeline()
-            smallest = options.superword_from or variant.sizes[0]
-            Trainer(pipeline, smallest, 0, None, options.alphabet, options.limit_alphabet)  # has the alphabet room?
+            pipeline, _ = choose_pipeline(TrainingInputs([self.corpora[name] for name in self.learnt_from]), options)
+            smallest = options["superword_from"] or variant.sizes[0]
+            Trainer(pipeline, smallest, 0, None, options["alphabet"], options["limit_alphabet"])  # is there room?
         for size in variant.sizes:
             check_output(self._home(variant, size))
         return pipeline
@@ -153,7 +147,7 @@ class _Run:
         paths = [self._home(variant, size) / name for name in (TOKENIZER, CONFIG, TRAINING)]
         return digest(*map(file_digest, paths)) if all(map(Path.is_file, paths)) else None
 
-    def _train(self, variant: Variant, counted: Counted, keep: bool) -> None:
+    def _train(self, variant: Variant, counted: KeptCounts, keep: bool) -> None:
         options, model = variant.options | {"like": None}, self.pipelines[variant.name].model
         keys = {
             size: digest(self.training_key, dump(model), model.config, options, variant.name, size)
@@ -167,13 +161,12 @@ class _Run:
         if top in missing:
             _log.info(f"{variant.name}: training {top:,} tokens")
             weights = [self.plan.corpora[name].weight for name in self.learnt_from]
-            chosen = replace(self.work, **variant.options, weights=weights)
-            material = SharedMaterial(list(self.sides.training.values()), chosen, counted, keep)
-            largest = train_on(material, top, ReadOptions())
+            chosen = checked(TrainOptions, variant.options | {"weights": weights})
+            inputs = TrainingInputs(list(self.sides.training.values()), weights)
+            largest = Tokenizer(*train_model(inputs, top, chosen, self.workers, partial(count_or_reuse, counted, keep)))
             record = largest.training or {}
-            self.bench.say_once("Training", record["notes"])
             corpora = {name: self.plan.corpora[name] for name in self.learnt_from}
-            record["corpora"] = {name: vars(it.reading) | {"held_out": it.held_out} for name, it in corpora.items()}
+            record["corpora"] = {name: dict(it.reading) | {"held_out": it.held_out} for name, it in corpora.items()}
         else:
             home = self._home(variant, top)
             largest = Tokenizer(load_model(home), json.loads((home / TRAINING).read_bytes()))
@@ -201,7 +194,7 @@ class _Run:
 def _check_files(corpora: Mapping[str, Corpus]) -> None:
     owners: dict[str, str] = {}
     for name, corpus in corpora.items():
-        for path, size in corpus.files:
+        for path, size, *_ in corpus.sources:
             if size is None or is_counts_file(path):
                 raise CorpusError(f"{path}: an experiment needs text that it can read again; give the text's own files")
             if (owner := owners.setdefault(os.path.realpath(path), name)) != name:

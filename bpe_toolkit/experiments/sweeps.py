@@ -1,21 +1,23 @@
 """Many vocabularies for little more than the cost of one."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Unpack
 
-from bpe_toolkit._runtime.atomic import PathName
-from bpe_toolkit.api.counting import Material, Part
-from bpe_toolkit.api.options import TrainOptions, check_count
+from bpe_toolkit._runtime.options import check_count
+from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.api.training import train
+from bpe_toolkit.corpus.table import Inputs
 from bpe_toolkit.errors import OptionError
+from bpe_toolkit.training.counting.inputs import Counted, TrainingInputs, count_words
 from bpe_toolkit.training.counting.word_counts import WordCounter, WordCounts
 from bpe_toolkit.training.pipeline import Pipeline
+from bpe_toolkit.training.train_options import TrainOptions
 
-Counted = list[tuple[Pipeline, WordCounts, dict[str, Any]]]
+KeptCounts = list[tuple[Pipeline, WordCounts, dict[str, Any]]]
 
 
-def sweep(inputs: PathName | Iterable[PathName], vocab_sizes: Iterable[int], **options: Any) -> dict[int, Tokenizer]:
+def sweep(inputs: Inputs, vocab_sizes: Iterable[int], **options: Unpack[TrainOptions]) -> dict[int, Tokenizer]:
     """What `train` would give at each size, in ascending order, from one run at the largest."""
     sizes = list(vocab_sizes) if isinstance(vocab_sizes, Iterable) else []
     if not sizes:
@@ -26,21 +28,17 @@ def sweep(inputs: PathName | Iterable[PathName], vocab_sizes: Iterable[int], **o
     return {int(size): largest.truncated(size) for size in sorted(sizes)}
 
 
-class SharedMaterial(Material):
-    """Looks in `counted` before it reads the text. With `keep`, it leaves its counts there for the next."""
-
-    def __init__(self, parts: list[Part], options: TrainOptions, counted: Counted, keep: bool) -> None:
-        super().__init__(parts, options)
-        self._counted, self._keep = counted, keep
-
-    def count(self, pipeline: Pipeline, vocab_size: int | None = None) -> WordCounter:
-        known = next((entry for entry in self._counted if not pipeline.difference(entry[0])), None)
-        if known is None:
-            counter = super().count(pipeline, vocab_size)
-            if not self._keep:
-                return counter
-            self._counted.append(known := (pipeline, counter.take(), self.summary))
-        _, words, self.summary = known
-        counter = WordCounter()
-        counter.add_counts(words)
-        return counter
+def count_or_reuse(
+    kept: KeptCounts, keep: bool, inputs: TrainingInputs, pipeline: Pipeline, workers: Workers, vocab_size: int
+) -> Counted:
+    """As `count_words`, but look in `kept` before reading the text. With `keep`, leave the counts there."""
+    known = next((entry for entry in kept if not pipeline.difference(entry[0])), None)
+    if known is None:
+        counted = count_words(inputs, pipeline, workers, vocab_size)
+        if not keep:
+            return counted
+        kept.append(known := (pipeline, counted.counter.take(), counted.summary))
+    _, words, summary = known
+    counter = WordCounter()
+    counter.add_counts(words)
+    return Counted(counter, summary)

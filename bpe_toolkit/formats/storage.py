@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from bpe_toolkit import __version__
-from bpe_toolkit._runtime.atomic import PathName, check_writable, write_files
+from bpe_toolkit._runtime.atomic import check_writable, write_files
+from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit.errors import FormatError, OutputError, import_extra
 from bpe_toolkit.formats.reading import Finder, read_bytes
 from bpe_toolkit.formats.tokenizer_json import dump, parse

@@ -1,14 +1,14 @@
 """One chunk of a corpus encoded, by the same function on threads or on any executor."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int64s, Unsigned
-from bpe_toolkit.corpus.block import Block, Chunk
+from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.encoding.compiled_model import CompiledModel
 from bpe_toolkit.encoding.encoder import Encoder
 from bpe_toolkit.token_files.decimals import write_decimals
 
@@ -22,19 +22,13 @@ class Piece(NamedTuple):
     unknown: int
     records: bool
     boms: Sequence[int]
-    skipped: Counter[str]
-    consumed: int
-
-
-class EncoderSource(Protocol):
-    def encoder(self, unknown: str, split_special_tokens: bool) -> Encoder: ...
 
 
 @dataclass(frozen=True)
 class ChunkEncoder:
     """Picklable. Every document gets the ids `before` and `after` it."""
 
-    tokenizer: EncoderSource
+    compiled: CompiledModel
     unknown: str
     split_special_tokens: bool
     before: list[int]
@@ -44,16 +38,15 @@ class ChunkEncoder:
 
     @property
     def encoder(self) -> Encoder:
-        return self.tokenizer.encoder(self.unknown, self.split_special_tokens)
+        return self.compiled.encoder(self.unknown == "drop", self.split_special_tokens)
 
-    def encode(self, chunk: Chunk) -> Piece:
-        block = chunk.read()
+    def encode(self, block: Block) -> Piece:
         ids, starts, unknown, _ = self.encoder.encode(block, threads=self.threads)
         if self.before or self.after:
             ids, starts = self._surround(ids, starts, block)
         data = write_decimals(ids, starts, block.unfinished) if self.decimals else ids
         opened = starts[int(block.continues) : -1]
-        return Piece(data, len(ids), opened, unknown, block.records, block.boms, block.skipped, block.consumed)
+        return Piece(data, len(ids), opened, unknown, block.records, block.boms)
 
     def _surround(self, ids: Unsigned, starts: Int64s, block: Block) -> tuple[Unsigned, Int64s]:
         documents, before, after = len(starts) - 1, len(self.before), len(self.after)

@@ -4,7 +4,6 @@ import operator
 import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields
-from hashlib import sha256
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,11 +12,10 @@ import orjson
 from zlib_ng.zlib_ng import crc32  # four times as fast as zlib's, on the one thread that writes
 
 from bpe_toolkit._runtime.arrays import Int64s, Unsigned
-from bpe_toolkit._runtime.atomic import PathName, atomic_files
+from bpe_toolkit._runtime.atomic import atomic_files
+from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit.errors import FormatError, OptionError
 from bpe_toolkit.formats.reading import naming, parse_json, read_bytes
-from bpe_toolkit.formats.tokenizer_json import dump
-from bpe_toolkit.model import Model
 from bpe_toolkit.token_files.encoded_blocks import Piece
 
 FORMAT, VERSION = "bpe_toolkit tokens", 1
@@ -90,11 +88,6 @@ class TokenFile:
             if checksum != expected:
                 path = self.path if array is self.ids else companions(self.path)[0]
                 raise FormatError(f"{path}: damaged, since its checksum is not the one recorded; {_REMEDY}")
-
-
-def fingerprint(model: Model) -> str:
-    """The SHA-256 of the tokenizer.json as we save it, so that the layout of the original does not matter."""
-    return sha256(dump(model)).hexdigest()
 
 
 def companions(path: PathName) -> tuple[Path, Path]:

@@ -5,8 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Unsigned, offsets
-from bpe_toolkit._runtime.pool import Team, ordered_map
-from bpe_toolkit._runtime.progress import progress_bar
+from bpe_toolkit._runtime.pool import ordered_map
+from bpe_toolkit._runtime.team import Team
+from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.corpus.block import BLOCK_SIZE
 from bpe_toolkit.encoding.bpe.word_encoder import WordEncoder
 from bpe_toolkit.model import FALLBACK_TOKENS, Model
@@ -17,7 +18,7 @@ from bpe_toolkit.training.first_tokens import with_tokens
 from bpe_toolkit.training.merges.learner import Learner, StopCriteria
 
 
-def continue_learning(model: Model, words: WordCounts, goal: StopCriteria, threads: int, progress: bool) -> Model:
+def continue_learning(model: Model, words: WordCounts, goal: StopCriteria, workers: Workers) -> Model:
     """Every old id stays, and the new merges rank after the old. The model must be able to encode the words."""
     model = with_tokens(model, [])
     alphabet = ids_as_alphabet(model.id_limit)
@@ -28,8 +29,10 @@ def continue_learning(model: Model, words: WordCounts, goal: StopCriteria, threa
     lengths = np.ones(model.id_limit, np.int64)
     if goal.max_token_length:
         lengths[list(model.tokens)] = [len(t.removeprefix(prefix).removesuffix(suffix)) for t in model.tokens.values()]
-    with Team(threads) as team, progress_bar("Learning", goal.new_tokens, " merges", progress) as advance:
-        return Learner(model, encoded_words(model, words, threads), alphabet, goal, team, lengths).learn(advance)
+    with Team(workers.threads) as team, workers.progress_bar("Learning", goal.new_tokens, " merges") as advance:
+        return Learner(model, encoded_words(model, words, workers.threads), alphabet, goal, team, lengths).learn(
+            advance
+        )
 
 
 def encoded_words(model: Model, words: WordCounts, threads: int) -> WordCounts:

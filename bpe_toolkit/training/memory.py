@@ -1,19 +1,8 @@
 """Whether learning will fit in this machine's memory."""
 
-import re
-from contextlib import suppress
-from pathlib import Path
-
 from bpe_toolkit.errors import BpeError
 
 _OVERHEAD = 300_000_000
-# Where Linux states a limit, and in what unit: the machine, the container in both styles, and `ulimit -v`.
-_LIMITS = [
-    ("/proc/meminfo", r"MemTotal:\s+(\d+)", 1024),
-    ("/sys/fs/cgroup/memory.max", r"(\d+)", 1),
-    ("/sys/fs/cgroup/memory/memory.limit_in_bytes", r"(\d+)", 1),
-    ("/proc/self/limits", r"Max address space\s+(\d+)", 1),
-]
 
 
 def index_room(symbols: int) -> int:
@@ -24,14 +13,6 @@ def index_room(symbols: int) -> int:
 def memory_needed(symbols: int, vocab_size: int) -> int:
     symbol_size, position_size = 2 if vocab_size < 1 << 16 else 4, 4 if symbols < 1 << 32 else 8
     return int(1.25 * symbols * symbol_size) + index_room(symbols) * position_size + _OVERHEAD
-
-
-def memory_limit() -> int | None:
-    limits = []
-    for path, pattern, unit in _LIMITS:
-        with suppress(OSError):
-            limits += [int(number) * unit for number in re.findall(pattern, Path(path).read_text())]
-    return min(limits, default=None)
 
 
 def check_memory(symbols: int, vocab_size: int, limit: int | None) -> None:

@@ -33,6 +33,11 @@ class Pipeline:
         known = (preset.residues + preset.loners for preset in PRESETS.values() if preset.residues)
         return next((letters for letters in known if _upper_casing(letters) == self.model.normalizer), "")
 
+    @property
+    def vocabulary(self) -> set[str]:
+        """The tokens that are known before training, which tell a corpus how to be read."""
+        return {*self.model.vocab, *self.letters}
+
     def splitter(self) -> Splitter:
         return Splitter(replace(self.model, added_tokens=self.cut_tokens))
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from bpe_toolkit._runtime.pool import Team
-from bpe_toolkit._runtime.progress import progress_bar
+from bpe_toolkit._runtime.team import Team
+from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.model import BYTE_CHARACTERS, Model
 from bpe_toolkit.text.alphabet import alphabet_of
@@ -29,11 +29,11 @@ class Trainer:
             raise OptionError(f"the full alphabet has {size} characters, over the limit of {self.limit_alphabet}")
         self._first_model(self._alphabet_tokens(Counter({(character, 0): 1 for character in full})))
 
-    def learn(self, counter: WordCounter, threads: int, progress: bool) -> Model:
+    def learn(self, counter: WordCounter, workers: Workers) -> Model:
         """Learn from the counter's words, which it gives up so that their memory can be reused."""
-        with Team(threads) as team:
+        with Team(workers.threads) as team:
             learner, size = self._learner(counter.take(), team)
-            with progress_bar("Learning", self.vocab_size - size, " merges", progress) as advance:
+            with workers.progress_bar("Learning", self.vocab_size - size, " merges") as advance:
                 return learner.learn(advance)
 
     def _learner(self, words: WordCounts, team: Team) -> tuple[Learner, int]:

@@ -58,7 +58,7 @@ def test_a_listed_unk_token_takes_over(preset, unk, tmp_path, caplog):
 
 
 def test_losing_the_unk_token_is_announced(caplog):
-    assert train_from_iterator(["ACGT"], 20, preset="dna", special_tokens=["<s>"]).model.unk_token is None
+    assert train_from_iterator(["ACGT"], 20, preset="dna", special_tokens=["<s>"])._model.unk_token is None
     assert "Without '[UNK]'" in caplog.text
 
 

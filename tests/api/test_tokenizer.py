@@ -25,7 +25,7 @@ def test_from_pretrained():
 
 
 def test_save_keeps_the_file_and_the_training_record(tmp_path):
-    model = Tokenizer.from_file(FIXTURES / "dna.json").model
+    model = Tokenizer.from_file(FIXTURES / "dna.json")._model
     Tokenizer(model, {"options": {"vocab_size": 64}}).save(tmp_path)
     assert (tmp_path / "tokenizer.json").read_bytes() == (FIXTURES / "dna.json").read_bytes()
     assert json.loads((tmp_path / "training.json").read_text())["options"] == {"vocab_size": 64}
@@ -96,7 +96,7 @@ def test_long_runs(gpt2):
 
 
 def test_pickling_after_use():
-    tokenizer = Tokenizer(ours(byte_toy(["a b"], post_processor=BERT)).model, {"seed": 1})
+    tokenizer = Tokenizer(ours(byte_toy(["a b"], post_processor=BERT))._model, {"seed": 1})
     tokens = tokenizer.tokenize("ab é")
     assert tokenizer.decode([token.id for token in tokens]) == "<s>ab é</s>"
     copy = pickle.loads(pickle.dumps(tokenizer))

@@ -216,10 +216,10 @@ def test_gpt2_files_are_openais_and_come_back_the_same(tmp_path):
         with Path(hf_hub_download(name, file)).open("rb") as theirs, (tmp_path / file).open("rb") as ours:
             assert read(ours) == read(theirs)
     original, back = Tokenizer.from_file(published(name)), Tokenizer.from_file(convert(tmp_path, tmp_path / "t.json"))
-    assert (back.vocab, back.merges, back.model.added_tokens) == (
+    assert (back.vocab, back.merges, back._model.added_tokens) == (
         original.vocab,
         original.merges,
-        original.model.added_tokens,
+        original._model.added_tokens,
     )
     assert our_ids(back) == our_ids(original)
 

@@ -1,12 +1,11 @@
 """Reading a corpus as a consumer would."""
 
 import pickle
-from collections import Counter
 from itertools import pairwise
 
 from bpe_toolkit._runtime.arrays import PADDING
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.read_options import ReadOptions
+from bpe_toolkit.notices import Notices
 
 BLOCK_SIZES = [1, 7, 100, 1 << 20]
 
@@ -23,9 +22,11 @@ def before_a_space(window):
     return window.find(b" ", 1) if b" " in window[1:] else None
 
 
-def blocks(corpus, block_size=1 << 20, find_cut=anywhere):
+def blocks(corpus, block_size=1 << 20, find_cut=anywhere, notices=None):
     """Every chunk goes through a pickle, as it would on its way to a worker."""
-    return [pickle.loads(pickle.dumps(chunk)).read() for chunk in corpus.chunks(find_cut, block_size)]
+    return [
+        pickle.loads(pickle.dumps(chunk)).read() for chunk in corpus.chunks(find_cut, block_size, notices or Notices())
+    ]
 
 
 def joined(blocks):
@@ -44,11 +45,18 @@ def joined(blocks):
 
 
 def read(inputs, block_size=1 << 20, find_cut=anywhere, sequences=False, **options):
-    return joined(blocks(Corpus(inputs, ReadOptions(**options), sequences), block_size, find_cut))
+    corpus = Corpus(inputs, options)
+    return joined(blocks(for_dna(corpus) if sequences else corpus, block_size, find_cut))
+
+
+def for_dna(corpus):
+    return corpus.for_vocabulary("ACGTN-.")
 
 
 def notes(corpus):
-    return corpus.notes(sum((block.skipped for block in blocks(corpus)), Counter()))
+    notices = Notices()
+    notices.update(*(block.notices for block in blocks(corpus, notices=notices)))
+    return corpus.finish(notices)
 
 
 def write(path, content):

@@ -6,7 +6,7 @@ import pytest
 
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import CorpusError
-from tests.corpus.reading import blocks, joined, read, write
+from tests.corpus.reading import blocks, joined, notes, read, write
 
 
 def tree(root, *names):
@@ -31,7 +31,7 @@ def test_a_source_tree_gives_its_text_files_in_order_and_says_what_it_skipped(tm
     corpus = Corpus([root])
     for _ in range(2):
         assert joined(blocks(corpus)) == [b"a/B.py", b"a/b.py", b"b.py", b"linked.py", b"packed", b"z.py"]
-        assert corpus.notes() == [
+        assert notes(corpus) == [
             f"Skipped binary files, such as {root / 'logo.png'}: 1",
             "Skipped broken links and special files: 3",
             f"Skipped files not in UTF-8 (see --encoding), such as {root / 'old.txt'}: 1",

@@ -136,7 +136,7 @@ def test_parquet_rows(tmp_path, kind, block_size):
     assert joined(parts) == [text.encode() for text in texts if text is not None]
     assert parts[-1].locate(parts[-1].size - 1).endswith("a.parquet, row 304, byte 2")
     assert max(block.size for block in parts) <= 2 * block_size
-    assert corpus.notes() == ["Skipped records with no 'text': 2"]
+    assert notes(corpus) == ["Skipped records with no 'text': 2"]
 
 
 def test_a_large_row_group_is_read_in_bounded_memory(tmp_path):

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from bpe_toolkit.corpus import corpus as corpus_module
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.read_options import ReadOptions, parse_sample
+from bpe_toolkit.corpus.read_options import parse_size
 from bpe_toolkit.errors import OptionError
-from tests.corpus.reading import blocks, joined, read, write
+from tests.corpus.reading import blocks, joined, notes, read, write
 from tests.oracles import CORPORA
 
 
@@ -26,10 +26,10 @@ def test_sizes_and_shares():
         70: 70,
         "2.5%": 0.025,
     }
-    assert {size: parse_sample(size) for size in sizes} == sizes
+    assert {size: parse_size(size) for size in sizes} == sizes
     for wrong in ("0", "0%", "101%", "-1MB", "0.1", 0.1, "10 apples", "", "9" * 400):
         with pytest.raises(OptionError, match="such as 500MB"):
-            ReadOptions(sample=wrong)
+            Corpus([], {"sample": wrong})
 
 
 @pytest.mark.parametrize("sample", ["10%", "280kB"])
@@ -37,7 +37,7 @@ def test_one_long_record_is_sampled_all_along(sample):
     corpus = Corpus.of_texts(iter(["".join(f" {number:06}" for number in range(400_000))]), sample)
     text = b"".join(joined(blocks(corpus)))
     assert len(text) == pytest.approx(280_000, rel=0.02)
-    assert corpus.notes() == [f"Sampled {len(text):,} of 2,800,000 bytes with seed 0"]
+    assert notes(corpus) == [f"Sampled {len(text):,} of 2,800,000 bytes with seed 0"]
     tenths, _ = np.histogram(list(map(int, text.split())), 10, (0, 400_000))
     assert all(len(word) == 6 for word in text.split()) and tenths.min() > 3400 and tenths.max() < 4600
 
@@ -79,12 +79,12 @@ def test_a_sample_still_names_its_files_and_what_it_skipped(tmp_path):
     write(tmp_path / "a.jsonl", '{"text": "aaaa"}\n{}\n' * 200)
     write(tmp_path / "b.txt", "b" * 800)
     write(tmp_path / "c.bin", b"\0")
-    corpus = Corpus([tmp_path], ReadOptions(sample=800))
+    corpus = Corpus([tmp_path], {"sample": 800})
     (block,) = blocks(corpus)
     assert [block.locate(at) for at in (0, block.size - 1)] == [
         f"the sample of {tmp_path / n}" for n in ("a.jsonl", "b.txt")
     ]
-    assert corpus.notes()[1:] == [
+    assert notes(corpus)[1:] == [
         f"Skipped binary files, such as {tmp_path / 'c.bin'}: 1",
         "Skipped records with no 'text': 200",
     ]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import CorpusError
-from tests.corpus.reading import BLOCK_SIZES, blocks, joined, nowhere, read, write
+from tests.corpus.reading import BLOCK_SIZES, blocks, joined, notes, nowhere, read, write
 from tests.oracles import CORPORA
 
 SEQUENCES = st.lists(st.text("ACGTNacg", max_size=200), min_size=1, max_size=5)
@@ -117,4 +117,4 @@ def test_a_folder_of_sequences_may_hold_other_files(tmp_path):
     assert Corpus([tmp_path]).looks_like_nucleotides()
     corpus = Corpus([tmp_path], sequences=True)
     assert joined(blocks(corpus)) == [b"ACGT" * 100]
-    assert corpus.notes() == [f"Skipped files that hold no sequences, such as {tmp_path / 'README.txt'}: 1"]
+    assert notes(corpus) == [f"Skipped files that hold no sequences, such as {tmp_path / 'README.txt'}: 1"]

@@ -16,7 +16,6 @@ from xopen import xopen
 from bpe_toolkit.corpus import cuts
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.places import FileRange
-from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.errors import CorpusError, OptionError
 from tests.corpus.reading import BLOCK_SIZES, before_a_space, blocks, joined, nowhere, read, write
 from tests.oracles import CORPORA
@@ -148,7 +147,7 @@ def test_a_pipe_can_be_looked_into_and_then_spooled_to_be_read_twice(tmp_path):
 def test_locate_names_the_file_line_and_column(tmp_path, name, documents, block_size):
     text = ("one line\n" * 40 + "café X\n").encode()
     paths = [write(tmp_path / "first", "a\nb"), write(tmp_path / name, gzip.compress(text) if name == "a.gz" else text)]
-    block = blocks(Corpus(paths, ReadOptions(documents=documents)), block_size, before_a_line_end)[-1]
+    block = blocks(Corpus(paths, {"documents": documents}), block_size, before_a_line_end)[-1]
     assert block.locate(block.size - 2) == f"{paths[1]}, line 41, column 6"
 
 
@@ -157,7 +156,7 @@ def test_wrong_inputs_and_options_are_refused_at_once(tmp_path):
         Corpus([tmp_path, tmp_path / "missing.txt"])
     for wrong in ({"format": "csv"}, {"documents": "page"}, {"encoding": "utf-9"}, {"encoding": "zip"}, {"seed": "1"}):
         with pytest.raises(OptionError, match=next(iter(wrong))):
-            ReadOptions(**wrong)
+            Corpus([], wrong)
 
 
 def test_plain_text_loads_no_library_for_other_formats():

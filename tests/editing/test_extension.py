@@ -46,7 +46,7 @@ def test_the_report_and_the_id_map_agree_with_hugging_face(tmp_path_factory, fir
     before, after = ([oracle(tokenizer).encode(word).ids for word in second] for tokenizer in (old, new))
     assert old.vocab.items() <= new.vocab.items()
     assert new.vocab_size == old.vocab_size + add or set(map(len, after)) == {1}
-    assert unreachable_tokens(new.model) == []
+    assert unreachable_tokens(new._model) == []
     for id_, old_ids in new.id_map["new_to_old"].items():
         assert oracle(old).encode(new.id_to_token(id_)).ids == old_ids
     (report,) = new.training["changes"]
@@ -62,7 +62,7 @@ def test_published_tokenizers_keep_every_id(tmp_path, name):
     theirs, lines = oracle(new), RUSSIAN.read_text("utf-8").splitlines()[:200] + list(old.special_tokens)[:3]
     assert new.vocab_size == old.vocab_size + 3000
     assert oracle(old).get_vocab().items() <= theirs.get_vocab().items()
-    assert unreachable_tokens(new.model) == unreachable_tokens(old.model)
+    assert unreachable_tokens(new._model) == unreachable_tokens(old._model)
     ids = new.encode_batch(lines).tolist()
     assert ids == [found.ids for found in theirs.encode_batch(lines)] == tokenizers_1.encode(tmp_path, lines)
     assert ids == AutoTokenizer.from_pretrained(tmp_path)(lines)["input_ids"]
@@ -115,13 +115,13 @@ def test_characters_get_their_affixes(tmp_path):
 
 
 def test_extending_on_the_same_text_is_training_for_longer(english):
-    assert dump(extend(english, PROSE, 500).model) == dump(train(PROSE, 1500).model)
+    assert dump(extend(english, PROSE, 500)._model) == dump(train(PROSE, 1500)._model)
 
 
 def test_counts_files_weights_and_limits(english, tmp_path):
     count(RUSSIAN, tmp_path / "ru.counts", like=english)
     new = extend(english, [tmp_path / "ru.counts", PROSE], 200, weights=[0.5, 2], max_token_length=4)
-    assert dump(new.model) == dump(extend(english, [RUSSIAN, PROSE], 200, weights=[1, 4], max_token_length=4).model)
+    assert dump(new._model) == dump(extend(english, [RUSSIAN, PROSE], 200, weights=[1, 4], max_token_length=4)._model)
     assert max(map(len, list(new.vocab)[1000:])) == 4
     assert pickle.loads(pickle.dumps(new)).id_map == new.id_map
     count(RUSSIAN, tmp_path / "other.counts", preset="gpt2")

@@ -58,7 +58,7 @@ def test_against_counting_afresh_after_each_removal(tmp_path_factory, first, sec
 
 
 def test_without_a_corpus_the_last_merges_go():
-    assert dump(prune(train(PROSE, 900), vocab_size=500).model) == dump(train(PROSE, 500).model)
+    assert dump(prune(train(PROSE, 900), vocab_size=500)._model) == dump(train(PROSE, 500)._model)
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
@@ -69,7 +69,7 @@ def test_published_tokenizers_keep_their_used_and_added_tokens(tmp_path, name):
     new_ids = new.id_map["old_to_new"]
     assert oracle(new).get_vocab() == {old.id_to_token(id_): new_id for id_, new_id in new_ids.items()}
     assert list(new_ids.values()) == list(range(12_000))
-    assert all(token.id in new_ids for token in old.model.added_tokens)
+    assert all(token.id in new_ids for token in old._model.added_tokens)
     assert not any(len(token) == 1 for token in gone(old, new))
     text = PROSE.read_text("utf-8")
     assert oracle(new).encode(text).ids == [new_ids[id_] for id_ in old.encode(text)]

@@ -18,14 +18,14 @@ def test_each_size_equals_a_separate_run():
     largest = train_from_counts(counts, 10, preset="whitespace")
     for size in (7, 8, 9, 10):
         assert largest.truncated(size).merges == (("a", "b"), ("c", "d"), ("e", "f"))[: size - 7]
-        assert dump(largest.truncated(size).model) == dump(train_from_counts(counts, size, preset="whitespace").model)
+        assert dump(largest.truncated(size)._model) == dump(train_from_counts(counts, size, preset="whitespace")._model)
 
 
 @given(st.dictionaries(st.text("abc", min_size=1, max_size=6), st.integers(1, 9), min_size=1), st.integers(6, 40))
 def test_merges_that_spell_a_special_token_and_running_out_of_pairs(counts, size):
     options = {"preset": "whitespace", "special_tokens": ["ab", "cc", "abc"], "learn_special_text": True}
     largest, separate = (train_from_counts(counts, n, **options) for n in (40, size))
-    assert dump(largest.truncated(size).model) == dump(separate.model)
+    assert dump(largest.truncated(size)._model) == dump(separate._model)
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def from_oracle(built):
 
 
 def oracle(tokenizer):
-    return tokenizers.Tokenizer.from_str(dump(tokenizer.model).decode())
+    return tokenizers.Tokenizer.from_str(dump(tokenizer._model).decode())
 
 
 def written(folder, text):

@@ -16,7 +16,12 @@ from tests.documents import BERT, BOS, ROBERTA, byte_toy, ours
 def test_layouts(post_processor, single, pair, type_ids):
     tokenizer = ours(byte_toy(post_processor=post_processor))
     assert tokenizer.decode(tokenizer.encode("a")) == single
-    assert tokenizer.decode([*tokenizer.template.before, tokenizer.vocab["a"], *tokenizer.template.after]) == single
+    assert (
+        tokenizer.decode(
+            [*tokenizer._compiled.template.before, tokenizer.vocab["a"], *tokenizer._compiled.template.after]
+        )
+        == single
+    )
     assert tokenizer.decode(tokenizer.encode("a", "b")) == pair
     assert tokenizer.decode(tokenizer.encode("a", "b", add_special_tokens=False)) == "ab"
     assert tokenizer.encode_batch(["a"], ["b"]).type_ids.tolist() == type_ids

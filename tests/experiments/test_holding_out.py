@@ -6,7 +6,6 @@ import pytest
 
 from bpe_toolkit import BpeError
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.experiments.holding_out import divided
 from tests.oracles import CORPORA, sample_bases
 
@@ -17,7 +16,7 @@ def documents(corpus):
 
 
 def divide(inputs, share=0.1, seed=0, threads=2, **options):
-    with divided({"c": Corpus(inputs, ReadOptions(**options))}, {"c": share}, seed, threads) as sides:
+    with divided({"c": Corpus(inputs, options)}, {"c": share}, seed, threads) as sides:
         return documents(sides.training["c"]), documents(sides.held_out["c"])
 
 

@@ -56,7 +56,7 @@ def test_each_size_of_a_sweep_equals_a_separate_run():
     swept = sweep(["pairs.jsonl"], [260, 258, 259, 999])
     assert [len(tokenizer.merges) for tokenizer in swept.values()] == [1, 2, 3, 3]
     for size, tokenizer in swept.items():
-        assert dump(tokenizer.model) == dump(train_from_iterator(texts, size).model)
+        assert dump(tokenizer._model) == dump(train_from_iterator(texts, size)._model)
 
 
 def test_a_grid_counts_once_per_pipeline_and_equals_separate_runs(run):
@@ -81,7 +81,7 @@ def test_a_grid_counts_once_per_pipeline_and_equals_separate_runs(run):
     for row in rows:
         options = {key: row[key] for key in ("preset", "max_token_length", "superword_from") if key in row}
         alone = train(["prose.txt"], row["vocab_size"], **options)
-        assert Path("outputs/trial/tokenizers", row["tokenizer"], "tokenizer.json").read_bytes() == dump(alone.model)
+        assert Path("outputs/trial/tokenizers", row["tokenizer"], "tokenizer.json").read_bytes() == dump(alone._model)
         assert evaluate({row["tokenizer"]: alone}, on={"code": CODE})[0].items() <= row.items()
 
 
@@ -125,7 +125,7 @@ def test_a_failed_run_keeps_the_old_results_and_resumes(run, monkeypatch):
     learn = Trainer.learn
 
     def interrupted(trainer, *arguments):
-        if trainer.recipe.model.added_tokens:
+        if trainer.recipe._model.added_tokens:
             raise KeyboardInterrupt
         return learn(trainer, *arguments)
 

@@ -78,13 +78,13 @@ def exercise(tokenizer):
     assert [token.id for token in tokens] == ids
     assert all(0 <= token.start <= token.end <= len(TEXT) for token in tokens)
     assert isinstance(tokenizer.decode([*ids, *tokenizer.vocab.values()]), str)
-    assert Tokenizer(load(dump(tokenizer.model))).encode(TEXT, **options) == ids
+    assert Tokenizer(load(dump(tokenizer._model))).encode(TEXT, **options) == ids
     json.dumps(inspect(tokenizer))
     try:
         batch = tokenizer.encode_batch(["a b", TEXT], [TEXT, "c"], truncation=True, padding=True)
     except (EncodingError, OptionError):
         return
-    assert batch.ids.max(initial=0) <= tokenizer.model.id_limit
+    assert batch.ids.max(initial=0) <= tokenizer._model.id_limit
 
 
 @pytest.mark.parametrize("name", LAYOUTS)

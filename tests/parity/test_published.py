@@ -45,7 +45,7 @@ def test_any_strings(name, texts, add_special_tokens):
 @given(data=st.data(), skip=st.booleans())
 def test_any_ids(name, data, skip):
     tokenizer, oracle = both_published(name)
-    added = [token.id for token in tokenizer.model.added_tokens]
+    added = [token.id for token in tokenizer._model.added_tokens]
     ids = data.draw(st.lists(st.integers(0, 300) | st.integers(0, tokenizer.vocab_size - 1) | st.sampled_from(added)))
     assert tokenizer.decode(ids, skip_special_tokens=skip) == oracle.decode(ids, skip_special_tokens=skip)
 

@@ -116,7 +116,7 @@ def check_random_pipeline(stages, corpus, texts):
     unmaps = any(step["type"] == "ByteLevel" for step in steps(document["decoder"]))
     normalize = oracle.normalizer.normalize_str if oracle.normalizer else str
     plain = all((token["content"] + normalize(token["content"])).isascii() for token in document["added_tokens"])
-    decoded = (plain or not unmaps) and not (tokenizer.model.byte_level and document["decoder"] is None)
+    decoded = (plain or not unmaps) and not (tokenizer._model.byte_level and document["decoder"] is None)
     texts = texts + corpus[:2]
     assert_same(tokenizer, oracle, texts, decoded=decoded)
     assert_same(tokenizer, oracle, texts, texts[::-1], decoded=False)

@@ -15,13 +15,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bpe_toolkit import Tokenizer, decode_file, encode_files, encode_texts, load_tokens, train, train_from_iterator
-from bpe_toolkit.api.token_files import WriteOptions, encode_corpus
+from bpe_toolkit._runtime.options import checked
+from bpe_toolkit.api.token_files import encode_corpora
 from bpe_toolkit.corpus import block
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.errors import CorpusError, EncodingError, FormatError, OptionError
 from bpe_toolkit.model import Model
 from bpe_toolkit.token_files import restoring
+from bpe_toolkit.token_files.write_options import WriteOptions
 from tests.corpus.reading import write
 from tests.oracles import CORPORA, FIXTURES, published
 
@@ -100,8 +101,8 @@ def test_text_files_come_back_as_they_were_and_records_one_per_line(
     lines = [text + "\n" for text in records]
     assert decoded(small, tokens.path).decode() == "".join([*files[:1], *lines, *files[1:]])
 
-    reading = ReadOptions(documents=options.pop("documents"))
-    encode_corpus(small, Corpus(paths, reading), decimals := io.BytesIO(), WriteOptions(**options))
+    reading = {"documents": options.pop("documents")}
+    encode_corpora(small, [Corpus(paths, reading)], decimals := io.BytesIO(), checked(WriteOptions, options))
     assert decimals.getvalue().decode() == "".join(" ".join(map(str, row)) + "\n" for row in tokens)
 
 

@@ -92,7 +92,7 @@ def test_protein_under_dna():
 
 
 def test_byte_fallback_tokens_are_kept_and_never_learnt():
-    like = train_from_iterator(["a"], 10, preset="whitespace").model
+    like = train_from_iterator(["a"], 10, preset="whitespace")._model
     like = Tokenizer(replace(like, byte_fallback=True, pre_tokenizer={"type": "WhitespaceSplit"}))
     tokenizer = train_from_iterator(["<0x41>"] * 5, 1000, like=like)
     assert [token.text for token in tokenizer.tokenize("Aé")] == ["<0x41>", "<0xC3>", "<0xA9>"]
@@ -100,7 +100,7 @@ def test_byte_fallback_tokens_are_kept_and_never_learnt():
 
 
 def test_every_affixed_form_has_a_token():
-    like = Tokenizer(replace(train_from_iterator(["a"], 300).model, end_of_word_suffix="</w>"))
+    like = Tokenizer(replace(train_from_iterator(["a"], 300)._model, end_of_word_suffix="</w>"))
     tokenizer = train_from_iterator(["ab"], 1000, like=like)
     assert [token.text for token in tokenizer.tokenize("ba")] == ["b", "a</w>"]
 
@@ -116,7 +116,7 @@ def test_weights(tmp_path):
 
 def test_any_executor_counts_as_threads_do():
     with ThreadPoolExecutor(2) as executor:
-        assert dump(train(CORPORA / "code", 900, executor=executor).model) == dump(train(CORPORA / "code", 900).model)
+        assert dump(train(CORPORA / "code", 900, executor=executor)._model) == dump(train(CORPORA / "code", 900)._model)
 
 
 def test_superwords_continue_a_plain_vocabulary():

@@ -23,7 +23,7 @@ SAMPLES = {"dna": "dna.fa", "protein": "protein.fa", "code": "code.txt"}
 
 def trained_by_hugging_face(ours, texts, vocab_size, **options):
     """The oracle's own training, on the pipeline that we saved."""
-    saved = json.loads(dump(ours.model))
+    saved = json.loads(dump(ours._model))
     saved["added_tokens"] = []
     saved["model"].update(vocab={}, merges=[])
     oracle = tokenizers.Tokenizer.from_str(json.dumps(saved))
@@ -56,7 +56,7 @@ def test_random_corpora(texts, preset, specials, full, extra, min_frequency, max
         min_frequency=min_frequency,
         max_token_length=max_length,
     )
-    assert dump(ours.model) == trained_by_hugging_face(
+    assert dump(ours._model) == trained_by_hugging_face(
         ours,
         texts,
         size,
@@ -94,7 +94,7 @@ def test_any_room_for_the_index_gives_the_naive_merges(counts, size, max_length,
 def test_real_text(name):
     ours = train(CORPORA / name, 6000, preset="gpt2", documents="line", alphabet="seen")
     lines = [line.decode() for line in (CORPORA / name).open("rb")]
-    assert dump(ours.model) == trained_by_hugging_face(ours, lines, 6000)
+    assert dump(ours._model) == trained_by_hugging_face(ours, lines, 6000)
 
 
 def test_real_dna():
@@ -103,7 +103,7 @@ def test_real_dna():
     ours = train_from_iterator(records, 1500, preset="dna")
     letters = list(PRESETS["dna"].residues + PRESETS["dna"].loners)
     options = {"special_tokens": list(PRESETS["dna"].special_tokens), "initial_alphabet": letters}
-    assert dump(ours.model) == trained_by_hugging_face(ours, records, 1500, **options)
+    assert dump(ours._model) == trained_by_hugging_face(ours, records, 1500, **options)
 
 
 def test_more_tokens_than_sixteen_bits_hold():
@@ -111,18 +111,18 @@ def test_more_tokens_than_sixteen_bits_hold():
     texts = ["".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=12)) for _ in range(20_000)]
     ours = train_from_iterator(texts, 70_000, preset="whitespace", special_tokens=[])
     assert ours.vocab_size == 70_000
-    assert dump(ours.model) == trained_by_hugging_face(ours, texts, 70_000)
+    assert dump(ours._model) == trained_by_hugging_face(ours, texts, 70_000)
 
 
 @pytest.mark.parametrize("preset", ["text", "code", "dna"])
 def test_threads_and_block_size_change_nothing(preset, monkeypatch):
     inputs = [CORPORA / SAMPLES.get(preset, "multilingual.txt")]
-    expected = dump(train(inputs, 2000, preset=preset, threads=1).model)
+    expected = dump(train(inputs, 2000, preset=preset, threads=1)._model)
     monkeypatch.setattr(block, "BLOCK_SIZE", 3000)
     monkeypatch.setattr(tally, "_MAX_PRIVATE_WORDS", 500)
     monkeypatch.setattr(symbols, "_POSITIONS_PER_WORKER", 1000)
     monkeypatch.setattr(learner, "_POSITIONS_PER_WORKER", 50)
-    assert dump(train(inputs, 2000, preset=preset, threads=5).model) == expected
+    assert dump(train(inputs, 2000, preset=preset, threads=5)._model) == expected
 
 
 def test_english_reference_byte_for_byte(bpe, tmp_path):

@@ -1,20 +1,20 @@
 """Counting the words of a corpus, on threads or on any executor."""
 
 import threading
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor
+from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint32s
 from bpe_toolkit._runtime.jit import kernel, signed
-from bpe_toolkit._runtime.pool import ordered_map
-from bpe_toolkit.corpus.block import Block, Chunk, bundles
+from bpe_toolkit._runtime.workers import Workers
+from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.mapping import map_blocks
 from bpe_toolkit.corpus.scan import first_invalid_byte
 from bpe_toolkit.errors import CorpusError
+from bpe_toolkit.notices import Notices
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.text.splitter import Splitter
 from bpe_toolkit.text.words import Words
@@ -22,14 +22,6 @@ from bpe_toolkit.training.counting.word_counts import WordCounter, WordCounts
 
 # A thread hands its counts over at this size, so that memory follows the distinct words and not the cores.
 _MAX_PRIVATE_WORDS, _MAX_PRIVATE_BYTES = 1 << 19, 1 << 26
-
-
-class Progress(NamedTuple):
-    """What one step of counting got through."""
-
-    size: int  # bytes of text
-    consumed: int  # bytes of input
-    skipped: Counter[str]
 
 
 class Tally:
@@ -41,17 +33,18 @@ class Tally:
         self._idle: list[WordCounter] = []
         self._lock = threading.Lock()
 
-    def count(self, chunks: Iterable[Chunk], workers: int, executor: Executor | None) -> Iterator[Progress]:
-        if executor is None:
-            yield from ordered_map(self._count_chunk, chunks, workers)
+    def count(self, corpus: Corpus, workers: Workers, notices: Notices) -> Iterator[int]:
+        """Yields the size of each block as it is counted."""
+        find_cut = self.splitter.find_cut
+        if workers.executor is None:
+            yield from map_blocks(self._count_block, corpus, find_cut, workers, "Counting", notices)
             while self._idle:
                 self.total.absorb(self._idle.pop())
             return
-        for steps, words in ordered_map(
-            partial(_count_task, self.splitter, self._letters), bundles(chunks), workers, executor
-        ):
+        task = partial(_count_task, self.splitter, self._letters)
+        for size, words in map_blocks(task, corpus, find_cut, workers, "Counting", notices):
             self.total.add_counts(words)
-            yield from steps
+            yield size
 
     def split(self, block: Block) -> Words:
         if not self.splitter.raw_bytes and (at := first_invalid_byte(block.data, block.starts)) is not None:
@@ -61,8 +54,7 @@ class Tally:
             _check_letters(self._letters, words, block)
         return words
 
-    def _count_chunk(self, chunk: Chunk) -> Progress:
-        block = chunk.read()
+    def _count_block(self, block: Block) -> int:
         words = self.split(block)
         try:
             counter = self._idle.pop()
@@ -73,12 +65,13 @@ class Tally:
             with self._lock:
                 self.total.absorb(counter)
         self._idle.append(counter)
-        return Progress(block.size, block.consumed, block.skipped)
+        return block.size
 
 
-def _count_task(splitter: Splitter, letters: str, chunks: list[Chunk]) -> tuple[list[Progress], WordCounts]:
-    tally = Tally(splitter, letters)
-    return list(tally.count(chunks, 1, None)), tally.total.take()
+def _count_task(splitter: Splitter, letters: str, block: Block) -> tuple[int, WordCounts]:
+    words, counter = Tally(splitter, letters).split(block), WordCounter()
+    counter.add(words.data, words.starts, words.ends)
+    return block.size, counter.take()
 
 
 def _check_letters(letters: str, words: Words, block: Block) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from bpe_toolkit._runtime.arrays import Int64s, Records, Unsigned, aligned_zeros, offsets
 from bpe_toolkit._runtime.intrinsics import prefetch
 from bpe_toolkit._runtime.jit import inline, kernel
-from bpe_toolkit._runtime.pool import Team
+from bpe_toolkit._runtime.team import Team
 from bpe_toolkit.training.merges.pair_index import (
     BIN_SIZE,
     BINS,

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Integers, Unsigned
-from bpe_toolkit._runtime.pool import Team
+from bpe_toolkit._runtime.team import Team
 from bpe_toolkit.model import MAX_IDS, Model
 from bpe_toolkit.text.alphabet import Alphabet
 from bpe_toolkit.training.counting.word_counts import WordCounts

@@ -57,13 +57,13 @@ def test_a_chromosome_in_pieces(monkeypatch):
     bases = sample_bases() + "A" * 10_001 + "AC" * 5000
     monkeypatch.setattr(long_words, "PIECE", 1000)
     monkeypatch.setattr(word_encoder, "PIECE", 1000)
-    oracle = tokenizers.Tokenizer.from_str(dump(tokenizer.model).decode())
+    oracle = tokenizers.Tokenizer.from_str(dump(tokenizer._model).decode())
     assert tokenizer.encode(bases) == oracle.encode(bases).ids
 
 
 @pytest.mark.parametrize("ignore_merges", [False, True])
 def test_a_full_cache_starts_again(ignore_merges, monkeypatch):
-    model = replace(Tokenizer.from_file(published("openai-community/gpt2")).model, ignore_merges=ignore_merges)
+    model = replace(Tokenizer.from_file(published("openai-community/gpt2"))._model, ignore_merges=ignore_merges)
     monkeypatch.setattr(word_cache, "_MAX_WORDS", 1)
     rng = random.Random(0)
     text = (CORPORA / "multilingual.txt").read_text() + " ".join(rng.randbytes(9).hex() for _ in range(20_000))
@@ -73,7 +73,7 @@ def test_a_full_cache_starts_again(ignore_merges, monkeypatch):
 @pytest.mark.parametrize("spare_tokens", [0, 70_000])
 def test_many_new_words_of_every_length(spare_tokens):
     """Their lengths cross those at which a key, a tree or the cache changes form. The spare tokens widen the ids."""
-    model = Tokenizer.from_file(published("openai-community/gpt2")).model
+    model = Tokenizer.from_file(published("openai-community/gpt2"))._model
     spares = {f"<spare {number}>": model.id_limit + number for number in range(spare_tokens)}
     model = replace(model, vocab=model.vocab | spares)
     rng, letters = random.Random(0), "".join(filter(str.isalpha, (CORPORA / "prose.txt").read_text()))

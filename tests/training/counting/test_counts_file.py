@@ -13,7 +13,7 @@ def test_shards_counted_apart_give_the_same_tokenizer(bpe, tmp_path):
     shards = [tmp_path / f"{number}.counts" for number in range(2)]
     for source, shard in zip(FILES, shards, strict=False):
         assert bpe("count", source, "--preset", "code", "-o", shard).exit_code == 0
-    assert dump(train([*shards, FILES[2]], 2000).model) == dump(train(FILES, 2000, preset="code").model)
+    assert dump(train([*shards, FILES[2]], 2000)._model) == dump(train(FILES, 2000, preset="code")._model)
 
 
 def test_the_file_does_not_depend_on_order_or_threads(tmp_path):
@@ -24,11 +24,11 @@ def test_the_file_does_not_depend_on_order_or_threads(tmp_path):
 
 def test_dna_counts_remember_their_alphabet(tmp_path):
     count(CORPORA / "dna.fa", tmp_path / "dna.counts")
-    assert dump(train(tmp_path / "dna.counts", 99).model) == dump(train(CORPORA / "dna.fa", 99).model)
+    assert dump(train(tmp_path / "dna.counts", 99)._model) == dump(train(CORPORA / "dna.fa", 99)._model)
 
 
 def test_version_1_still_opens():
-    assert dump(train(FIXTURES / "english-v1.counts", 300).model) == dump(train(FIXTURES / "english.txt", 300).model)
+    assert dump(train(FIXTURES / "english-v1.counts", 300)._model) == dump(train(FIXTURES / "english.txt", 300)._model)
 
 
 @pytest.mark.parametrize(

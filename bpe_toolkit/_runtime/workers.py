@@ -1,0 +1,95 @@
+"""Where work runs: on this machine's threads, or on an executor such as a Dask cluster."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Executor, Future
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, Protocol, TypedDict, runtime_checkable
+
+from bpe_toolkit._runtime.options import Option, PathName, only
+from bpe_toolkit._runtime.pool import MAX_THREADS, Item, Result, ordered_map, thread_count
+from bpe_toolkit._runtime.progress import Advance, progress_bar
+
+
+@runtime_checkable
+class DaskClient(Protocol):
+    """A `distributed.Client`."""
+
+    def get_executor(self) -> Any: ...
+
+
+class WorkOptions(TypedDict, total=False):
+    """How the work is done, which never changes the result."""
+
+    threads: Annotated[int | None, Option("Threads to use.  [default: one per core]", "N", least=1, most=MAX_THREADS)]
+    scheduler: Annotated[str | None, Option("Share the work among this Dask scheduler's workers.", "ADDRESS")]
+    executor: Annotated[Executor | DaskClient | None, Option("Share the work on this; it is left running.", flag="")]
+    progress: Annotated[bool, Option("Show progress on standard error.", default=False, flag="")]
+
+
+@dataclass(frozen=True)
+class Workers:
+    """This machine's threads, the executor if there is one, and whether to show progress."""
+
+    threads: int = 1
+    progress: bool = False
+    executor: Executor | None = None
+    slots: int = 0  # how many tasks the executor runs at once
+
+    @property
+    def count(self) -> int:
+        """How many calls of `map`'s function run at once."""
+        return self.slots if self.executor else self.threads
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Like map(), in parallel, with a few items per worker in flight. For an executor, all must pickle."""
+        if self.executor is None:
+            yield from ordered_map(function, items, self.threads)
+            return
+        pending: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                pending.append(self.executor.submit(function, item))
+                if len(pending) > 2 * self.slots:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
+
+    def can_see(self, paths: Iterable[PathName]) -> bool:
+        """Whether the workers have these files too, as they do on shared storage."""
+        if self.executor is None:
+            return True
+        look = partial(_sizes_and_dates, [os.path.realpath(path) for path in paths])
+        on_every_worker = getattr(self.executor, "on_every_worker", None)
+        answers = on_every_worker(look) if on_every_worker else [self.executor.submit(look).result()]
+        return all(answer == look() for answer in answers)
+
+    def progress_bar(self, label: str, total: int | None, unit: str) -> AbstractContextManager[Advance]:
+        return progress_bar(label, total, unit, self.progress)
+
+
+@contextmanager
+def open_workers(options: Mapping[str, Any]) -> Iterator[Workers]:
+    """The workers that the WorkOptions among these ask for. Failures of a cluster leave as our own errors."""
+    work = only(WorkOptions, options)
+    threads = thread_count(work["threads"])
+    if work["scheduler"] is None and work["executor"] is None:
+        yield Workers(threads, work["progress"])
+        return
+    from bpe_toolkit._runtime.cluster import connect
+
+    with connect(work["scheduler"], work["executor"]) as (executor, slots):
+        yield Workers(threads, work["progress"], executor, slots)
+
+
+def _sizes_and_dates(paths: list[str]) -> list[tuple[int, int]] | None:
+    try:
+        return [(status.st_size, int(status.st_mtime)) for status in map(os.stat, paths)]
+    except OSError:
+        return None

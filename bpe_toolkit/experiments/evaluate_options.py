@@ -1,0 +1,24 @@
+"""The options of evaluation. The command line imports this before it needs NumPy."""
+
+from typing import Annotated
+
+from bpe_toolkit._runtime.options import Option, PathName
+from bpe_toolkit._runtime.workers import WorkOptions
+from bpe_toolkit.corpus.read_options import ReadOptions
+
+LONGEST_KMER = 10
+
+
+class EvaluateOptions(ReadOptions, WorkOptions, total=False):
+    """The options of `evaluate`."""
+
+    html: Annotated[PathName | None, Option("Also write a page with plots and text coloured by token.", "FILE")]
+    kmer: Annotated[
+        int | None,
+        Option(
+            "Length of the k-mers to compare with.  [default: for DNA, the longest that fit in each vocabulary]",
+            "K",
+            least=1,
+            most=LONGEST_KMER,
+        ),
+    ]
