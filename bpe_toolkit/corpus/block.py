@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s
 from bpe_toolkit.notices import Notices
 
 BLOCK_SIZE = 1 << 20
+
+# Keys of Notices.found: the sequences read, their letters, and the N among those. On forward strands only.
+RECORDS, BASES, GAPS = "records", "bases", "gaps"
 
 # Given a window from the middle of a document: an index where it may be cut without changing its words, if any.
 FindCut = Callable[[bytes], int | None]
@@ -44,6 +48,20 @@ class Numbered:
 
 
 @dataclass(frozen=True)
+class Metadata:
+    """What the source says of each document of a block, a continued one included.
+
+    Character p of document i is at positions[i] + p in its source. On a reverse strand, positions fall instead:
+    characters p to q are the reverse complement of positions[i] - q to positions[i] - p.
+    """
+
+    names: list[str]  # of a FASTA or FASTQ record, or else of the file
+    positions: Int64s
+    headers: list[str] | None = None  # of FASTA or FASTQ records: the whole line, without its > or @
+    columns: Any = None  # the columns to keep, as a pyarrow Table with the reader's schema
+
+
+@dataclass(frozen=True)
 class Block:
     """Document i is data[starts[i] : starts[i + 1]]. The data is writable and ends in PADDING spare bytes."""
 
@@ -56,6 +74,8 @@ class Block:
     framing: int = 0  # bytes of input that are not text: headers, line ends, JSON
     records: bool = False  # the documents were records or lines, and have lost the line ends between them
     boms: Sequence[int] = ()  # the documents that have lost a byte order mark
+    reverse: NDArray[np.bool_] | None = None  # the documents that are the reverse complement of the one before
+    metadata: Metadata | None = None  # only from FileReader.with_metadata
 
     @property
     def size(self) -> int:

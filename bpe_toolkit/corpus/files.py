@@ -1,11 +1,12 @@
 """Files as chunks: big plain ones by byte range, streams piece by piece, and small ones many at a time."""
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from string import ascii_uppercase
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +30,8 @@ class FileReader:
     options: ReadOptions
     has_sequence_files: bool  # in folders
     sequences: bool = False  # each line of a plain file is a document, and FASTA and FASTQ are known by content too
+    metadata: bool = False  # blocks come with their Metadata
+    schema: Any = None  # of Metadata.columns, if there are columns to keep
 
     @classmethod
     def of(cls, sources: list[Source], options: ReadOptions) -> "FileReader":
@@ -38,6 +41,10 @@ class FileReader:
         """The reader for a tokenizer with these tokens."""
         characters = {token for token in tokens if len(token) == 1}
         return replace(self, sequences={"A", "C", "G", "-", "."} <= characters <= set(ascii_uppercase + "*-."))
+
+    def with_metadata(self, sources: list[Source], keep: Sequence[str] = ()) -> "FileReader":
+        """The reader whose blocks have Metadata. Typing the columns to keep may take a pass over `sources`."""
+        return replace(self, metadata=True)
 
     def is_plain(self, source: Source) -> bool:
         """Whether the source's text is its stored bytes, so that its size measures the work."""

@@ -1,5 +1,6 @@
 """Whether inputs are DNA or RNA, which decides the default preset. Their order never matters, and pipes stay unread."""
 
+from collections.abc import Collection
 from contextlib import closing, suppress
 
 from bpe_toolkit.corpus.kinds import (
@@ -13,6 +14,14 @@ from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.corpus.sources import Source, UndecodableError, open_source, peek
 
 _VOTERS = 16  # of files whose names say FASTA or FASTQ, only the largest are looked into
+
+
+def vocabulary_kind(tokens: Collection[str]) -> str | None:
+    """What a tokenizer with these tokens is for: "dna", "protein", or None for text."""
+    characters = {token for token in tokens if len(token) == 1}
+    if not {"A", "C", "G"} <= characters or not characters.isdisjoint(" \nĠ▁"):
+        return None
+    return "protein" if set("EFILPQ") <= characters else "dna"
 
 
 def sequence_kind(sources: list[tuple[Source, ReadOptions]]) -> str | None:
