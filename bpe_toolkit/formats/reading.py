@@ -1,5 +1,6 @@
 """Reading a file of bounded size, with errors that name it."""
 
+import io
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -36,6 +37,14 @@ def read_bytes(path: Path) -> bytes:
     if max(size, len(data)) > MAX_FILE_SIZE:
         raise FormatError(f"{path}: larger than the limit of {MAX_FILE_SIZE >> 20} MiB; is it really a tokenizer?")
     return data.removeprefix(BOM)
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8 file, with its line ends as LF."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), encoding="utf-8").read()
+    except UnicodeDecodeError as error:
+        raise FormatError(f"{path}: byte {error.start:,} is not UTF-8; save the file in that encoding") from error
 
 
 def parse_json(data: bytes) -> Any:

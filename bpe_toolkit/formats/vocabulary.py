@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int32s
+from bpe_toolkit.errors import OptionError
 from bpe_toolkit.formats.lookup import ABSENT, merge_ids
 from bpe_toolkit.formats.schema import brief, refuse, token_id
-from bpe_toolkit.model import BYTE_CHARACTERS, FALLBACK_TOKENS, MAX_IDS, MAX_MERGES, AddedToken, Model
+from bpe_toolkit.model import BYTE_CHARACTERS, CHARACTER_BYTES, FALLBACK_TOKENS, MAX_IDS, MAX_MERGES, AddedToken, Model
 
 VERSION_LINE = "#version"  # heads a merges.txt; Hugging Face skips every "a b" merge that starts so
 UTF8_BYTES = frozenset([*range(0xC0), *range(0xC2, 0xF5)])  # the other 13 occur in no text
@@ -109,6 +110,33 @@ def with_added_tokens(model: Model, tokens: Iterable[AddedToken]) -> Model:
         if (number := vocab.setdefault(token.content, token.id)) != token.id:
             refuse("special tokens", f"{brief(token.content)} has id {number} already, not {token.id}; use that id")
     return replace(model, vocab=read_vocab(vocab, "special tokens"), added_tokens=added)
+
+
+def with_new_tokens(model: Model, contents: Iterable[str], *, special: bool) -> Model:
+    """The model with these as added tokens. One that has an id keeps it, and the others follow the highest."""
+    added, next_id = {token.content: token for token in model.added_tokens}, model.id_limit
+    for content in contents:
+        if content in added:
+            added[content] = replace(added[content], special=special or added[content].special)
+            continue
+        check_token_text(content, model.byte_level)
+        added[content] = AddedToken(model.vocab.get(content, next_id), content, special=special)
+        if content not in model.vocab:
+            next_id += 1
+    if next_id > MAX_IDS:
+        raise OptionError(f"that makes more ids than the limit of {MAX_IDS:,}; add fewer tokens")
+    return replace(model, added_tokens=tuple(sorted(added.values(), key=lambda token: token.id)))
+
+
+def check_token_text(content: str, byte_level: bool) -> None:
+    """Refuse a text that could not be saved as an added token, or that would not decode to itself."""
+    if not content or any("\ud800" <= character <= "\udfff" for character in content):
+        raise OptionError(f"the token {content!r} is empty or is not valid Unicode")
+    if byte_level and not content.isascii() and all(character in CHARACTER_BYTES for character in content):
+        raise OptionError(
+            f"the token {content!r} would be decoded as other bytes by Hugging Face's byte-level decoder; "
+            "spell it in ASCII"
+        )
 
 
 def check_added_tokens(model: Model, path: str) -> None:
