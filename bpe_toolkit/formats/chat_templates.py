@@ -62,7 +62,9 @@ def with_config_of(source: Model, model: Model) -> Model:
     return replace(model, config=with_templates(config, usable_templates(templates_in(config), gone, lost_roles)))
 
 
-def usable_templates(templates: Mapping[str, str], gone: Collection[str], lost_roles: Collection[str]) -> dict[str, str]:
+def usable_templates(
+    templates: Mapping[str, str], gone: Collection[str], lost_roles: Collection[str]
+) -> dict[str, str]:
     """The templates that use none of these tokens and roles. Each of the others gets a notice."""
     kept = {}
     for name, template in templates.items():

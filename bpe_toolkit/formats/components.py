@@ -82,6 +82,7 @@ NORMALIZER = stage(
     Strip=record(strip_left=flag, strip_right=flag),
     Replace=_replace,
     Prepend=record(prepend=string),
+    Precompiled=record(precompiled_charsmap=string),
     BertNormalizer=record(clean_text=flag, handle_chinese_chars=flag, strip_accents=optional(flag), lowercase=flag),
 )
 PRE_TOKENIZER = stage(
