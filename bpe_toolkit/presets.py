@@ -19,7 +19,7 @@ _O200K = (
     rf"|[^\r\n\p{{L}}\p{{N}}]?{_UPPER}+{_LOWER}*{_CONTRACTIONS}?"
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|" + _SPACES
 )
-_TEXT = _CONTRACTIONS + r"|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}{1,3}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|" + _SPACES
+_TEXT = _CONTRACTIONS + r"|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|" + _SPACES
 # One identifier or number, with the punctuation and spaces before it. The last on a line also takes all that follows,
 # up to the end of the next line's indentation. Digits come three at most in a row.
 _GAP, _NAME = r"[^\p{L}\p{M}\p{N}_\n]", r"[\p{L}\p{M}_]+\p{N}{0,3}"
@@ -31,7 +31,7 @@ CODE_LINE_PATTERN = r"[^\n]*\n\s*|[^\n]+"
 
 @dataclass(frozen=True)
 class Preset:
-    """Byte-level with a pattern; or a sequence alphabet; or, with neither, Hugging Face's Whitespace layout."""
+    """A ready-made pipeline: byte-level if it has a pattern, for sequences if it has residues, else `Whitespace`."""
 
     summary: str
     pattern: str | None = None
@@ -40,13 +40,18 @@ class Preset:
     residues: str = ""  # letters that merge
     loners: str = ""  # letters that have ids and never merge
 
+    @property
+    def letters(self) -> str:
+        """The whole alphabet of a preset for sequences."""
+        return self.residues + self.loners
+
 
 _END_OF_TEXT = ("<|endoftext|>",)
 _BERT = ("[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]")
 
 PresetName = Literal["text", "code", "dna", "protein", "whitespace", "gpt2", "gpt4", "llama3", "qwen2", "o200k"]
 PRESETS: dict[str, Preset] = {
-    "text": Preset("Llama-3's split, with combining marks kept in their word", _TEXT, _END_OF_TEXT),
+    "text": Preset("Qwen 3.5's split: marks stay in their word, and digits are single", _TEXT, _END_OF_TEXT),
     "code": Preset("a split chosen for compressing source code", _CODE, _END_OF_TEXT),
     "dna": Preset("runs of ACGTU, upper-cased", None, _BERT, "[UNK]", "ACGTU", "NRYSWKMBDHV-."),
     "protein": Preset("runs of amino acids, upper-cased", None, _BERT, "[UNK]", "ACDEFGHIKLMNPQRSTVWY", "BJOUXZ*-."),
