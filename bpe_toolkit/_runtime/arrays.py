@@ -1,18 +1,35 @@
-"""Array types, and buffers that kernels may read a little past."""
+"""Array types, and buffers that kernels may read a little past.
 
-from typing import Any
+A kernel is compiled for the types in its annotations. There, an array is contiguous and has one dimension, unless it is
+a `Matrix` or a `Cube`. Records name their dtype, as in `Annotated[Records, SLOT]`.
+"""
+
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+
+class OneOf:
+    """The dtypes that an array may have. A kernel is compiled for each, and arrays that share a OneOf agree."""
+
+    def __init__(self, *dtypes: type[np.generic]) -> None:
+        self.dtypes = dtypes
+
+
+Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 Uint16s = NDArray[np.uint16]
 Int32s = NDArray[np.int32]
 Uint32s = NDArray[np.uint32]
 Int64s = NDArray[np.int64]
-Unsigned = NDArray[np.unsignedinteger]  # as narrow as its values allow
-Integers = NDArray[np.integer]
+Unsigned = Annotated[NDArray[np.unsignedinteger], OneOf(np.uint16, np.uint32)]  # as narrow as its values allow
+Integers = Annotated[NDArray[np.integer], OneOf(np.uint32, np.int64)]
 Records = NDArray[np.void]
+
+_Array = TypeVar("_Array")
+Matrix: TypeAlias = Annotated[_Array, 2]  # Matrix[Int64s] has two dimensions
+Cube: TypeAlias = Annotated[_Array, 3]
 
 PADDING = 64  # spare bytes, of any value, after the text in a buffer: wide loads stay inside it
 CACHE_LINE = 64

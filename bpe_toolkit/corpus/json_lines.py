@@ -7,11 +7,10 @@ It declines whatever it is not sure of, and Python's json module then has the la
 import json
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s
 from bpe_toolkit._runtime.intrinsics import bytes_within, load64, store64, trailing_zeros
-from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.places import LineError
 from bpe_toolkit.notices import Notices
@@ -81,9 +80,7 @@ def _encoded(value: object, key: str, line: int) -> bytes:
 
 
 @kernel
-def _parse(
-    data: Bytes, lines: Int64s, first: int, key: Bytes, out: Bytes, starts: Int64s, kinds: NDArray[np.uint8]
-) -> int:
+def _parse(data: Bytes, lines: Int64s, first: int, key: Bytes, out: Bytes, starts: Int64s, kinds: Bytes) -> int:
     """Append the text of each line from `first` on to `out`. Return the line at which it stopped."""
     for line in range(first, len(kinds)):
         kinds[line], starts[line + 1] = _record(data, lines[line], lines[line + 1], key, out, starts[line])

@@ -4,7 +4,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s
 from bpe_toolkit._runtime.intrinsics import below, bytes_within, count_ones, trailing_zeros
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.kernels import kernel
 
 NEWLINE = 10
 

@@ -1,11 +1,10 @@
 """FASTA, FASTQ and one sequence per line. Letters move down within the buffer, so a chromosome is never copied."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s
+from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s
 from bpe_toolkit._runtime.intrinsics import bytes_within, load64, store64
-from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.places import LineError
 
@@ -45,7 +44,7 @@ def _trimmed_length(data: Bytes, lines: Int64s, line: int) -> int:
 
 
 @kernel
-def _mark_reads(data: Bytes, lines: Int64s, is_sequence: NDArray[np.bool_]) -> int:
+def _mark_reads(data: Bytes, lines: Int64s, is_sequence: Bools) -> int:
     """Return the first line of the first broken record, or -1."""
     line, count = 0, len(is_sequence)
     while line < count:
@@ -63,7 +62,7 @@ def _mark_reads(data: Bytes, lines: Int64s, is_sequence: NDArray[np.bool_]) -> i
 
 
 @kernel
-def _keep_lines(data: Bytes, lines: Int64s, wanted: NDArray[np.bool_], keep_blanks: bool) -> None:
+def _keep_lines(data: Bytes, lines: Int64s, wanted: Bools, keep_blanks: bool) -> None:
     """Close up the wanted lines, without their line ends, and leave in `lines` where each now starts."""
     size = 0
     for line in range(len(wanted)):

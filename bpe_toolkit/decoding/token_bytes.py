@@ -4,7 +4,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Integers, Uint32s, offsets, padded
 from bpe_toolkit._runtime.intrinsics import load64, store64
-from bpe_toolkit._runtime.jit import kernel, specialized
+from bpe_toolkit._runtime.kernels import kernel
 
 _SLACK = 16  # the kernel copies this many bytes of a token, however short it is
 _USUAL_LENGTH = 8  # bytes per token that the first try leaves room for
@@ -17,7 +17,6 @@ class TokenBytes:
         # Per id: start << 32 | length. Zero marks a gap, and the last entry stands for all ids that are too high.
         self._places = np.zeros(id_limit + 1, np.int64)
         self._places[ids] = (offsets(lengths)[:-1] + 1) << 32 | lengths
-        self._gather = specialized(_gather, np.empty(0, np.uint32), self._places, self._spellings, self._spellings)
 
     def lacks(self, ids: Integers) -> np.ndarray:
         """Which of the ids have no token."""
@@ -27,10 +26,10 @@ class TokenBytes:
     def gather(self, ids: Uint32s) -> Bytes | None:
         """The bytes of contiguous ids, or None if one has no token."""
         out = np.empty(_USUAL_LENGTH * len(ids) + 4 * _SLACK, np.uint8)
-        size = self._gather(ids, self._places, self._spellings, out)
+        size = _gather(ids, self._places, self._spellings, out)
         if size + _SLACK > len(out):
             out = np.empty(size + _SLACK, np.uint8)
-            self._gather(ids, self._places, self._spellings, out)
+            _gather(ids, self._places, self._spellings, out)
         return out[:size] if size >= 0 else None
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit._runtime.pool import ordered_map
 
 _BYTES_PER_TASK = 1 << 22

@@ -1,11 +1,9 @@
 """One short text in a few microseconds: the usual two kernels, on buffers and arguments that are prepared once."""
 
-from functools import partial
-
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING
-from bpe_toolkit._runtime.jit import specialized
+from bpe_toolkit._runtime.kernels import bound
 from bpe_toolkit.encoding.bpe.word_encoder import WordEncoder
 from bpe_toolkit.encoding.bpe.word_runs import encode_run
 from bpe_toolkit.text.pattern.scan import Tables, new_scratch, scan
@@ -27,7 +25,7 @@ class ShortTextEncoder:
         self._views = data.data, extent.data, bounds.data, self._run.ids.data
 
         fixed = tables, scratch, data, extent[:1], extent[1:], 0
-        self._scan = partial(specialized(scan, *fixed, 0, 0, 0, False), *fixed)
+        self._scan = bound(scan, *fixed)
         self._bind()
 
     def encode(self, text: bytes) -> list[int]:
@@ -46,4 +44,4 @@ class ShortTextEncoder:
 
     def _bind(self) -> None:
         fixed = self._words.lexicon, self._space.cache, self._space.scratch, self._run, 0
-        self._encode_run = partial(specialized(encode_run, *fixed, 0, 0), *fixed)
+        self._encode_run = bound(encode_run, *fixed)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, Unsigned
+from bpe_toolkit._runtime.arrays import Bytes, Int64s, Matrix, Uint32s, Unsigned
 from bpe_toolkit._runtime.collector import collection_paused
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.model import Component, Model
 from bpe_toolkit.text.edges import WHITESPACE
@@ -30,7 +30,7 @@ def tokens_of(ids: list[int], texts: Iterable[str], starts: Iterable[int], ends:
         return list(map(tuple.__new__, repeat(Token), zip(ids, texts, starts, ends, strict=False)))
 
 
-def localize(spans: Int64s, starts: Int64s, block: Block, characters: bool) -> int:
+def localize(spans: Matrix[Int64s], starts: Int64s, block: Block, characters: bool) -> int:
     """Change byte ranges in a block to ranges within each document. Returns the length of the last document.
 
     Document i has spans[starts[i] : starts[i + 1]]. In "é!", bytes 2 to 3 are characters 1 to 2.
@@ -40,7 +40,9 @@ def localize(spans: Int64s, starts: Int64s, block: Block, characters: bool) -> i
 
 
 @kernel
-def _localize(spans: Int64s, starts: Int64s, data: Bytes, documents: Int64s, characters: bool, counts: Uint32s) -> int:
+def _localize(
+    spans: Matrix[Int64s], starts: Int64s, data: Bytes, documents: Int64s, characters: bool, counts: Uint32s
+) -> int:
     count = 0
     for document in range(len(documents) - 1):
         count = 0

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.experiments.metrics import Row, ratio, usage
 from bpe_toolkit.model import Model

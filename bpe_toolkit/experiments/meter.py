@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.sequences import NEWLINE, is_blank

@@ -8,7 +8,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, offsets, padded
 from bpe_toolkit._runtime.intrinsics import load64, mix
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit.corpus.block import Block, Chunk
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.notices import Notices

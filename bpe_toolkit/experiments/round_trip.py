@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, offsets, padded
+from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s, Uint32s, offsets, padded
 from bpe_toolkit._runtime.intrinsics import load64
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.block import Block
 
@@ -121,7 +121,7 @@ class Jury:
 
 @kernel
 def _compare_each(
-    spellings: Bytes, bounds: Int64s, ids: Uint32s, starts: Int64s, text: Bytes, text_starts: Int64s, same: np.ndarray
+    spellings: Bytes, bounds: Int64s, ids: Uint32s, starts: Int64s, text: Bytes, text_starts: Int64s, same: Bools
 ) -> None:
     """Eight bytes at a time, of which those past the token's end are shifted away."""
     for document in range(len(same)):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int32s, Uint32s, offsets, padded
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit.text.word_table import MARK, NOWHERE, STRETCH, WordTable, new_table, place_words
 
 ABSENT = -1

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, offsets, padded
+from bpe_toolkit._runtime.arrays import Bytes, Int64s, Matrix, Uint32s, offsets, padded
 from bpe_toolkit._runtime.intrinsics import below, trailing_zeros
-from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.model import AddedToken
 from bpe_toolkit.text.draft import Draft, Sides
@@ -149,7 +149,7 @@ def _find_tokens(
     by_first_byte: Int64s,
     flags: Bytes,
     word: Int64s,
-    found: Uint32s,
+    found: Matrix[Uint32s],
 ) -> int:
     """Find the start, end and index of each token, with the whitespace that it swallows."""
     count = piece = 0

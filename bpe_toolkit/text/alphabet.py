@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Int32s, Unsigned
-from bpe_toolkit._runtime.jit import inline, signed
+from bpe_toolkit._runtime.arrays import Int32s, Matrix, Unsigned
+from bpe_toolkit._runtime.kernels import inline, signed
 from bpe_toolkit.model import CHARACTER_BYTES, Model
 
 UNKNOWN = -1
@@ -16,7 +16,7 @@ FORMS = 4
 
 
 class Alphabet(NamedTuple):
-    ids: Int32s  # by form and code; the last column is UNKNOWN, and stands for all higher codes
+    ids: Matrix[Int32s]  # by form and code; the last column is UNKNOWN, and stands for all higher codes
     form_mask: int  # the forms that this model tells apart
     utf8: bool  # whether a code is a UTF-8 character, rather than one element of the data
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import PADDING, Bytes, Uint32s
+from bpe_toolkit._runtime.arrays import PADDING, Bools, Bytes, Matrix, Uint32s
 from bpe_toolkit._runtime.intrinsics import trailing_zeros
-from bpe_toolkit._runtime.jit import kernel, signed
+from bpe_toolkit._runtime.kernels import kernel, signed
 from bpe_toolkit.text.draft import Draft, Sides, Strings
 from bpe_toolkit.text.scanning import STRIDE, byte_filter, collect, passing
 
@@ -59,7 +59,9 @@ def _translate(data: Bytes, size: int, ranges: Bytes, table: Bytes, out: Bytes) 
 
 
 @kernel
-def _find_bytes(data: Bytes, starts: Uint32s, ends: Uint32s, ranges: Bytes, changes: np.ndarray, found: Uint32s) -> int:
+def _find_bytes(
+    data: Bytes, starts: Uint32s, ends: Uint32s, ranges: Bytes, changes: Bools, found: Matrix[Uint32s]
+) -> int:
     """Find the start, end and value of each byte that changes."""
     count, spare = 0, found.shape[1] - 1
     for piece in range(len(starts)):

@@ -4,10 +4,9 @@ import functools
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bpe_toolkit._runtime.arrays import Bytes
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.arrays import Bools, Bytes, Matrix
+from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit.text.draft import Step
 from bpe_toolkit.text.matching import Split
 
@@ -46,7 +45,7 @@ class CutFinder:
 
 
 @kernel
-def _next_hopeful(hopeful: NDArray[np.bool_], data: Bytes, at: int) -> int:
+def _next_hopeful(hopeful: Matrix[Bools], data: Bytes, at: int) -> int:
     while at < len(data) and not hopeful[data[at - 1], data[at]]:
         at += 1
     return at

@@ -7,7 +7,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Uint32s, offsets, padded
 from bpe_toolkit._runtime.intrinsics import load64, store64
-from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.errors import CorpusError, FormatError
 from bpe_toolkit.text.words import Words

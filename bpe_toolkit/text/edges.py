@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Uint32s
-from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit._runtime.arrays import Bools, Bytes, Uint32s
+from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit.text.draft import Draft, Sides, Strings
 from bpe_toolkit.text.scanning import character_at, character_before
 from bpe_toolkit.text.unicode import ranges
@@ -81,8 +81,8 @@ def _strip(
     data: Bytes,
     starts: Uint32s,
     ends: Uint32s,
-    left: np.ndarray,
-    right: np.ndarray,
+    left: Bools,
+    right: Bools,
     new_starts: Uint32s,
     new_ends: Uint32s,
 ) -> None:

@@ -12,9 +12,9 @@ from typing import Literal
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Uint16s, Uint32s
+from bpe_toolkit._runtime.arrays import Bytes, Matrix, Uint16s, Uint32s
 from bpe_toolkit._runtime.intrinsics import below, bytes_within, load64, select, trailing_zeros
-from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit.text.draft import Draft, Sides, Strings
 from bpe_toolkit.text.scanning import INVALID, STRIDE, character_at, character_before, collect
 
@@ -195,7 +195,7 @@ def _stretch(data: Bytes, first: int, at: int, end: int, kinds: Uint16s) -> tupl
 
 
 @kernel
-def _find_stretches(data: Bytes, starts: Uint32s, ends: Uint32s, kinds: Uint16s, found: Uint32s) -> int:
+def _find_stretches(data: Bytes, starts: Uint32s, ends: Uint32s, kinds: Uint16s, found: Matrix[Uint32s]) -> int:
     """Find each stretch that may change: its start, end, key (two rows), and its unclassified character or zero.
 
     Only equal stretches share a key: it is the bytes and their number or, for a long stretch, its place.

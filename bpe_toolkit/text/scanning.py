@@ -8,7 +8,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint32s
 from bpe_toolkit._runtime.intrinsics import below, bytes_within
-from bpe_toolkit._runtime.jit import inline, signed
+from bpe_toolkit._runtime.kernels import inline, signed
 
 STRIDE = 64  # bytes that a filter tests at once
 INVALID = 0xD800  # what a byte that is not UTF-8 reads as: a surrogate, which no class holds and no normalizer changes

@@ -4,13 +4,22 @@ A word of up to 15 bytes is its own key, so finding it touches one cache line. A
 length; its bytes lie in the arena, and are always compared.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Integers, Records, aligned_zeros, with_room
+from bpe_toolkit._runtime.arrays import (
+    PADDING,
+    Bytes,
+    Int64s,
+    Integers,
+    Matrix,
+    Records,
+    aligned_zeros,
+    with_room,
+)
 from bpe_toolkit._runtime.intrinsics import below, load64, mix, prefetch, store64, trailing_zeros
-from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit._runtime.kernels import inline, kernel, signed
 
 SHORT = 15
 # The top bits of a key's `high` half:
@@ -23,6 +32,7 @@ NOWHERE = -1
 
 # `high` is zero in an empty slot. A long word's `extra` is its place in the arena.
 SLOT = np.dtype([("low", "i8"), ("high", "i8"), ("value", "i8"), ("extra", "i8")])
+Slots = Annotated[Records, SLOT]
 _USAGE = np.dtype([("slots", "i8"), ("arena", "i8")])
 
 _BATCH = 256  # words whose slots are fetched from memory at once
@@ -32,10 +42,10 @@ _HALF = 0xFFFFFFFF
 
 
 class WordTable(NamedTuple):
-    slots: Records  # a power of two of them
+    slots: Slots  # a power of two of them
     arena: Bytes
-    used: Records  # one row
-    scratch: Int64s  # the rows of a _Stretch, as one array since each costs a call from Python some time
+    used: Annotated[Records, _USAGE]  # one row
+    scratch: Matrix[Int64s]  # the rows of a _Stretch
 
 
 class _Stretch(NamedTuple):
@@ -98,7 +108,7 @@ def _short_key(low: int, high: int, length: int) -> tuple[int, int]:
 
 
 @inline
-def home(slots: Records, low: int, high: int) -> int:
+def home(slots: Slots, low: int, high: int) -> int:
     """Where the search for a key starts. Factors have 32 bits, which is all that most vector units multiply."""
     digest = _product_of_halves(low ^ _NO_TEXT_A) + _product_of_halves(high ^ _NO_TEXT_B)
     return ((digest ^ digest >> 32) & _HALF) * 0x9E3779B1 >> 16 & (len(slots) - 1)
@@ -139,7 +149,7 @@ def place_words(
 
 @inline
 def _place_at_home(
-    slots: Records, stretch: _Stretch, data: Bytes, starts: Integers, ends: Integers, mark: int, first: int, strays: int
+    slots: Slots, stretch: _Stretch, data: Bytes, starts: Integers, ends: Integers, mark: int, first: int, strays: int
 ) -> int:
     """Place the words from `first` on in their home slots, and list those that are strays after the earlier ones.
 
@@ -211,7 +221,7 @@ def _same_bytes(left: Bytes, left_start: int, right: Bytes, right_start: int, le
 
 
 @kernel
-def _rehash(old: Records, new: Records) -> None:
+def _rehash(old: Slots, new: Slots) -> None:
     for index in range(len(old)):
         slot = old[index]
         if slot.high != 0:

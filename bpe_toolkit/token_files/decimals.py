@@ -7,7 +7,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, Unsigned
 from bpe_toolkit._runtime.intrinsics import store64, trailing_zeros
-from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit.errors import FormatError
 
 SPACE, NEWLINE, ZERO, NINE = b" \n09"

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Int64s
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.arrays import Int64s, Matrix
+from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.model import BYTE_CHARACTERS, Model
 from bpe_toolkit.text.alphabet import affixes, form_mask, read_code
@@ -43,7 +43,7 @@ def with_tokens(model: Model, tokens: list[str]) -> Model:
 
 
 @kernel
-def _count_characters(words: WordCounts, utf8: bool, mask: int, table: Int64s) -> None:
+def _count_characters(words: WordCounts, utf8: bool, mask: int, table: Matrix[Int64s]) -> None:
     for word in range(len(words.counts)):
         at = start = words.starts[word]
         while at < words.ends[word]:

@@ -5,13 +5,13 @@ neighbours are all compatible, so it can be searched for: take the longest token
 The idea is from the `bpe` crate of GitHub's rust-gems.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Int32s, Int64s, Records, Unsigned
+from bpe_toolkit._runtime.arrays import Bytes, Int32s, Int64s, Matrix, Records, Unsigned
 from bpe_toolkit._runtime.intrinsics import select
-from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit._runtime.kernels import inline, kernel, signed, subroutine
 from bpe_toolkit.encoding.bpe.merge_by_rank import Scratch, growth, merge_word, new_scratch
 from bpe_toolkit.encoding.bpe.merge_table import NO_RANK, MergeTable, rank_of
 from bpe_toolkit.encoding.bpe.rules import Rules
@@ -35,12 +35,13 @@ _FIRST_MERGE = _MAX_LETTERS + 1
 class Search(NamedTuple):
     letters: Bytes  # by byte, from 1 up
     trie: Int32s  # nodes end to end; a child is given by where it starts, or 0
-    tokens: Records  # by id; empty if the search does not apply
+    tokens: Annotated[Records, _TOKEN]  # by id; empty if the search does not apply
     # By the next `stride` letters, at `bits` each: the longest token, or if it may be longer, ~node after them.
     jumps: Int32s
     bits: int
     stride: int
-    crossed: Int64s  # a row of bits by birth, for each old birth: whether an old merge crosses the two tokens' joint
+    # a row of bits by birth, for each old birth: whether an old merge crosses the two tokens' joint
+    crossed: Matrix[Int64s]
 
 
 def search_for(model: Model, rules: Rules, spellings: TokenTexts) -> Search:
@@ -76,7 +77,13 @@ def _jumps(trie: Int32s, letters: int, bits: int, stride: int) -> Int32s:
 
 @kernel
 def _plant(
-    search: Search, width: int, rules: Rules, scratch: Scratch, spellings: TokenTexts, order: Int64s, merges: Int32s
+    search: Search,
+    width: int,
+    rules: Rules,
+    scratch: Scratch,
+    spellings: TokenTexts,
+    order: Int64s,
+    merges: Matrix[Int32s],
 ) -> bool:
     """Put the tokens that encode as themselves in the trie, shortest first. False if one is made before its parts."""
     trie, data, size = search.trie, spellings.data, width
@@ -104,7 +111,7 @@ def _plant(
     return True
 
 
-def _crossings(merges: Int32s) -> Int64s:
+def _crossings(merges: Matrix[Int32s]) -> Int64s:
     """The table `crossed`, from the births of each merge's parts and result."""
     births = np.arange(_FIRST_MERGE + len(merges))
     can_happen = merges[:, :2].max(axis=1) < births[_FIRST_MERGE:]
@@ -115,7 +122,7 @@ def _crossings(merges: Int32s) -> Int64s:
 
 
 @kernel
-def _find_crossings(merges: Int32s, heads: Int64s, crossed: Int64s) -> None:
+def _find_crossings(merges: Matrix[Int32s], heads: Matrix[Int64s], crossed: Matrix[Int64s]) -> None:
     """A merge crosses a joint if, when its turn comes, its parts end the token before and head the token after.
 
     With b+c ranked before a+b, the joint ab|c is crossed. A row is a set of tokens, as bits.
@@ -141,7 +148,7 @@ def _unite(row: Int64s, other: Int64s) -> None:
         row[column] |= other[column]
 
 
-@kernel
+@subroutine
 def search_word(
     search: Search, merges: MergeTable, data: Bytes, start: int, end: int, ids: Unsigned, first: int
 ) -> int:

@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int64s, Unsigned
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit._runtime.pool import ordered_map
 
 PIECE = 1 << 18

@@ -4,13 +4,13 @@ The pairs are the leaves of a tournament tree with sixteen players to a match, s
 Changing a leaf replays its matches, which leaves no stale entry, so one method serves words of any length.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Records, Unsigned
 from bpe_toolkit._runtime.intrinsics import least_of_16, mix, prefetch
-from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit._runtime.kernels import inline, signed, subroutine
 from bpe_toolkit.encoding.bpe.merge_table import NO_RANK, NO_TOKEN, first_rank_of, place_of_pair, rank_of
 from bpe_toolkit.encoding.bpe.rules import DROP, REFUSE, Rules
 from bpe_toolkit.model import BYTE_CHARACTERS
@@ -32,11 +32,11 @@ _OUTCOME = np.dtype([("detail", "i8"), ("last_rank", "i8")])
 
 
 class Scratch(NamedTuple):
-    symbols: Records
+    symbols: Annotated[Records, _SYMBOL]
     tree: Int64s
-    entries: Records  # the words at hand
+    entries: Annotated[Records, _ENTRY]  # the words at hand
     waiting: Int64s  # the entries that have merges to come, or the leaves that dropout has set aside
-    outcome: Records  # one row
+    outcome: Annotated[Records, _OUTCOME]  # one row
 
 
 def new_scratch(symbols: int) -> Scratch:
@@ -53,7 +53,7 @@ def growth(rules: Rules) -> int:
     return 2 * rules.spelt_affixes.shape[2]
 
 
-@kernel
+@subroutine
 def enter(rules: Rules, scratch: Scratch, number: int, data: Bytes, start: int, end: int) -> int:
     """Make data[start:end] the entry of this number, after those before it. Return zero, or a failure."""
     symbols, tree, entry = scratch.symbols, scratch.tree, scratch.entries[number]
@@ -76,7 +76,7 @@ def enter(rules: Rules, scratch: Scratch, number: int, data: Bytes, start: int, 
     return 0
 
 
-@kernel
+@subroutine
 def merge_entries(rules: Rules, scratch: Scratch, count: int) -> None:
     """Merge the entries in rounds. Each step asks for the memory that the next needs, which comes while others play."""
     entries, waiting, merges = scratch.entries, scratch.waiting, rules.merges
@@ -99,7 +99,7 @@ def merge_entries(rules: Rules, scratch: Scratch, count: int) -> None:
             _rank_neighbours(rules, scratch, entries[waiting[turn]])
 
 
-@kernel
+@subroutine
 def merge_word(rules: Rules, scratch: Scratch, data: Bytes, start: int, end: int, dropout: int, seed: int) -> int:
     """Leave the tokens of data[start:end] at the front of scratch.symbols; return their number, or a failure.
 

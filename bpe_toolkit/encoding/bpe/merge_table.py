@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Int32s, Int64s, Uint16s, offsets
+from bpe_toolkit._runtime.arrays import Int32s, Int64s, Matrix, Uint16s, offsets
 from bpe_toolkit._runtime.intrinsics import select
-from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit.model import MAX_IDS, MAX_MERGES
 
 NO_RANK = MAX_MERGES
@@ -29,7 +29,7 @@ class MergeTable(NamedTuple):
     pilots: Uint16s
     merged: Int32s  # by rank
     seed: int
-    first_ranks: Int32s  # by left and right, for the lowest ids: as a rule, the alphabet
+    first_ranks: Matrix[Int32s]  # by left and right, for the lowest ids: as a rule, the alphabet
 
 
 def merge_table(merges: Int32s) -> MergeTable:

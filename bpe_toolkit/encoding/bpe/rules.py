@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bpe_toolkit._runtime.arrays import Int32s
+from bpe_toolkit._runtime.arrays import Bools, Cube, Int32s
 from bpe_toolkit.encoding.bpe.merge_table import MergeTable, merge_table
 from bpe_toolkit.encoding.bpe.token_texts import TokenTexts
 from bpe_toolkit.model import FALLBACK_TOKENS, Model
@@ -18,9 +17,9 @@ REFUSE, DROP = -1, -2
 class Rules(NamedTuple):
     alphabet: Alphabet
     merges: MergeTable
-    joinable: NDArray[np.bool_]  # by 256 * byte + next byte. Where False, no token spans the two: a *seam*
+    joinable: Bools  # by 256 * byte + next byte. Where False, no token spans the two: a *seam*
     fallback: Int32s  # by byte: the id of <0xNN>, or UNKNOWN
-    spelt_affixes: Int32s  # by form and side: an affix as a count and so many bytes, for byte fallback
+    spelt_affixes: Cube[Int32s]  # by form and side: an affix as a count and so many bytes, for byte fallback
     unk: int  # an id, REFUSE or DROP
     fuse_unk: bool
 
@@ -44,7 +43,7 @@ def rules_of(model: Model, spellings: TokenTexts, raw_bytes: bool, drop_unknown:
     return Rules(alphabet, merge_table(model.merges), joinable, fallback, spelt_affixes, unk, model.fuse_unk)
 
 
-def _joinable(model: Model, spellings: TokenTexts, raw_bytes: bool) -> NDArray[np.bool_]:
+def _joinable(model: Model, spellings: TokenTexts, raw_bytes: bool) -> Bools:
     first, last = np.zeros((2, model.id_limit), np.uint8)
     first[spellings.ids], last[spellings.ids] = spellings.data[spellings.starts], spellings.data[spellings.ends - 1]
     joinable = np.zeros((256, 256), np.bool_)

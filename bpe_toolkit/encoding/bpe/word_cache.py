@@ -10,7 +10,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Unsigned
 from bpe_toolkit._runtime.intrinsics import item_size, load64, store64
-from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit._runtime.kernels import inline, kernel, subroutine
 from bpe_toolkit.encoding.bpe.token_texts import TokenTexts
 from bpe_toolkit.text.word_table import LONG, STRETCH, WordTable, claim, copied, find, has_room, key, new_table, reserve
 
@@ -75,7 +75,7 @@ def recall(cache: WordTable, slot: Any, ids: Unsigned, cursor: int) -> int:
     return cursor + count
 
 
-@kernel
+@subroutine
 def remember(
     cache: WordTable, low: int, high: int, data: Bytes, start: int, end: int, ids: Unsigned, first: int, last: int
 ) -> None:

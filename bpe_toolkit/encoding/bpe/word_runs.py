@@ -7,9 +7,9 @@ be known though the whole is not: that is what makes Chinese, or a document that
 
 from typing import NamedTuple
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, Unsigned
+from bpe_toolkit._runtime.arrays import Bytes, Int64s, Matrix, Uint32s, Unsigned
 from bpe_toolkit._runtime.intrinsics import mix
-from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit._runtime.kernels import inline, kernel, signed, subroutine
 from bpe_toolkit.encoding.bpe.backtracking import Search, search_word
 from bpe_toolkit.encoding.bpe.merge_by_rank import Scratch, enter, merge_entries, merge_word, write_ids
 from bpe_toolkit.encoding.bpe.rules import Rules
@@ -111,7 +111,7 @@ def _recall_while_held(cache: WordTable, words: Run, places: Int64s, word: int, 
     return word, cursor
 
 
-@kernel
+@subroutine
 def _encode_by_pieces(
     lexicon: Lexicon, cache: WordTable, scratch: Scratch, run: Run, mark: int, start: int, end: int, first: int
 ) -> int:
@@ -160,7 +160,7 @@ def _merge(lexicon: Lexicon, scratch: Scratch, run: Run, start: int, end: int, c
 
 @kernel
 def trace_run(
-    rules: Rules, scratch: Scratch, run: Run, spans: Int64s, dropout: int, seed: int, first: int
+    rules: Rules, scratch: Scratch, run: Run, spans: Matrix[Int64s], dropout: int, seed: int, first: int
 ) -> tuple[int, int]:
     """As encode_run, but every word is merged afresh, with dropout, and each token's span is kept."""
     cursor = signed(run.first_ids[first])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Uint16s, Uint32s
+from bpe_toolkit._runtime.arrays import Bytes, Matrix, Uint16s, Uint32s
 from bpe_toolkit._runtime.intrinsics import (
     below,
     count_ones,
@@ -14,7 +14,7 @@ from bpe_toolkit._runtime.intrinsics import (
     store_spread,
     trailing_zeros,
 )
-from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit.text.pattern.behaviors import ENDS, STARTS
 
 # Each byte becomes a symbol. ASCII and bytes that are not UTF-8 stand for themselves; the others are:
@@ -36,8 +36,8 @@ _SET_BITS = np.argsort(_CLEAR, kind="stable").astype(np.uint8).view(np.int64).ra
 
 class Tables(NamedTuple):
     symbols: Uint16s  # of each code point
-    backward: Uint16s  # [symbol, state]: the next state
-    forward: Uint16s  # [backward state, state]: the next state
+    backward: Matrix[Uint16s]  # [symbol, state]: the next state
+    forward: Matrix[Uint16s]  # [backward state, state]: the next state
 
 
 class Scratch(NamedTuple):

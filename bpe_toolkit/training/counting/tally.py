@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint32s
-from bpe_toolkit._runtime.jit import kernel, signed
+from bpe_toolkit._runtime.kernels import kernel, signed
 from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.corpus import Corpus

@@ -1,13 +1,17 @@
 """Distinct words, and how often each occurs."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Integers, Unsigned
+from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Integers, OneOf
 from bpe_toolkit._runtime.intrinsics import store64
-from bpe_toolkit._runtime.jit import kernel
+from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit.text.word_table import LENGTH_SHIFT, LONG, NOWHERE, STRETCH, WordTable, new_table, place_words, reserve
+
+# Padded bytes; or ids, for words that are already encoded.
+WordData = Annotated[NDArray[np.unsignedinteger], OneOf(np.uint8, np.uint16, np.uint32)]
 
 _NO_COUNTS = np.empty(0, np.int64)
 _SMALL = 1 << 15
@@ -17,7 +21,7 @@ _FEW_WORDS = 1 << 17
 class WordCounts(NamedTuple):
     """Word i is data[starts[i] : ends[i]], and occurs counts[i] times. The order means nothing."""
 
-    data: Unsigned  # padded bytes; or ids, for words that are already encoded
+    data: WordData
     starts: Int64s
     ends: Int64s
     counts: Int64s

@@ -6,11 +6,10 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bpe_toolkit._runtime.arrays import Int64s, Records, Unsigned, aligned_zeros, offsets
+from bpe_toolkit._runtime.arrays import Bools, Int64s, Records, Unsigned, aligned_zeros, offsets
 from bpe_toolkit._runtime.intrinsics import prefetch
-from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit._runtime.team import Team
 from bpe_toolkit.training.merges.pair_index import (
     BIN_SIZE,
@@ -19,6 +18,8 @@ from bpe_toolkit.training.merges.pair_index import (
     PAIR_SLOT,
     SPARE,
     PairIndex,
+    PairSlots,
+    Positions,
     advanced,
     fill,
     find,
@@ -62,7 +63,7 @@ class Census:
         np.add.at(self.counts, inverse, rows["count"])
         np.add.at(self.sizes, inverse, rows["size"])
 
-    def _count_share(self, sieve: NDArray[np.bool_], max_slots: float, share: list[range]) -> Records | None:
+    def _count_share(self, sieve: Bools, max_slots: float, share: list[range]) -> Records | None:
         size = _FIRST_SLOTS
         while size <= max_slots:
             table, room = aligned_zeros(size, PAIR_SLOT), size // 3
@@ -72,7 +73,7 @@ class Census:
             size *= 4
         return None
 
-    def _sieve(self, breadth: int) -> tuple[int, NDArray[np.bool_]]:
+    def _sieve(self, breadth: int) -> tuple[int, Bools]:
         """Add up counts by hash. No pair's count exceeds that of its cell, so only the fullest cells matter."""
         size = int((self._symbols.ends - self._symbols.starts).sum())
         cells = np.zeros(1 << (size // 16).bit_length(), np.int64)
@@ -81,7 +82,7 @@ class Census:
         floor = max(int(np.partition(cells, -breadth)[-breadth]), 1) if breadth < len(cells) else 1
         return floor, cells >= floor
 
-    def index(self, eligible: NDArray[np.bool_], least: int, keep: int, positions: Unsigned) -> PairIndex:
+    def index(self, eligible: Bools, least: int, keep: int, positions: Positions) -> PairIndex:
         """Index the best eligible pairs: one at least, and else up to `keep`, as far as `positions` has room.
 
         `least` is the lowest count that is eligible, and no lower than `floor`.
@@ -125,7 +126,7 @@ def _pair_at(text: Unsigned, position: int, table: np.ndarray) -> int:
 
 
 @inline
-def _slot_at(text: Unsigned, position: int, table: Records, width: int) -> Any:
+def _slot_at(text: Unsigned, position: int, table: PairSlots, width: int) -> Any:
     """The table has a row of this width for each left symbol or, if that is zero, is a hash table."""
     if width:
         return table[text[position] * width + text[position + 1]]
@@ -133,9 +134,7 @@ def _slot_at(text: Unsigned, position: int, table: Records, width: int) -> Any:
 
 
 @kernel
-def _count(
-    symbols: Symbols, sieve: NDArray[np.bool_], table: Records, width: int, first: int, last: int, room: int
-) -> int:
+def _count(symbols: Symbols, sieve: Bools, table: PairSlots, width: int, first: int, last: int, room: int) -> int:
     """Count the pairs of compact segments, those with a separator too. Return the room left; at zero, give up."""
     text = symbols.text
     for segment in range(first, last):
@@ -165,7 +164,7 @@ def _count_by_cell(symbols: Symbols, first: int, last: int, cells: Int64s) -> No
 
 @kernel
 def _list_positions(
-    symbols: Symbols, table: Records, width: int, first: int, last: int, cursors: Int64s, positions: Unsigned
+    symbols: Symbols, table: PairSlots, width: int, first: int, last: int, cursors: Int64s, positions: Positions
 ) -> None:
     for segment in range(first, last):
         for batch in range(symbols.starts[segment], symbols.ends[segment], CURSORS):

@@ -8,18 +8,19 @@ workers can share the first and the last by taking parts of the pair's list:
 3. `record` fills those lists.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Int64s, Records, Uint32s, Unsigned
+from bpe_toolkit._runtime.arrays import Cube, Int64s, Matrix, Records, Uint32s, Unsigned
 from bpe_toolkit._runtime.intrinsics import prefetch, trailing_zeros
-from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit.training.merges.pair_index import (
     BIN_SIZE,
     CURSORS,
     NO_PAIR,
     PairIndex,
+    Positions,
     advanced,
     find,
     home,
@@ -45,11 +46,11 @@ _PART = np.dtype([("start", "i8"), ("end", "i8"), ("base", "i8"), ("distinct", "
 
 
 class Neighbours(NamedTuple):
-    parts: Records  # by worker
-    tallies: Records  # by worker, side and symbol
-    distinct: Uint32s  # by worker and side: the symbols that have a tally
-    found: Unsigned  # by occurrence and side
-    cursors: Int64s  # by worker, occurrence in the batch and side
+    parts: Annotated[Records, _PART]  # by worker
+    tallies: Cube[Annotated[Records, _TALLY]]  # by worker, side and symbol
+    distinct: Cube[Uint32s]  # by worker and side: the symbols that have a tally
+    found: Matrix[Unsigned]  # by occurrence and side
+    cursors: Cube[Int64s]  # by worker, occurrence in the batch and side
 
 
 def new_neighbours(symbols: Symbols, workers: int, longest_list: int) -> Neighbours:
@@ -91,7 +92,7 @@ def merge_many(
 
 @kernel
 def replace(
-    symbols: Symbols, positions: Unsigned, neighbours: Neighbours, worker: int, left: int, right: int, merged: int
+    symbols: Symbols, positions: Positions, neighbours: Neighbours, worker: int, left: int, right: int, merged: int
 ) -> None:
     """Merge the pair throughout the worker's part of its list, which shrinks to the positions merged."""
     part, tallies, distinct = neighbours.parts[worker], neighbours.tallies[worker], neighbours.distinct[worker]
@@ -188,7 +189,7 @@ def _beside(side: int, neighbour: int, first: int, last: int) -> int:
 
 
 @kernel
-def record(symbols: Symbols, positions: Unsigned, neighbours: Neighbours, worker: int) -> None:
+def record(symbols: Symbols, positions: Positions, neighbours: Neighbours, worker: int) -> None:
     """List the two new pairs of each merged position, and clear the worker's tallies."""
     part, tallies, found = neighbours.parts[worker], neighbours.tallies[worker], neighbours.found
     base, cursors = part.base, neighbours.cursors[worker]

@@ -7,7 +7,7 @@ from typing import Any
 
 from bpe_toolkit._runtime.arrays import Int64s
 from bpe_toolkit._runtime.intrinsics import prefetch
-from bpe_toolkit._runtime.jit import inline
+from bpe_toolkit._runtime.kernels import inline
 
 COUNT, PAIR = 0, 1
 

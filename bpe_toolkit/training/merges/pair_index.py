@@ -5,19 +5,23 @@ only fall. Hence pairs that rank behind some *horizon* can be left out: none can
 ahead of it. When none is, the index is built anew.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bpe_toolkit._runtime.arrays import Int64s, Records, Unsigned, aligned_zeros
+from bpe_toolkit._runtime.arrays import Int64s, Matrix, OneOf, Records, aligned_zeros
 from bpe_toolkit._runtime.intrinsics import mix
-from bpe_toolkit._runtime.jit import inline, kernel, signed
+from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit.training.merges.pair_heap import pop, precedes, push, size
 
 # The pair's list is positions[start : start + size]. `size` is zero in an empty slot.
 PAIR_SLOT = np.dtype([("pair", "i8"), ("count", "i8"), ("start", "i8"), ("size", "i8")])
 STATE = np.dtype([("pairs", "i8"), ("positions", "i8"), ("horizon_count", "i8"), ("horizon_pair", "i8")])
 NO_PAIR = 0
+
+PairSlots = Annotated[Records, PAIR_SLOT]
+Positions = Annotated[NDArray[np.unsignedinteger], OneOf(np.uint32, np.uint64)]
 
 # Positions that nobody wants are written to a bin at the front of the array, one per worker, which saves a branch.
 BIN_SIZE = 32
@@ -28,13 +32,13 @@ CURSORS = 256
 
 
 class PairIndex(NamedTuple):
-    slots: Records
-    positions: Unsigned
-    heap: Int64s  # one entry per pair, whose count may be out of date: too high, never too low
-    state: Records  # one row
+    slots: PairSlots
+    positions: Positions
+    heap: Matrix[Int64s]  # one entry per pair, whose count may be out of date: too high, never too low
+    state: Annotated[Records, STATE]  # one row
 
 
-def new_index(pairs: int, positions: Unsigned) -> PairIndex:
+def new_index(pairs: int, positions: Positions) -> PairIndex:
     """An index for so many pairs to start with, and at least twice as many new ones."""
     slots = aligned_zeros(1 << (6 * pairs).bit_length(), PAIR_SLOT)
     return PairIndex(slots, positions, np.zeros((len(slots) // 2, 2), np.int64), np.zeros(1, STATE))
@@ -54,7 +58,7 @@ def thin(index: PairIndex, keep: int) -> None:
 
 
 @kernel
-def fill(index: PairIndex, rows: Records) -> None:
+def fill(index: PairIndex, rows: PairSlots) -> None:
     """Track those of the pairs that are ahead of the horizon. Their lists have their places already."""
     for number in range(len(rows)):
         row = rows[number]
@@ -79,7 +83,7 @@ def home(table: np.ndarray, pair: int) -> int:
 
 
 @inline
-def find(slots: Records, pair: int) -> Any:
+def find(slots: PairSlots, pair: int) -> Any:
     """The pair's slot, or the empty slot where it belongs."""
     at = home(slots, pair)
     while (slots[at].pair != pair) & (slots[at].size != 0):

@@ -10,7 +10,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int64s, Uint32s, Unsigned, offsets
 from bpe_toolkit._runtime.intrinsics import prefetch, select
-from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit._runtime.team import Team
 from bpe_toolkit.text.alphabet import Alphabet, read_symbol
 from bpe_toolkit.training.counting.word_counts import WordCounts

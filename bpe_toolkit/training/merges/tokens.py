@@ -4,13 +4,12 @@ Kernels know no strings, yet a merge may spell a token that exists, such as a sp
 fingerprint of its text, and a merge whose fingerprint is taken is left for Python to judge.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bpe_toolkit._runtime.arrays import Int32s, Integers, Records
-from bpe_toolkit._runtime.jit import inline, kernel
+from bpe_toolkit._runtime.arrays import Bools, Int32s, Integers, Matrix, Records
+from bpe_toolkit._runtime.kernels import inline, kernel
 
 # A fingerprint is the text's UTF-8 read as one number, modulo this prime.
 _MODULUS = 4_194_301
@@ -20,10 +19,10 @@ _STATE = np.dtype([("next_symbol", "i8"), ("merges", "i8"), ("max_length", "i8")
 
 
 class Tokens(NamedTuple):
-    symbols: Records
-    taken: NDArray[np.bool_]  # by fingerprint
-    merges: Int32s  # rows of left, right and merged symbols
-    state: Records  # one row
+    symbols: Annotated[Records, _SYMBOL]
+    taken: Bools  # by fingerprint
+    merges: Matrix[Int32s]  # rows of left, right and merged symbols
+    state: Annotated[Records, _STATE]  # one row
 
 
 def new_tokens(

@@ -4,7 +4,7 @@ Compiled code never allocates, checks no bounds and has no negative indices: Pyt
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -25,6 +25,11 @@ def kernel(function: Function) -> Function:
     # Numba would import every installed extension of its own before even looking in the cache.
     dispatcher._compilation_chain_init_hook = lambda: None
     return cast(Function, dispatcher)
+
+
+def subroutine(function: Function) -> Function:
+    """Mark a function that only kernels call, and that is too large or too rare to fold into them."""
+    return kernel(function)
 
 
 def inline(function: Function) -> Function:
@@ -53,9 +58,9 @@ def _dispatcher(function: Callable[..., Any], **options: bool) -> Any:
     return dispatcher
 
 
-def specialized(function: Function, *examples: Any) -> Function:
-    """A kernel for arguments of exactly these types, unchecked: it saves microseconds of dispatch per call."""
-    return cast(Any, function).compile(tuple(map(numba.typeof, examples)))
+def bound(function: Callable[..., Any], *arguments: Any) -> Callable[..., Any]:
+    """A kernel with its first arguments given."""
+    return partial(function, *arguments)
 
 
 @compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
