@@ -1,91 +1,62 @@
 """Single machine instructions that Python cannot spell. Only kernels can call them."""
 
-from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic
+from numpy.typing import DTypeLike, NDArray
 
-from bpe_toolkit._runtime.kernels import inline
-
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
-_BYTE_POINTER = ir.IntType(8).as_pointer()
+from bpe_toolkit._runtime.arrays import Bytes, Int64s
+from bpe_toolkit._runtime.compiled import inline, instruction, llvm
 
 
-def _instruction(
-    result: types.Type, items: int = 0, size: int = 0
-) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Make an intrinsic of `emit(builder, *arguments)`. An array and the index after it arrive as one address.
-
-    It touches so many `items` or else `size` bytes there, which matters only under NUMBA_BOUNDSCHECK.
-    """
-
-    def decorate(emit: Callable[..., Any]) -> Callable[..., Any]:
-        def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
-            kinds, values = signature.args[0], cgutils.unpack_tuple(builder, packed[0])
-            arguments = [
-                value if isinstance(kind, types.Array) else context.cast(builder, value, kind, types.int64)
-                for kind, value in zip(kinds, values, strict=True)
-            ]
-            if isinstance(kinds[0], types.Array):
-                array = context.make_array(kinds[0])(context, builder, arguments[0])
-                if context.enable_boundscheck and (items or size):
-                    reach = items or size * 8 // kinds[0].dtype.bitwidth
-                    for index in arguments[1], builder.add(arguments[1], _I64(reach - 1)):
-                        cgutils.do_boundscheck(context, builder, index, array.nitems)
-                arguments[:2] = [builder.gep(array.data, [arguments[1]])]
-            return emit(builder, *arguments) or context.get_dummy_value()
-
-        def typed(_: Any, *arguments: Any) -> Any:
-            return result(types.StarArgTuple.from_types(arguments)), generate
-
-        return intrinsic(typed)
-
-    return decorate
+@instruction(size=8)
+def load64(array: NDArray[Any], index: int) -> int:
+    """The eight bytes from array[index] on, lowest first."""
+    return llvm("""
+        %value = load i64, ptr %address, align 1
+        ret i64 %value
+    """)
 
 
-@_instruction(types.int64, size=8)
-def load64(builder: Any, address: Any) -> Any:
-    """load64(array, i): the eight bytes from array[i] on, lowest first."""
-    return builder.load(builder.bitcast(address, _I64.as_pointer()), align=1)
+@instruction(size=8)
+def store64(array: NDArray[Any], index: int, value: int) -> None:
+    """The reverse of load64."""
+    return llvm("""
+        store i64 %value, ptr %address, align 1
+        ret void
+    """)
 
 
-@_instruction(types.void, size=8)
-def store64(builder: Any, address: Any, value: Any) -> None:
-    """store64(array, i, value): the reverse of load64."""
-    builder.store(value, builder.bitcast(address, _I64.as_pointer()), align=1)
+@instruction()
+def prefetch(array: NDArray[Any], index: int) -> None:
+    """Start bringing array[index] into the cache. Any index is harmless."""
+    return llvm("""
+        call void @llvm.prefetch.p0(ptr %address, i32 0, i32 3, i32 1)  ; to read, to keep, data
+        ret void
+    """)
 
 
-@_instruction(types.void)
-def prefetch(builder: Any, address: Any) -> None:
-    """prefetch(array, i): start bringing array[i] into the cache. Any index is harmless."""
-    kind = ir.FunctionType(ir.VoidType(), [_BYTE_POINTER, _I32, _I32, _I32])
-    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    read, keep, data = _I32(0), _I32(3), _I32(1)
-    builder.call(function, [builder.bitcast(address, _BYTE_POINTER), read, keep, data])
+@instruction()
+def item_size(array: NDArray[Any]) -> int:
+    """As array.itemsize, but a constant, so that dividing by it costs nothing."""
+    return llvm("ret i64 $item_size")
 
 
-@_instruction(types.int64)
-def trailing_zeros(builder: Any, value: Any) -> Any:
-    """trailing_zeros(0b1000) is 3, and of zero is 64."""
-    return builder.cttz(value, ir.IntType(1)(0))
+@instruction()
+def trailing_zeros(value: int) -> int:
+    """The number of zeros below the lowest one: 3 for 0b1000, and 64 for zero."""
+    return llvm("""
+        %count = call i64 @llvm.cttz.i64(i64 %value, i1 false)
+        ret i64 %count
+    """)
 
 
-@_instruction(types.int64)
-def select(builder: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
-    """`chosen if condition else otherwise` without a branch, for conditions that the processor cannot predict."""
-    choice = builder.select(builder.icmp_unsigned("!=", condition, _I64(0)), chosen, otherwise)
-    choice.set_metadata("unpredictable", builder.module.add_metadata([]))
-    return choice
-
-
-@_instruction(types.int64)
-def mix(builder: Any, left: Any, right: Any) -> Any:
-    """The two halves of a 128-bit product, xored: a hash whose bits are all good."""
-    wide = ir.IntType(128)
-    product = builder.mul(builder.zext(left, wide), builder.zext(right, wide))
-    return builder.xor(builder.trunc(product, _I64), builder.trunc(builder.lshr(product, wide(64)), _I64))
+@instruction()
+def count_ones(value: int) -> int:
+    """The number of bits that are set: 3 for 0b1011."""
+    return llvm("""
+        %count = call i64 @llvm.ctpop.i64(i64 %value)
+        ret i64 %count
+    """)
 
 
 @inline
@@ -94,55 +65,119 @@ def below(bits: int, count: int) -> int:
     return bits if count >= 64 else bits & ~(-1 << count)
 
 
-@_instruction(types.int64)
-def count_ones(builder: Any, value: Any) -> Any:
-    """count_ones(0b1011) is 3."""
-    return builder.ctpop(value)
+@instruction()
+def select(condition: int, chosen: int, otherwise: int) -> int:
+    """`chosen if condition else otherwise` without a branch, for conditions that the processor cannot predict."""
+    return llvm("""
+        %holds = icmp ne i64 %condition, 0
+        %choice = select i1 %holds, i64 %chosen, i64 %otherwise, !unpredictable !{}
+        ret i64 %choice
+    """)
 
 
-@_instruction(types.int64, items=64)
-def having_bits(builder: Any, address: Any, bits: Any) -> Any:
-    """having_bits(array, i, bits): a mask whose bit k says that array[i + k] has all of these bits, for k below 64."""
-    vector = ir.VectorType(address.type.pointee, 64)
-    wanted = _repeated(builder, bits, vector)
-    items = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
-    return builder.bitcast(builder.icmp_unsigned("==", builder.and_(items, wanted), wanted), _I64)
+@instruction()
+def mix(left: int, right: int) -> int:
+    """The two halves of a 128-bit product, xored: a hash whose bits are all good."""
+    return llvm("""
+        %wide_left = zext i64 %left to i128
+        %wide_right = zext i64 %right to i128
+        %product = mul i128 %wide_left, %wide_right
+        %shifted = lshr i128 %product, 64
+        %low = trunc i128 %product to i64
+        %high = trunc i128 %shifted to i64
+        %hash = xor i64 %low, %high
+        ret i64 %hash
+    """)
 
 
-@_instruction(types.int64, items=64)
-def bytes_within(builder: Any, address: Any, first: Any, last: Any) -> Any:
-    """bytes_within(array, i, first, last): bit k says whether first <= array[i + k] <= last, for 64 bytes at once."""
-    vector = ir.VectorType(ir.IntType(8), 64)
-    items = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
-    excess = builder.sub(items, _repeated(builder, first, vector))
-    within = builder.icmp_unsigned("<=", excess, _repeated(builder, builder.sub(last, first), vector))
-    return builder.bitcast(within, _I64)
+@instruction(items=64)
+def having_bits(array: NDArray[Any], index: int, bits: int) -> int:
+    """A mask whose bit k says that array[index + k] has all of these bits, for k below 64."""
+    return llvm(f"""
+        {_repeated("bits", 64)}
+        %items = load <64 x $item>, ptr %address, align 1
+        %kept = and <64 x $item> %items, %bits.all
+        %having = icmp eq <64 x $item> %kept, %bits.all
+        %mask = bitcast <64 x i1> %having to i64
+        ret i64 %mask
+    """)
 
 
-@_instruction(types.void, items=8)
-def store_spread(builder: Any, address: Any, value: Any, base: Any) -> None:
-    """store_spread(array, i, value, base): array[i + k] = base + byte k of value, for k below 8."""
-    vector = ir.VectorType(address.type.pointee, 8)
-    spread = builder.zext(builder.bitcast(value, ir.VectorType(ir.IntType(8), 8)), vector)
-    total = builder.add(spread, _repeated(builder, base, vector))
-    builder.store(total, builder.bitcast(address, vector.as_pointer()), align=1)
+@instruction(items=64)
+def bytes_within(array: Bytes, index: int, first: int, last: int) -> int:
+    """A mask whose bit k says that first <= array[index + k] <= last, for k below 64."""
+    return llvm(f"""
+        %span = sub i64 %last, %first
+        {_repeated("first", 64)}
+        {_repeated("span", 64)}
+        %items = load <64 x i8>, ptr %address, align 1
+        %excess = sub <64 x i8> %items, %first.all
+        %within = icmp ule <64 x i8> %excess, %span.all
+        %mask = bitcast <64 x i1> %within to i64
+        ret i64 %mask
+    """)
 
 
-@_instruction(types.int64, items=16)
-def least_of_16(builder: Any, address: Any) -> Any:
-    """least_of_16(array, i): the least of the 64-bit integers array[i : i + 16]."""
-    vector = ir.VectorType(_I64, 16)
-    kind = ir.FunctionType(_I64, [vector])
-    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.smin.v16i64")
-    return builder.call(function, [builder.load(builder.bitcast(address, vector.as_pointer()), align=8)])
+@instruction(items=8)
+def store_spread(array: NDArray[Any], index: int, value: int, base: int) -> None:
+    """array[index + k] = base + byte k of value, for k below 8."""
+    return llvm(f"""
+        {_repeated("base", 8)}
+        %bytes = bitcast i64 %value to <8 x i8>
+        %spread = zext <8 x i8> %bytes to <8 x $item>
+        %total = add <8 x $item> %spread, %base.all
+        store <8 x $item> %total, ptr %address, align 1
+        ret void
+    """)
 
 
-@intrinsic
-def item_size(_: Any, array: Any) -> Any:
-    """item_size(array): as array.itemsize, but a constant, so that dividing by it costs nothing."""
-    return types.int64(array), lambda *_: _I64(array.dtype.bitwidth // 8)
+@instruction(items=16)
+def least_of_16(array: Int64s, index: int) -> int:
+    """The least of array[index : index + 16]."""
+    return llvm("""
+        %items = load <16 x i64>, ptr %address, align 8
+        %least = call i64 @llvm.vector.reduce.smin.v16i64(<16 x i64> %items)
+        ret i64 %least
+    """)
 
 
-def _repeated(builder: Any, value: Any, vector: Any) -> Any:
-    first = builder.insert_element(vector(None), builder.trunc(value, vector.element), _I32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_I32, vector.count)(None))
+@instruction()
+def address_of(array: NDArray[Any], index: int) -> int:
+    """Where array[index] is in memory. Python may then pass that array only if it is writable."""
+    return llvm("""
+        %number = ptrtoint ptr %address to i64
+        ret i64 %number
+    """)
+
+
+@instruction()
+def call_at(function: int, argument: int) -> int:
+    """Call the C function at this address, which takes an integer and returns one."""
+    return llvm("""
+        %pointer = inttoptr i64 %function to ptr
+        %result = call i64 %pointer(i64 %argument)
+        ret i64 %result
+    """)
+
+
+# Those whose types or code depend on the caller or the processor are written by kernel_compiler/primitives.py.
+
+
+def array_at(address: int, length: int, dtype: DTypeLike) -> NDArray[Any]:
+    """The array that lies at this address. Its dtype is a constant."""
+    raise NotImplementedError
+
+
+def stack_array(length: int) -> Int64s:
+    """Unset integers that last until the calling function returns. Their number is a constant."""
+    raise NotImplementedError
+
+
+def _repeated(name: str, count: int) -> str:
+    """LLVM's lines that make `%name.all`, a vector of so many items that each equal `%name`."""
+    vector = f"<{count} x $item>"
+    return f"""
+        %{name}.item = trunc i64 %{name} to $item
+        %{name}.first = insertelement {vector} poison, $item %{name}.item, i32 0
+        %{name}.all = shufflevector {vector} %{name}.first, {vector} poison, <{count} x i32> zeroinitializer
+    """
