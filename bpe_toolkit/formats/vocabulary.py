@@ -3,18 +3,20 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain, repeat
-from typing import Any
+from operator import add
+from typing import Any, NoReturn
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int32s
 from bpe_toolkit.errors import OptionError
-from bpe_toolkit.formats.lookup import ABSENT, merge_ids
 from bpe_toolkit.formats.schema import brief, refuse, token_id
 from bpe_toolkit.model import BYTE_CHARACTERS, CHARACTER_BYTES, FALLBACK_TOKENS, MAX_IDS, MAX_MERGES, AddedToken, Model
 
 VERSION_LINE = "#version"  # heads a merges.txt; Hugging Face skips every "a b" merge that starts so
 UTF8_BYTES = frozenset([*range(0xC0), *range(0xC2, 0xF5)])  # the other 13 occur in no text
+
+_ABSENT = -1
 
 
 def read_vocab(vocab: dict[str, Any], path: str) -> dict[str, int]:
@@ -28,7 +30,8 @@ def read_vocab(vocab: dict[str, Any], path: str) -> dict[str, int]:
         return vocab
     order = ids.argsort()
     tokens = np.array(list(vocab), object)[order]
-    for index in np.flatnonzero(np.diff(ids[order]) == 0)[:1]:
+    if (is_shared := np.diff(ids[order]) == 0).any():
+        index = is_shared.argmax()
         _refuse_shared_id(path, tokens[index], tokens[index + 1], vocab[tokens[index]])
     return dict(zip(tokens.tolist(), ids[order].tolist(), strict=True))
 
@@ -46,24 +49,24 @@ def read_merges(merges: list[Any], vocab: dict[str, int], prefix: str, place: Ca
         rank = next(rank for rank, merge in enumerate(merges) if not _parts([merge], {type(merges[0]), type(merge)}))
         shape = "two tokens with one space between them" if type(merges[0]) is str else "a pair of tokens"
         refuse(place(rank), f"expected {shape}, found {brief(merges[rank])}")
-    table = merge_ids(vocab, parts)
+    lefts, rights = parts[::2], parts[1::2]
+    endings = [right.removeprefix(prefix) for right in rights] if prefix else rights
 
-    def refuse_merge(rank: int, problem: str) -> None:
-        refuse(place(rank), f"the merge of {brief(parts[2 * rank])} and {brief(parts[2 * rank + 1])} {problem}")
+    def refuse_merge(rank: int, problem: str) -> NoReturn:
+        refuse(place(rank), f"the merge of {brief(lefts[rank])} and {brief(rights[rank])} {problem}")
 
-    def tokens_of(rank: int) -> tuple[str, str, str]:
-        left, right = parts[2 * rank : 2 * rank + 2]
-        return left, right, left + right.removeprefix(prefix)
-
-    for rank in range(len(table)) if prefix else ():
-        _, right, result = tokens_of(rank)
+    for rank, right in enumerate(rights if prefix else ()):
         if not right.startswith(prefix):
             refuse_merge(rank, f"lacks the prefix {brief(prefix)} on its right part; remove the merge")
-        table[rank, 2] = vocab.get(result, ABSENT)
-    for rank, column in np.argwhere(table == ABSENT)[:1]:
-        refuse_merge(rank, f"needs {brief(tokens_of(rank)[column])}, which is not in the vocabulary; add it")
-    for rank in np.flatnonzero((table[:, 0] == table[:, 2]) | (table[:, 1] == table[:, 2]))[:1]:
-        refuse_merge(rank, "has an empty part; remove the merge")
+    table = np.empty((len(merges), 3), np.int32)
+    for column, tokens in enumerate((lefts, rights, map(add, lefts, endings))):
+        table[:, column] = np.fromiter(map(vocab.get, tokens, repeat(_ABSENT)), np.int32, len(table))
+    if len(absent := np.argwhere(table == _ABSENT)):
+        rank, column = absent[0]
+        token = (lefts[rank], rights[rank], lefts[rank] + endings[rank])[column]
+        refuse_merge(rank, f"needs {brief(token)}, which is not in the vocabulary; add it")
+    if (is_idle := (table[:, 0] == table[:, 2]) | (table[:, 1] == table[:, 2])).any():
+        refuse_merge(int(is_idle.argmax()), "has an empty part; remove the merge")
     return _without_repeats(table)
 
 

@@ -84,7 +84,7 @@ def exercise(tokenizer):
         batch = tokenizer.encode_batch(["a b", TEXT], [TEXT, "c"], truncation=True, padding=True)
     except (EncodingError, OptionError):
         return
-    assert batch.ids.max(initial=0) <= tokenizer._model.id_limit
+    assert batch.ids.max(initial=0) < tokenizer._model.id_limit
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
