@@ -36,7 +36,11 @@ class Notices:
         if count:
             self.counts[what] = self.counts.get(what, 0) + count
             named = self.places.setdefault(what, [])
-            named += (place for _, place in zip(range(NAMED - len(named)), places, strict=False))
+            for place in places if len(named) < NAMED else ():
+                if place not in named:
+                    named.append(place)
+                if len(named) == NAMED:
+                    break
 
     def update(self, *others: "Notices") -> None:
         for other in others:
@@ -55,4 +59,4 @@ class Notices:
         count, places = self.counts[what], self.places[what]
         if not places:
             return f"{what}: {count:,}"
-        return f"{what}: {count:,} ({'; '.join(places)}{'; ...' if count > len(places) else ''})"
+        return f"{what}: {count:,} ({'; '.join(places)}{'; ...' if count > len(places) == NAMED else ''})"

@@ -6,13 +6,18 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
+from bpe_toolkit._runtime import library
 from bpe_toolkit.cli.main import cli
 
-# No deadlines: the first example of a test may compile kernels.
+# No deadlines, since machines vary.
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
 
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")  # the oracle's thread pool does not survive a fork
+
+
+def pytest_configure():
+    library.load()  # so that no test sees the kernels being rebuilt
 
 
 @pytest.fixture

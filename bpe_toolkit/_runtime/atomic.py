@@ -1,7 +1,9 @@
 """Writing that either succeeds whole or leaves everything as it was."""
 
 import os
+import re
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,6 +12,11 @@ from typing import BinaryIO
 
 from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit.errors import OutputError
+
+if sys.platform != "win32":
+    import fcntl
+
+_DRAFT = re.compile(r"\.bpe-[0-9a-f]{16}\.tmp")
 
 
 def check_writable(path: PathName) -> None:
@@ -29,26 +36,28 @@ def check_writable(path: PathName) -> None:
 
 
 @contextmanager
-def atomic_files(*paths: PathName) -> Iterator[list[BinaryIO]]:
+def atomic_files(*paths: PathName, tidy: bool = True) -> Iterator[list[BinaryIO]]:
     """One open file per path. They take their names together, and only if the block ends without an exception.
 
     Missing folders are made, and removed again on failure. A link is written through; a file keeps its permissions.
+    With `tidy`, the drafts that killed runs left in the same folders are removed first.
     """
     for path in paths:
         check_writable(path)
     targets = [_target(path) for path in paths]
-    drafts = [target.with_name(f".bpe-{os.urandom(8).hex()}.tmp") for target in targets]
+    for folder in {target.parent for target in targets if tidy}:
+        remove_dead_drafts(folder)
     with _reporting(paths[0]), ExitStack() as undo:
         files: list[BinaryIO] = []
-        for draft, target in zip(drafts, targets, strict=True):
+        for target in targets:
             for folder in reversed(target.parents):
                 if not folder.exists():
                     undo.callback(_remove_if_empty, folder)
                     folder.mkdir(exist_ok=True)
-            undo.callback(draft.unlink, missing_ok=True)
-            files.append(undo.enter_context(draft.open("x+b")))
+            files.append(undo.enter_context(_draft(target.parent)))
             if target.exists():
-                shutil.copymode(target, draft)
+                shutil.copymode(target, files[-1].name)
+        drafts = [Path(file.name) for file in files]
         yield files
         for file, target in zip(files, targets, strict=True):
             file.flush()
@@ -67,6 +76,56 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
     with atomic_files(*contents) as files:
         for file, data in zip(files, contents.values(), strict=True):
             file.write(data)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other runs from writing in an existing folder. The lock ends with the process, and leaves no file."""
+    with ExitStack() as stack, _reporting(folder):
+        if sys.platform != "win32":
+            stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise OutputError(f"{folder}: another run is writing to it; wait for that, or choose another") from None
+            except OSError:  # the file system has no locks
+                pass
+        yield
+
+
+def is_draft(name: str) -> bool:
+    """Whether this is the name that `atomic_files` gives a file until it is finished."""
+    return bool(_DRAFT.fullmatch(name))
+
+
+def remove_dead_drafts(folder: PathName) -> None:
+    """Remove the unfinished files that killed runs left here. A live run holds a lock on each of its own."""
+    with suppress(OSError):
+        for draft in [Path(folder, name) for name in os.listdir(folder) if is_draft(name)]:  # noqa: PTH208
+            with suppress(OSError):
+                if sys.platform == "win32":  # where a file that is open cannot be removed
+                    draft.unlink()
+                    continue
+                with draft.open("r+b") as file:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    draft.unlink()
+
+
+@contextmanager
+def _draft(folder: Path) -> Iterator[BinaryIO]:
+    """A new file, locked until the block ends, even once it is closed. It is then removed, unless it was renamed."""
+    with ExitStack() as stack:
+        while True:
+            path = folder / f".bpe-{os.urandom(8).hex()}.tmp"
+            stack.callback(path.unlink, missing_ok=True)
+            file = stack.enter_context(path.open("x+b"))
+            if sys.platform != "win32":
+                stack.callback(os.close, lock := os.dup(file.fileno()))
+                with suppress(OSError):  # on a file system without locks, no run can take a draft for dead either
+                    fcntl.flock(lock, fcntl.LOCK_EX)
+            if path.exists():  # or another run took it for dead, before it was locked
+                break
+        yield file
 
 
 def _target(path: PathName) -> Path:

@@ -1,49 +1,82 @@
 """Work spread over other processes and machines, through Dask or any executor."""
 
-import logging
 import os
 import pickle
+import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache, partial
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
+from bpe_toolkit import __version__
 from bpe_toolkit._runtime.pool import thread_count
 from bpe_toolkit.errors import BpeError, OptionError, import_extra
+from bpe_toolkit.notices import notify
 
 Value = TypeVar("Value")
 
 CONNECT_SECONDS = 10
 
-_log = logging.getLogger("bpe_toolkit")
-
 
 @contextmanager
-def connect(scheduler: str | None, executor: Any = None) -> Iterator[tuple[Executor | None, int]]:
-    """The executor for `ordered_map` and how many tasks it runs at once, or (None, 0) if neither is given.
+def connect(scheduler: str | None, executor: Any = None) -> Iterator[tuple["Cluster", int]]:
+    """The cluster, and how many tasks it runs at once.
 
     `scheduler` is a Dask address. `executor` is a concurrent.futures.Executor or a Dask client, and is left running.
     """
     if scheduler is not None and executor is not None:
         raise OptionError("give either a scheduler or an executor, not both")
-    client = getattr(executor, "_client", executor)  # Dask's own executor hides its client and its options
-    if scheduler is not None or hasattr(client, "get_executor"):
-        with _dask(scheduler, client) as client:
-            yield _Dask(client, getattr(executor, "_kwargs", {})), sum(client.nthreads().values()) or 1
-    elif executor is None:
-        yield None, 0
-    elif not isinstance(executor, Executor):
-        raise OptionError(f"executor must be a concurrent.futures.Executor or a Dask client, not {executor!r}")
-    else:
+    if isinstance(executor, Executor):
         try:
-            yield executor, getattr(executor, "_max_workers", None) or thread_count(None)
+            yield Cluster(executor), getattr(executor, "_max_workers", None) or thread_count(None)
         except BrokenExecutor as error:
             raise BpeError(f"a worker of the executor died ({error}); check that it has enough memory") from error
+        return
+    with _dask_client(scheduler, executor) as client:
+        cluster = DaskCluster(client)
+        cluster.on_every_worker(os.getpid)  # a worker that cannot run our tasks is an error now
+        yield cluster, sum(client.nthreads().values()) or 1
+
+
+class Cluster:
+    """An executor that is sent calls as plain bytes, and answers in kind. So a scheduler needs nothing of ours."""
+
+    def __init__(self, executor: Any) -> None:
+        self._executor = executor
+
+    def submit(self, call: Callable[[], Any]) -> Future[bytes]:
+        return self._executor.submit(pickle.loads, _packed(call))
+
+    def result(self, future: Future[bytes]) -> Any:
+        with _needing_our_package():
+            outcome = future.result()
+        return _unpacked(outcome)
+
+    def cancel(self, future: Future[bytes]) -> None:
+        future.cancel()
+
+    def on_every_worker(self, call: Callable[[], Value]) -> list[Value]:
+        """The call's result on each worker or, as an executor cannot be asked for that, on one of them."""
+        return [self.result(self.submit(call))]
+
+
+class DaskCluster(Cluster):
+    """A Dask client. Dask's own executor would wait for ever if the scheduler died while sending a result."""
+
+    def submit(self, call: Callable[[], Any]) -> Future[bytes]:
+        return self._executor.submit(pickle.loads, _packed(call), key=f"bpe-{os.urandom(16).hex()}")
+
+    def cancel(self, future: Any) -> None:
+        future.release()  # unlike cancelling, this waits for no answer
+
+    def on_every_worker(self, call: Callable[[], Value]) -> list[Value]:
+        with _needing_our_package():
+            outcomes = self._executor.run(pickle.loads, _packed(call))
+        return list(map(_unpacked, outcomes.values()))
 
 
 @contextmanager
-def _dask(scheduler: str | None, client: Any) -> Iterator[Any]:
+def _dask_client(scheduler: str | None, client: Any) -> Iterator[Any]:
     """A client with at least one worker. Failures of the cluster leave as our own errors."""
     dask, distributed = import_extra("dask", "dask"), import_extra("distributed", "dask")
     with ExitStack() as stack:
@@ -62,60 +95,59 @@ def _dask(scheduler: str | None, client: Any) -> Iterator[Any]:
         address = client.scheduler.address
         try:
             if not client.nthreads():
-                _log.warning(f"Waiting for a worker: start one with `dask worker {address}`")
+                notify(f"Waiting for a worker: start one with `dask worker {address}`")
                 client.wait_for_workers(1)
             yield client
         except distributed.KilledWorker as error:
             raise BpeError(f"{address}: one task made several workers die; give them more memory") from error
-        except (CancelledError, distributed.comm.CommClosedError, distributed.client.ClosedClientError) as error:
+        except Exception as error:
+            # What Dask raises when its scheduler dies depends on the moment, and may be any error at all.
+            is_lost = isinstance(error, CancelledError | distributed.comm.CommClosedError) or client.status != "running"
+            if isinstance(error, BpeError) or not (is_lost or (isinstance(error, OSError) and error.errno is None)):
+                raise
             raise BpeError(f"{address}: the scheduler went away or cancelled the work; run again") from error
 
 
-class _Dask(Executor):
-    """Dask's own executor would wait for ever if the scheduler died while sending a result."""
+class _Call:
+    """Unpickling this runs the call. So `pickle.loads` is the whole task."""
 
-    def __init__(self, client: Any, options: dict[str, Any]) -> None:
-        self._client, self._options = client, options
-
-    def submit(self, function: Callable[..., Value], /, *arguments: Any, **options: Any) -> Future[Value]:
-        call = _Sealed(pickle.dumps(partial(function, *arguments, **options)))
-        return _Task(self._client.submit(call, key=f"bpe-{os.urandom(16).hex()}", **self._options))
-
-
-class _Task(Future[Value]):
-    def __init__(self, future: Any) -> None:
-        super().__init__()
-        self._future = future
-
-    def result(self, timeout: float | None = None) -> Value:
-        return self._future.result(timeout)
-
-    def cancel(self) -> bool:
-        self._future.release()  # unlike cancelling, this waits for no answer
-        return True
-
-
-class _Sealed:
-    """A call as plain bytes, which Dask neither searches for futures nor opens on the scheduler."""
-
-    def __init__(self, pickled: bytes) -> None:
-        self._pickled = pickled
-
-    def __call__(self) -> Any:
-        return pickle.loads(self._pickled)()
-
-
-class Shared(Generic[Value]):
-    """A value that goes with every task, yet is pickled once, and rebuilt once in each worker process."""
-
-    def __init__(self, value: Value) -> None:
-        self.value, self._pickled = value, b""
+    def __init__(self, call: Callable[[], Any]) -> None:
+        self._pickled = pickle.dumps(call)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        self._pickled = self._pickled or pickle.dumps(self.value)
-        return _rebuilt, (self._pickled,)
+        # The random bytes keep an executor that remembers results from taking this call for an earlier one.
+        return _run, (__version__, self._pickled, os.urandom(8))
 
 
-@lru_cache(2)
-def _rebuilt(pickled: bytes) -> Shared[Any]:
-    return Shared(pickle.loads(pickled))
+def _packed(call: Callable[[], Any]) -> bytes:
+    return pickle.dumps(_Call(call))
+
+
+def _run(version: str, call: bytes, _nonce: bytes) -> bytes:
+    """On a worker: the call's result and error, pickled."""
+    if version != __version__:
+        raise ImportError(f"it has version {__version__}")
+    try:
+        return pickle.dumps((pickle.loads(call)(), None))
+    except Exception as error:
+        if not isinstance(error, BpeError):
+            error.add_note(f"On the worker: {traceback.format_exc()}")
+        return pickle.dumps((None, error))
+
+
+def _unpacked(outcome: bytes) -> Any:
+    result, error = pickle.loads(outcome)
+    if error is not None:
+        raise error
+    return result
+
+
+@contextmanager
+def _needing_our_package() -> Iterator[None]:
+    """Explain a worker's failure to start a call."""
+    try:
+        yield
+    except (ImportError, AttributeError) as error:
+        if isinstance(error, AttributeError) and "bpe_toolkit" not in str(error):
+            raise
+        raise BpeError(f"a worker cannot run bpe_toolkit {__version__} ({error}); install that version there") from None

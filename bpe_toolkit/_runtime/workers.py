@@ -1,17 +1,21 @@
 """Where work runs: on this machine's threads, or on an executor such as a Dask cluster."""
 
 import os
+import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from functools import partial
-from typing import Annotated, Any, Protocol, TypedDict, runtime_checkable
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Protocol, TypedDict, runtime_checkable
 
 from bpe_toolkit._runtime.options import Option, PathName, only
 from bpe_toolkit._runtime.pool import MAX_THREADS, Item, Result, ordered_map, thread_count
 from bpe_toolkit._runtime.progress import Advance, progress_bar
+
+if TYPE_CHECKING:
+    from bpe_toolkit._runtime.cluster import Cluster
 
 
 @runtime_checkable
@@ -36,7 +40,7 @@ class Workers:
 
     threads: int = 1
     progress: bool = False
-    executor: Executor | None = None
+    executor: "Cluster | None" = None
     slots: int = 0  # how many tasks the executor runs at once
 
     @property
@@ -49,26 +53,25 @@ class Workers:
         if self.executor is None:
             yield from ordered_map(function, items, self.threads)
             return
-        pending: deque[Future[Result]] = deque()
+        pending: deque[Future[bytes]] = deque()
         try:
             for item in items:
-                pending.append(self.executor.submit(function, item))
+                pending.append(self.executor.submit(partial(function, item)))
                 if len(pending) > 2 * self.slots:
-                    yield pending.popleft().result()
+                    yield self.executor.result(pending.popleft())
             while pending:
-                yield pending.popleft().result()
+                yield self.executor.result(pending.popleft())
         finally:
             for future in pending:
-                future.cancel()
+                self.executor.cancel(future)
 
     def can_see(self, paths: Iterable[PathName]) -> bool:
         """Whether the workers have these files too, as they do on shared storage."""
         if self.executor is None:
             return True
         look = partial(_sizes_and_dates, [os.path.realpath(path) for path in paths])
-        on_every_worker = getattr(self.executor, "on_every_worker", None)
-        answers = on_every_worker(look) if on_every_worker else [self.executor.submit(look).result()]
-        return all(answer == look() for answer in answers)
+        here = look()
+        return all(answer == here for answer in self.executor.on_every_worker(look))
 
     def progress_bar(self, label: str, total: int | None, unit: str) -> AbstractContextManager[Advance]:
         return progress_bar(label, total, unit, self.progress)
@@ -93,3 +96,19 @@ def _sizes_and_dates(paths: list[str]) -> list[tuple[int, int]] | None:
         return [(status.st_size, int(status.st_mtime)) for status in map(os.stat, paths)]
     except OSError:
         return None
+
+
+class Shared(Generic[Item]):
+    """A value that goes with every task, yet is pickled once, and rebuilt once in each worker process."""
+
+    def __init__(self, value: Item) -> None:
+        self.value, self._pickled = value, b""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self._pickled = self._pickled or pickle.dumps(self.value)
+        return _rebuilt, (self._pickled,)
+
+
+@lru_cache(2)
+def _rebuilt(pickled: bytes) -> Shared[Any]:
+    return Shared(pickle.loads(pickled))

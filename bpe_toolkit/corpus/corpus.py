@@ -1,21 +1,22 @@
 """Inputs of every kind, as one sequence of chunks."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from bpe_toolkit._runtime.options import PathName, only
+from bpe_toolkit._runtime.options import PathName, checked, only
 from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, Chunk, FindCut
 from bpe_toolkit.corpus.files import FileReader
-from bpe_toolkit.corpus.outputs import own_outputs
-from bpe_toolkit.corpus.read_options import ReadOptions, parse_size
+from bpe_toolkit.corpus.listing import find_sources
+from bpe_toolkit.corpus.read_options import ReadOptions, RecordOptions, parse_size
 from bpe_toolkit.corpus.sources import Source
 from bpe_toolkit.corpus.spool import spooled_source, spooled_texts
+from bpe_toolkit.corpus.table import expand_globs
 from bpe_toolkit.corpus.texts import check_texts, text_chunks
-from bpe_toolkit.corpus.walk import find_sources
 from bpe_toolkit.notices import Notices, notify
 
 
@@ -34,11 +35,11 @@ class Corpus:
         self.options = only(ReadOptions, options or {})
         self._unlisted = Notices()
         self._notified: set[str] = set()  # shared with copies, so that a second pass repeats no notice
-        paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
-        excluded = [*self.options["exclude"], *own_outputs(outputs, paths)]
-        self.sources = find_sources(paths, self.options | {"exclude": excluded}, self._unlisted)
+        paths = expand_globs([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
+        self.sources = find_sources(paths, self.options, self._unlisted, outputs)
         self.reader = FileReader.of(self.sources, self.options)
         self._texts: Iterable[Any] | None = None
+        self._derived: Callable[[Notices], Iterator[Chunk]] | None = None
 
     @classmethod
     def of_texts(cls, texts: Iterable[str | bytes], options: Mapping[str, Any] | None = None) -> "Corpus":
@@ -52,6 +53,18 @@ class Corpus:
         """The same corpus, read as a tokenizer with these tokens needs it: as sequences, if that is what they spell."""
         corpus = copy(self)
         corpus.reader = self.reader.for_vocabulary(tokens)
+        return corpus
+
+    def with_metadata(self, keep: Sequence[str] = ()) -> Self:
+        """The same corpus, whose blocks have Metadata with these columns."""
+        corpus = copy(self)
+        corpus.reader = self.reader.with_metadata(self.sources, keep)
+        return corpus
+
+    def derived(self, chunks: Callable[[Notices], Iterator[Chunk]], sample: str | int | None = None) -> Self:
+        """A corpus with the same sources, whose blocks are those that `chunks` gives, or a sample of them."""
+        corpus = copy(self)
+        corpus._derived, corpus.options = chunks, self.options | {"sample": sample}
         return corpus
 
     @property
@@ -69,7 +82,17 @@ class Corpus:
     @property
     def is_portable(self) -> bool:
         """Whether another process can read it, given the same files."""
-        return self.stored_size is not None and self.options["sample"] is None
+        return self._is_divisible and not any(source.is_pipe for source in self.sources)
+
+    @property
+    def identity(self) -> str | None:
+        """A string that changes whenever its documents may have. None if that cannot be known, as of a pipe."""
+        if self._texts is not None or self._derived is not None or any(it.date == "" for it in self.sources):
+            return None
+        settings = checked(ReadOptions, only(RecordOptions, self.options))
+        sample = self.options["sample"] and (self.options["sample"], self.options["seed"])
+        files = [(it.local_path, it.name, it.found, it.size, it.date, it.span) for it in self.sources]
+        return repr((replace(self.reader, options=settings), sample, files))
 
     def shards(self, size: int) -> list[Self]:
         """The corpus as smaller ones, of whole documents from about `size` stored bytes each, in input order.
@@ -77,7 +100,7 @@ class Corpus:
         The plan follows from the inputs and options alone. Small files are packed, and large ones cut if their format
         allows. A large archive and a pipe stay whole, and so does all of a sample or of strings.
         """
-        if self._texts is not None or self.options["sample"] is not None:
+        if not self._is_divisible:
             return [self]
         groups: list[list[Source]] = [[]]
         room = size
@@ -115,12 +138,16 @@ class Corpus:
         with ExitStack() as stack:
             corpus = copy(self)
             corpus.sources = [
-                stack.enter_context(spooled_source(source, self.options["encoding"])) if source.size is None else source
+                stack.enter_context(spooled_source(source, self.options["encoding"])) if source.is_pipe else source
                 for source in self.sources
             ]
             if self._texts is not None:
                 corpus._texts = stack.enter_context(spooled_texts(self._texts))
             yield corpus
+
+    @property
+    def _is_divisible(self) -> bool:
+        return self._texts is None and self._derived is None and self.options["sample"] is None
 
     def _with_sources(self, sources: list[Source]) -> Self:
         corpus = copy(self)
@@ -134,6 +161,8 @@ class Corpus:
         return [source._replace(span=(source.size * i // count, source.size * (i + 1) // count)) for i in range(count)]
 
     def _whole(self, find_cut: FindCut, block_size: int, notices: Notices) -> Iterator[Chunk]:
+        if self._derived is not None:
+            return self._derived(notices)
         if self._texts is not None:
             return text_chunks(self._texts, find_cut, block_size)
         return self.reader.chunks(self.sources, find_cut, block_size, notices)

@@ -10,10 +10,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
-from bpe_toolkit._runtime.cluster import Shared
 from bpe_toolkit._runtime.pool import Pool
 from bpe_toolkit._runtime.progress import Advance
-from bpe_toolkit._runtime.workers import Workers
+from bpe_toolkit._runtime.workers import Shared, Workers
 from bpe_toolkit.corpus.block import Block, Chunk, FindCut, block_size_for, bundles
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.notices import Notices

@@ -1,41 +1,43 @@
-"""One file or pipe, opened as UTF-8 whatever its compression and encoding."""
+"""One file, pipe or URL, opened as UTF-8 whatever its compression and encoding."""
 
 import codecs
-import io
 import os
-import re
+import stat
 import sys
 from collections.abc import Generator, Iterator
-from contextlib import nullcontext
-from functools import cached_property, partial
-from typing import IO, Any, NamedTuple
+from contextlib import closing, contextmanager, nullcontext
+from functools import partial
+from itertools import chain
+from typing import IO, NamedTuple
 
+from bpe_toolkit._runtime.lazy import cached_property
+from bpe_toolkit.corpus.archives import SUFFIXES, compression_of, decompressed
+from bpe_toolkit.corpus.urls import RemoteFile
 from bpe_toolkit.errors import CorpusError
 
 HEAD_SIZE = 1 << 20  # a file's kind is judged from this much of it
 BOM = codecs.BOM_UTF8
 
-_COMPRESSIONS = {"gz": "gz", "bgz": "gz", "bz2": "bz2", "xz": "xz", "zst": "zst", "zstd": "zst"}
-_MAGIC = re.compile(
-    rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)|(?P<zst>\x28\xb5\x2f\xfd|P\*M\x18)"
-)
+_PROCESS = os.urandom(8)  # inode numbers are compared only where they were read, as mounts elsewhere may have others
 
 
 class Source(NamedTuple):
-    path: str
-    size: int | None  # None for a pipe
+    """One input file, as it was when it was listed. It pickles, so that a worker can open it."""
+
+    path: str  # as it is shown and saved: for a URL, without credentials
+    size: int | None  # None for a pipe, or if a server does not tell
     found: bool = False  # in a folder, so that it may be anything
-    spool: str | None = None  # a copy of a pipe's bytes, decompressed and in UTF-8
+    spool: str | None = None  # a copy of its bytes, decompressed and in UTF-8
     span: tuple[int, int] | None = None  # only the documents that start in this range of its bytes
+    location: str | RemoteFile = ""  # a local path is absolute, since a worker may have another working folder
+    date: int | str = ""  # changes when the file does: nanoseconds, or a server's version tag; empty if unknown
+    inode: tuple[bytes, int] | None = None
 
-    @property
-    def stored_size(self) -> int | None:
-        return self.span[1] - self.span[0] if self.span else self.size
-
-    @property
-    def local_path(self) -> str | None:
-        """The file on this machine that holds its bytes, if there is one."""
-        return self.spool or (None if self.size is None else self.path)
+    @classmethod
+    def of_file(cls, path: str, location: str, status: os.stat_result, found: bool) -> "Source":
+        if not stat.S_ISREG(status.st_mode):
+            return cls(path, None, location=path, inode=(_PROCESS, status.st_ino))
+        return cls(path, status.st_size, found, None, None, location, status.st_mtime_ns, (_PROCESS, status.st_ino))
 
     @property
     def name(self) -> str:
@@ -44,9 +46,49 @@ class Source(NamedTuple):
     @property
     def suffixes(self) -> tuple[str, str | None]:
         """What the name says of format and compression: "x.FA.GZ" gives ("fa", "gz")."""
-        _, *suffixes = self.path.rpartition(os.sep)[2].lower().rsplit(".", 2)
-        compression = _COMPRESSIONS[suffixes.pop()] if suffixes and suffixes[-1] in _COMPRESSIONS else None
+        _, *suffixes = self.path.replace(os.sep, "/").rpartition("/")[2].lower().rsplit(".", 2)
+        compression = SUFFIXES[suffixes.pop()] if suffixes and suffixes[-1] in SUFFIXES else None
         return suffixes[-1] if suffixes else "", compression
+
+    @property
+    def stored_size(self) -> int | None:
+        return self.span[1] - self.span[0] if self.span else self.size
+
+    @property
+    def is_pipe(self) -> bool:
+        """Whether it can be read only once."""
+        return self.size is None and isinstance(self.location, str)
+
+    @property
+    def local_path(self) -> str | None:
+        """The file on this machine that holds its bytes, if there is one."""
+        return self.spool or (self.location if isinstance(self.location, str) and not self.is_pipe else None)
+
+    @property
+    def seekable(self) -> bool:
+        """Whether `open` can be used. If not, `spooled_source` makes a copy that can."""
+        return self.local_path is not None or (isinstance(self.location, RemoteFile) and self.location.seekable)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The stored bytes, to read at any place. All who open a source see the same file, or get an error."""
+        if self.local_path is None:
+            assert isinstance(self.location, RemoteFile)
+            with self.location.open(self.name, self.size, streamed=False) as file:
+                yield file
+            return
+        with _reading(self.name), open(self.local_path, "rb") as file:  # noqa: PTH123 (a Path costs as much again)
+            self._check_unchanged(file)
+            yield file
+            self._check_unchanged(file)
+
+    def _check_unchanged(self, file: IO[bytes]) -> None:
+        if self.spool:
+            return
+        status = os.fstat(file.fileno())
+        is_replaced = self.inode is not None and self.inode[0] == _PROCESS and self.inode[1] != status.st_ino
+        if is_replaced or (status.st_size, status.st_mtime_ns) != (self.size, self.date):
+            raise _changed(self.name)
 
 
 class Stream:
@@ -54,7 +96,7 @@ class Stream:
 
     def __init__(self, source: Source, encoding: str | None) -> None:
         self.source = source
-        self.in_place = source.size is not None and not source.spool  # byte ranges of the file are ranges of the text
+        self.in_place = bool(source.local_path) and not source.spool  # byte ranges of the file are ranges of the text
         self.rest = self._pieces()
         if encoding and not source.spool and codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
             self.in_place, self.rest = False, _transcoded(self.rest, encoding, source.name)
@@ -70,23 +112,50 @@ class Stream:
         return len(self.head) - len(self.head.lstrip())
 
     def _pieces(self) -> Generator[bytes, None, None]:
-        path, size, found, spool, _ = self.source
-        try:
-            with nullcontext(sys.stdin.buffer) if path == "-" and not spool else open(spool or path, "rb") as file:  # noqa: PTH123
-                # Asking for a megabyte would cost a small file more than reading it does.
-                wanted = HEAD_SIZE if size is None else min(size + 8, HEAD_SIZE)
-                first = file.read(wanted)
-                magic = None if found else _MAGIC.match(first)
-                if not spool and (compression := magic.lastgroup if magic else self.source.suffixes[1]):
-                    self.in_place = False
-                    yield from _decompressed(first, file, compression, self.source.name)
-                    return
+        source = self.source
+        with closing(stored_bytes(source)) as pieces:
+            first = next(pieces, b"")
+            compression = (None if source.found else compression_of(first)) or source.suffixes[1]
+            if compression and not source.spool:
+                self.in_place = False
+                yield from decompressed(chain([first], pieces), compression, source.name)
+            else:
                 yield first
-                if len(first) == wanted:
-                    # Unlike read, read1 never goes back to wait on a pipe once Ctrl-C is pending.
-                    yield from iter(partial(file.read1, HEAD_SIZE), b"")  # type: ignore[union-attr]
-        except OSError as error:
-            raise unreadable(self.source.name, error) from error
+                yield from pieces
+
+
+def stored_bytes(source: Source) -> Generator[bytes, None, None]:
+    """The bytes of a file, a pipe or a URL as they are stored, in pieces."""
+    return _local_bytes(source) if source.local_path or source.is_pipe else _remote_bytes(source)
+
+
+def _local_bytes(source: Source) -> Generator[bytes, None, None]:
+    is_stdin = source.path == "-" and not source.spool
+    path = source.local_path or source.path
+    with _reading(source.name), nullcontext(sys.stdin.buffer) if is_stdin else open(path, "rb") as file:  # noqa: PTH123
+        # Asking for a megabyte would cost a small file more than reading it does.
+        wanted = HEAD_SIZE if source.size is None else min(source.size + 8, HEAD_SIZE)
+        yield (first := file.read(wanted))
+        if len(first) == wanted:
+            # Unlike read, read1 never goes back to wait on a pipe once Ctrl-C is pending.
+            yield from iter(partial(file.read1, HEAD_SIZE), b"")  # type: ignore[union-attr]
+            if source.size is not None and source.size >= HEAD_SIZE:  # it took several reads
+                source._check_unchanged(file)
+
+
+def _remote_bytes(source: Source) -> Generator[bytes, None, None]:
+    assert isinstance(source.location, RemoteFile)
+    received, parts, gathered = 0, [], 0
+    with source.location.open(source.name, source.size, streamed=True) as file:
+        while part := file.read(HEAD_SIZE - gathered):  # a read gives only what has arrived
+            parts.append(part)
+            received, gathered = received + len(part), gathered + len(part)
+            if gathered == HEAD_SIZE:
+                yield b"".join(parts)
+                parts, gathered = [], 0
+    if source.size not in (None, received):
+        raise CorpusError(f"{source.name}: the download ended after {received:,} of {source.size:,} bytes; run again")
+    yield b"".join(parts)
 
 
 # Pipes that were looked into, and wait to be read from their first byte.
@@ -94,14 +163,14 @@ _peeked: dict[object, Stream] = {}
 
 
 def open_source(source: Source, encoding: str | None) -> Stream:
-    waiting = _peeked.pop(_pipe_key(source), None) if source.size is None else None
+    waiting = _peeked.pop(_pipe_key(source), None) if source.is_pipe else None
     return waiting or Stream(source, encoding)
 
 
 def peek(source: Source, encoding: str | None) -> bytes:
     """The head of a source, which stays unread."""
     stream = open_source(source, encoding)
-    if source.size is None:
+    if source.is_pipe:
         _peeked[_pipe_key(source)] = stream
     else:
         stream.rest.close()
@@ -109,36 +178,25 @@ def peek(source: Source, encoding: str | None) -> bytes:
 
 
 def _pipe_key(source: Source) -> object:
-    return sys.stdin if source.path == "-" else (source.path, os.stat(source.path).st_ino)  # noqa: PTH116
+    return sys.stdin if source.path == "-" else (source.path, source.inode)
 
 
 def unreadable(name: str, error: OSError) -> CorpusError:
     return CorpusError(f"{name}: cannot be read ({error.strerror or error}); check the path and its permissions")
 
 
-class _Rejoined(io.RawIOBase):
-    """A file with its first bytes put back, since a pipe cannot seek."""
-
-    def __init__(self, first: bytes, rest: IO[bytes]) -> None:
-        self._first, self._rest = io.BytesIO(first), rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        return self._first.readinto(buffer) or self._rest.readinto(buffer)  # type: ignore[attr-defined]
+def _changed(name: str) -> CorpusError:
+    return CorpusError(f"{name}: it changed while being read; run again when nothing is writing to it")
 
 
-def _decompressed(first: bytes, rest: IO[bytes], compression: str, name: str) -> Iterator[bytes]:
-    from xopen import xopen
-
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
     try:
-        if not first:
-            raise EOFError("it is empty")
-        with xopen(io.BufferedReader(_Rejoined(first, rest)), "rb", threads=0, format=compression) as file:
-            yield from iter(partial(file.read, HEAD_SIZE), b"")
-    except Exception as error:  # each decompressor has errors of its own
-        raise CorpusError(f"{name}: truncated or damaged {compression} archive ({error}); fetch it again") from error
+        yield
+    except OSError as error:
+        if error.errno is None:  # not the system's, but a parser's complaint about the content
+            raise
+        raise unreadable(name, error) from error
 
 
 class UndecodableError(CorpusError):

@@ -1,8 +1,8 @@
 """Inputs as a table of corpora, each with its own options: from paths, from dicts, or from a TOML file."""
 
+import glob
 import os
 import re
-import tomllib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -97,7 +97,22 @@ def joined(entries: list[Entry]) -> list[Entry]:
     return result
 
 
+def expand_globs(paths: Iterable[PathName]) -> list[PathName]:
+    """The paths, with each local glob replaced by its matches, as a shell would. A name that exists is no glob."""
+    expanded: list[PathName] = []
+    for path in paths:
+        name = os.fspath(path) if isinstance(path, str | os.PathLike) else ""
+        is_glob = glob.escape(name) != name and not is_url(path) and not os.path.lexists(name)
+        matches = glob.glob(name, recursive=True) if is_glob else []  # noqa: PTH207 (Path.glob takes hidden files)
+        if "**" in name:  # it matches a folder and also all that is in it
+            matches = list(filter(os.path.isfile, matches))
+        expanded += sorted(matches, key=lambda match: Path(match).parts) or [path]
+    return expanded
+
+
 def read_toml(path: Path) -> dict[str, Any]:
+    import tomllib
+
     try:
         with path.open("rb") as file:
             data = file.read(_MAX_FILE_SIZE + 1)
@@ -116,7 +131,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def _entry(name: str | None, item: Any, reading: ReadOptions, honoured: Collection[str], folder: Path | None) -> Entry:
     if isinstance(item, str | os.PathLike):
-        return Entry(public_name(item), [item], reading)
+        return Entry(public_name(item), expand_globs([item]), reading)
     if not isinstance(item, Mapping):
         raise OptionError(f"an input must be a path or a dict of options, not {type(item).__name__}")
     keys: dict[str, Any] = dict(checked(CorpusKeys, {**reading, **item}))
@@ -128,7 +143,9 @@ def _entry(name: str | None, item: Any, reading: ReadOptions, honoured: Collecti
     parallel = keys["parallel"] and _resolved(keys["parallel"], folder)
     held_out = item["held_out"] if isinstance(item.get("held_out"), int | float) else keys["held_out"]
     reading = only(ReadOptions, keys)
-    return Entry(name or public_name(paths[0]), paths, reading, keys["weight"], keys["share"], parallel, held_out)
+    return Entry(
+        name or public_name(paths[0]), expand_globs(paths), reading, keys["weight"], keys["share"], parallel, held_out
+    )
 
 
 def _resolved(path: PathName, folder: Path | None) -> PathName:

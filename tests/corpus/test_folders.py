@@ -3,7 +3,10 @@ import os
 import subprocess
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from bpe_toolkit import train
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import CorpusError
 from tests.corpus.reading import blocks, joined, notes, read, write
@@ -28,17 +31,117 @@ def test_a_source_tree_gives_its_text_files_in_order_and_says_what_it_skipped(tm
     (root / "broken").symlink_to("nothing")
     (root / "c").symlink_to(tree(tmp_path / "elsewhere", "linked.py"))
     os.mkfifo(root / "pipe")
+    assert read([root], follow_links=True) == [b"a/B.py", b"a/b.py", b"b.py", b"linked.py", b"packed", b"z.py"]
     corpus = Corpus([root])
     for _ in range(2):
-        assert joined(blocks(corpus)) == [b"a/B.py", b"a/b.py", b"b.py", b"linked.py", b"packed", b"z.py"]
-        assert notes(corpus) == [
-            f"Skipped binary files, such as {root / 'logo.png'}: 1",
-            "Skipped broken links and special files: 3",
-            f"Skipped files not in UTF-8 (see --encoding), such as {root / 'old.txt'}: 1",
-            "Skipped links that loop or repeat a folder: 2",
-            "Skipped paths ignored by .gitignore: 3",
-            "Skipped version control folders: 1",
+        assert joined(blocks(corpus)) == [b"a/B.py", b"a/b.py", b"b.py", b"packed", b"z.py"]
+        said = [note.replace(f"{root}/", "") for note in notes(corpus)]
+        assert [note[note.rindex(": ") + 2 :] for note in said] == [
+            "1 (logo.png)",
+            "3 (broken; pipe; self)",
+            "1 (old.txt)",
+            "1 (.gitignore)",
+            "1 (c)",
+            "2 (a/above; a/loop)",
+            "2 (a/x.log; build)",
+            "1 (.git)",
         ]
+        assert said[-2] == "Skipped paths ignored by .gitignore, which --no-ignore reads: 2 (a/x.log; build)"
+
+
+def git_files(root):
+    git = ["git", "-C", root, "-c", f"core.excludesFile={os.devnull}"]
+    subprocess.run([*git, "init", "-q"], check=True)
+    listed = subprocess.check_output([*git, "ls-files", "-z", "--others", "--exclude-standard"]).split(b"\0")[:-1]
+    return sorted(name for name in listed if not name.endswith(b".gitignore"))
+
+
+@pytest.mark.parametrize(
+    "rules",
+    ["src/**\n!src/**/\n!src/**/*.py\n", "Icon\r\r\n", "[[:digit:]]*\n", "?.py\n", "a\\ \n", "**/\n", "/*\n!/src\n"],
+)
+def test_awkward_rules_agree_with_git(tmp_path, rules):
+    names = ["Icon\r", "Icon", "1.txt", "d.txt", "é.py", "e.py", "a ", "a", "z.c"]
+    tree(tmp_path, *(folder + name for folder in ("", "src/", "src/sub/") for name in names))
+    write(tmp_path / ".gitignore", rules)
+    assert sorted(read([tmp_path])) == git_files(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def small_tree(tmp_path_factory):
+    folders = ["", "a/", "a/b/", "b/", "b/a/", "a/b/a/"]
+    return tree(tmp_path_factory.mktemp("tree"), *(folder + name for folder in folders for name in ("x", "ab", "x.c")))
+
+
+PARTS = st.lists(st.sampled_from(["a", "b", "x", "*", "**", "a*", "?", "*.c", "[ab]"]), min_size=1, max_size=3)
+LINES = st.tuples(st.sampled_from(["", "!", "/", "!/"]), PARTS.map("/".join), st.sampled_from(["", "/"])).map("".join)
+
+
+@given(st.lists(LINES, max_size=4), st.lists(LINES, max_size=2))
+def test_random_rules_agree_with_git(small_tree, outer, inner):
+    write(small_tree / ".gitignore", "\n".join(outer))
+    write(small_tree / "a" / ".gitignore", "\n".join(inner))
+    if expected := git_files(small_tree):
+        assert sorted(read([small_tree])) == expected
+    else:
+        with pytest.raises(CorpusError, match="--no-ignore"):
+            read([small_tree])
+
+
+@pytest.mark.parametrize("rules", ["*\n!.gitignore\n", "*.txt\n"])
+def test_rules_that_leave_nothing_to_read_are_an_error(tmp_path, bpe, rules):
+    root = tree(tmp_path / "data", "corpus.txt", "README.md")
+    write(root / ".gitignore", rules)
+    result = bpe("count", root, "-o", tmp_path / "a.counts")
+    assert result.exit_code == 1 and f".gitignore, line 1: {rules.split()[0]}); pass --no-ignore" in result.stderr
+    assert bpe("count", root, "-o", tmp_path / "a.counts", "--no-ignore").exit_code == 0
+    assert read([root], no_ignore=True) == [b"README.md", b"corpus.txt"]
+
+
+def test_hidden_files_are_read_only_if_named(tmp_path):
+    root = tree(tmp_path / "root", "a.py", ".env", ".venv/b.py", ".github/c.yml")
+    (root / "settings").symlink_to(".env")
+    (root / "key").symlink_to(write(tmp_path / "secret", "secret"))
+    assert read([root]) == read([root], include=["*.py"]) == read([root], include=["*"]) == [b"a.py"]
+    assert read([root], include=[".env", ".github/"]) == [b".env", b".github/c.yml"]
+    assert read([root], follow_links=True) == [b"a.py", b"secret", b".env"]
+
+
+def test_python_callers_are_told_what_was_left_out(tmp_path, caplog):
+    train(tree(tmp_path, "a.py", ".env"), 258)
+    assert f"Skipped hidden paths, which --include can name: 1 ({tmp_path / '.env'})" in caplog.messages
+
+
+def test_a_snapshot_of_the_hubs_cache_is_read(tmp_path):
+    repository = tmp_path / ".cache" / "datasets--owner--name"
+    write(repository / "blobs" / "0123", "text")
+    (snapshot := repository / "snapshots" / "4567").joinpath("data").mkdir(parents=True)
+    (snapshot / "data" / "a.txt").symlink_to("../../../blobs/0123")
+    assert read([snapshot]) == read([snapshot / "data"]) == [b"text"]
+
+
+def test_a_data_sets_notes_are_left_out(tmp_path):
+    tree(tmp_path, "README.md", "LICENSE", "_SUCCESS", "extra.txt")
+    for name in "part", "_temporary/part":
+        write(tmp_path / f"{name}.jsonl", f'{{"text": "{name}"}}\n' * 9)
+    assert read([tmp_path]) == [b"extra.txt", *[b"part"] * 9]
+    assert read([tmp_path], include=["*.jsonl", "README.md"]) == [b"README.md", *[b"part"] * 9]
+    (note,) = notes(Corpus(tmp_path))
+    assert note.startswith("Skipped a data set's notes") and "README.md" in note
+
+
+def test_a_source_tree_keeps_its_readme_and_its_underscores(tmp_path):
+    write(tree(tmp_path, "README.md", "__init__.py", "_private/a.py") / "b.jsonl", '{"text": "b"}')
+    assert read([tmp_path]) == [b"README.md", b"__init__.py", b"_private/a.py", b"b"]
+
+
+def test_a_quoted_glob_is_expanded_as_by_a_shell(tmp_path):
+    tree(tmp_path, "a/1.txt", "a/b/2.txt", "a/.3.txt", "a/4.md", "[x].txt")
+    assert read(f"{tmp_path}/a/*.txt") == [b"a/1.txt"]
+    assert read(f"{tmp_path}/a/**") == [b"a/1.txt", b"a/4.md", b"a/b/2.txt"]
+    assert read(f"{tmp_path}/[x].txt") == [b"[x].txt"]
+    with pytest.raises(CorpusError, match=r"\*\.rs: no file matches"):
+        read(f"{tmp_path}/*.rs")
 
 
 def test_nested_ignore_rules_agree_with_git(tmp_path):
@@ -49,9 +152,7 @@ def test_nested_ignore_rules_agree_with_git(tmp_path):
     write(tmp_path / "a" / "b" / ".gitignore", "!out/\n!?.log\n")
     write(tmp_path / "all" / ".gitignore", "*\n!*/\n!*.py\n")
     write(tmp_path / "doc" / ".gitignore", "x/**\n!x/top\n[z-a]\n")
-    git = ["git", "-C", tmp_path, "-c", f"core.excludesFile={os.devnull}"]
-    subprocess.run([*git, "init", "-q"], check=True)
-    expected = subprocess.check_output([*git, "ls-files", "-z", "--others", "--exclude-standard"]).split(b"\0")[:-1]
+    expected = git_files(tmp_path)
     assert sorted(read([tmp_path])) == sorted(expected) and len(expected) > 15
 
 

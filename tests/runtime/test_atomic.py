@@ -2,12 +2,14 @@ import os
 import resource
 import signal
 import stat
+import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from bpe_toolkit._runtime.atomic import atomic_files, check_writable, write_files
+from bpe_toolkit._runtime.atomic import atomic_files, check_writable, locked, write_files
 from bpe_toolkit.errors import OutputError
 from bpe_toolkit.formats.storage import load_model, save_model
 from tests.oracles import FIXTURES
@@ -111,3 +113,28 @@ def test_unwritable_places_are_known_beforehand(tmp_path, name, cause):
 def test_checking_changes_nothing(tmp_path):
     check_writable(tmp_path / "a" / "b" / "c")
     assert contents(tmp_path) == {}
+
+
+def test_a_rerun_removes_a_killed_runs_drafts_and_never_a_live_runs(tmp_path):
+    program = "import sys; from bpe_toolkit._runtime.atomic import *\nwith atomic_files(sys.argv[1]): print(); input()"
+    command = [sys.executable, "-uc", program, tmp_path / "out"]
+    runs = []
+    for _ in range(2):
+        runs.append(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+        runs[-1].stdout.readline()
+    killed, live = runs
+    killed.kill()
+    killed.communicate()
+    (tmp_path / ".bpe-mine.tmp").touch()
+    assert len(contents(tmp_path)) == 3
+    write_files({tmp_path / "other": b""})
+    assert len(contents(tmp_path)) == 3
+    live.communicate(b"\n")
+    assert sorted(map(str, contents(tmp_path))) == [".bpe-mine.tmp", "other", "out"]
+
+
+def test_a_folder_has_one_writer_at_a_time(tmp_path):
+    with locked(tmp_path), pytest.raises(OutputError, match="another run"), locked(tmp_path):
+        pass
+    with locked(tmp_path):
+        assert contents(tmp_path) == {}
