@@ -2,6 +2,7 @@
 
 import hashlib
 import statistics
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from bench.inputs import Corpus
 from bench.jobs import Call, Job, JobFailed, Measurement, measure
 from bench.libraries import OURS
 
-HOPELESS = 3  # a rival this many times slower than another is timed only once
+HOPELESS = 1.5  # a rival this many times slower than another is timed only once
 
 
 class Target(NamedTuple):
@@ -18,6 +19,8 @@ class Target(NamedTuple):
     seconds: float | None = None  # at most
     megabytes: float | None = None  # at most
     extra_megabytes: float | None = None  # at most, over the leanest rival
+    memory_ratio: float | None = None  # at most, of our peak to the leanest rival's
+    share: float | None = None  # at most
 
 
 @dataclass
@@ -39,39 +42,58 @@ class Outcome:
     exact: bool | None  # None if not checked
 
 
-def run_case(case: Case, repeats: int, timeout: float, answers: Path | None) -> Outcome:
-    """Time the jobs in turn, so that a busy spell of the machine hits them all. `answers` keeps the oracle's."""
-    jobs = {OURS: case.ours} | case.rivals
-    runs: dict[str, list[Measurement]] = {}
-    failures = {}
-    for _ in range(repeats):
-        for name, job in jobs.items():
-            try:
-                runs.setdefault(name, []).append(measure(job, timeout))
-            except JobFailed as error:
-                failures[name] = str(error)
-                del runs[name]
-        best = min((runs[name][0].seconds for name in runs if name != OURS), default=0)
-        jobs = {name: jobs[name] for name in runs if name == OURS or runs[name][0].seconds <= HOPELESS * best}
+@dataclass
+class Runner:
+    """Runs cases. A job that several cases share, such as a baseline, is timed for the first of them only."""
 
-    exact = None
-    if answers and case.oracle and OURS in runs:
-        known = next((runs[name][0] for name in runs if case.rivals.get(name) == case.oracle), None)
-        try:
-            exact = {run.digest for run in runs[OURS]} == {_expected_digest(case.oracle, known, answers)}
-        except JobFailed as error:
-            failures["check"] = str(error)
-    return Outcome(case, {name: _median(measurements) for name, measurements in runs.items()}, failures, exact)
+    repeats: int
+    timeout: float
+    answers: Path  # the folder that keeps the oracle's digests
+    _runs: dict[str, list[Measurement]] = field(default_factory=lambda: defaultdict(list))
+
+    def prepare(self, case: Case) -> None:
+        """Make the case's inputs and ask the oracle, so that a later run only has to time it."""
+        for job in case.ours, *case.rivals.values():
+            job.command()
+        if case.oracle:
+            self._expected_digest(case.oracle)
+
+    def run(self, case: Case) -> Outcome:
+        """Time the jobs in turn, so that a busy spell of the machine hits them all."""
+        jobs = {OURS: case.ours} | case.rivals
+        runs = {name: self._runs[repr(job)] for name, job in jobs.items()}
+        failures = {}
+        for repeat in range(self.repeats):
+            for name, job in jobs.items():
+                try:
+                    if len(runs[name]) <= repeat:
+                        runs[name].append(measure(job, self.timeout))
+                except JobFailed as error:
+                    failures[name] = str(error)
+                    del runs[name]
+            best = min((runs[name][0].seconds for name in runs if name != OURS), default=0)
+            jobs = {name: jobs[name] for name in jobs if name in runs}
+            jobs = {name: job for name, job in jobs.items() if name == OURS or runs[name][0].seconds <= HOPELESS * best}
+
+        exact = None
+        if case.oracle and OURS in runs:
+            try:
+                exact = {run.digest for run in runs[OURS]} == {self._expected_digest(case.oracle)}
+            except JobFailed as error:
+                failures["check"] = str(error)
+        return Outcome(case, {name: _median(measurements) for name, measurements in runs.items()}, failures, exact)
+
+    def _expected_digest(self, oracle: Call) -> str:
+        _python, *arguments = oracle.command()
+        answer = self.answers / hashlib.sha256(repr(arguments).encode()).hexdigest()
+        if not answer.exists():
+            first, *_ = self._runs[repr(oracle)] or [measure(oracle, timeout=None)]
+            self.answers.mkdir(parents=True, exist_ok=True)
+            answer.write_text(first.digest)
+        return answer.read_text()
 
 
 def _median(runs: list[Measurement]) -> Measurement:
-    return Measurement(statistics.median(run.seconds for run in runs), statistics.median(run.megabytes for run in runs))
-
-
-def _expected_digest(oracle: Call, known: Measurement | None, answers: Path) -> str:
-    answer = answers / hashlib.sha256(repr(oracle.command()).encode()).hexdigest()
-    if not answer.exists():
-        digest = (known or measure(oracle, timeout=None)).digest
-        answers.mkdir(parents=True, exist_ok=True)
-        answer.write_text(digest)
-    return answer.read_text()
+    seconds, megabytes, _, shares = zip(*runs, strict=True)
+    share = None if None in shares else statistics.median(shares)
+    return Measurement(statistics.median(seconds), statistics.median(megabytes), share=share)

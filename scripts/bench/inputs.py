@@ -1,10 +1,7 @@
 """The files that jobs read: corpora, and what is derived from them on first use and kept for later runs."""
 
-import gzip
-import json
 import os
 import re
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -12,13 +9,12 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench import layouts
+from bench import layouts, writers
 from bench.jobs import JobFailed
-from bench.worker import read_texts
 
 MB = 1_000_000
 GPT2 = "openai-community/gpt2"
-TREE_FILES = 50_000
+LARGE_VOCABULARY = 128_000
 
 
 @dataclass
@@ -68,7 +64,7 @@ class Corpus:
     @property
     def text(self) -> os.PathLike:
         """What the peers can read: for FASTA, its runs of bases in lines of 1,000."""
-        return self.derived("lines.txt", write_base_lines, self.file, sys.maxsize) if self.fasta else self.file
+        return self.derived("lines.txt", writers.write_base_lines, self.file, sys.maxsize) if self.fasta else self.file
 
     @property
     def tiny(self) -> "Corpus":
@@ -86,19 +82,23 @@ class Corpus:
     def head(self, size: int) -> "Corpus":
         if size >= self.size:
             return self
-        file = self.derived(f"{size}.txt", write_base_lines if self.fasta else write_head, self.file, size)
+        file = self.derived(
+            f"{size}.txt", writers.write_base_lines if self.fasta else writers.write_head, self.file, size
+        )
         return Corpus(self.name, file, size, self.folder / str(size), self.dna)
 
     def heads(self, *sizes: int) -> list["Corpus"]:
         return [self.head(size) for size in sorted({min(size, self.size) for size in sizes})]
 
     def published(self, name: str) -> Derived:
-        return self.derived(f"{name.replace('/', '-')}.json", download_tokenizer, name)
+        return self.derived(f"{name.replace('/', '-')}.json", writers.download_tokenizer, name)
 
     def trained(self, name: str, **options: object) -> Derived:
         """A tokenizer that we train on the first 10 MB."""
         sample = self.head(10 * MB)
-        return self.derived(f"{name}.json", train_tokenizer, sample.text, {"vocab_size": sample.vocab_size} | options)
+        return self.derived(
+            f"{name}.json", writers.train_tokenizer, sample.text, {"vocab_size": sample.vocab_size} | options
+        )
 
     def layout(self, make: Callable[..., object]) -> Derived:
         """A tokenizer that a function of layouts.py trains on the first 10 MB."""
@@ -111,71 +111,15 @@ class Corpus:
         return self.layout(layouts.gpt2) if self.dna else self.published(GPT2)
 
     @property
+    def large_tokenizer(self) -> Derived:
+        """One of Llama-3's size and split, which we train on the first 128 MB."""
+        options = {"vocab_size": LARGE_VOCABULARY, "preset": "llama3"}
+        return self.derived("large.json", writers.train_tokenizer, self.head(128 * MB).text, options)
+
+    def shards(self, suffix: str) -> Derived:
+        """A folder of 32 files that hold the text as documents."""
+        return self.derived(f"shards-{suffix.replace('.', '-')}", writers.write_shards, self.text, suffix)
+
+    @property
     def tokens(self) -> Derived:
-        return self.derived("tokens.npy", write_tokens, self.tokenizer, self.text)
-
-
-def write_head(out, source, size):
-    with Path(source).open("rb") as file:
-        out.write_bytes(file.read(size).decode(errors="ignore").encode())
-
-
-def write_base_lines(out, fasta, size):
-    with out.open("wb") as file:
-        for record in re.finditer(rb">.*([^>]*)", Path(fasta).read_bytes()):
-            for line in re.finditer(rb"[ACGT]{1,1000}", record[1].translate(None, b"\r\n").upper()):
-                size -= file.write(line[0] + b"\n")
-                if size <= 0:
-                    return
-
-
-def write_unbroken(out, lines):
-    out.write_bytes(Path(lines).read_bytes().replace(b"\n", b""))
-
-
-def write_gzip(out, source):
-    with Path(source).open("rb") as plain, gzip.open(out, "wb", compresslevel=1) as compressed:
-        shutil.copyfileobj(plain, compressed)
-
-
-def write_json_lines(out, source):
-    lines = (json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in read_texts(source, 8000))
-    out.write_bytes("".join(lines).encode())
-
-
-def write_parquet(out, source):
-    import pyarrow.parquet
-
-    pyarrow.parquet.write_table(pyarrow.table({"text": read_texts(source, 8000)}), out, row_group_size=1000)
-
-
-def write_tree(out, source):
-    (text,) = read_texts(source, None)
-    for index in range(TREE_FILES):
-        path = out / str(index // 100) / f"{index}.txt"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text[len(text) * index // TREE_FILES : len(text) * (index + 1) // TREE_FILES].encode())
-
-
-def write_experiment(out, source, preset, vocab_size):
-    corpus = json.dumps(source, ensure_ascii=False)
-    sizes = [vocab_size * 3 // 4, vocab_size]
-    out.write_text(f'[corpora]\ncorpus = {corpus}\n[[grid]]\npreset = "{preset}"\nvocab_size = {sizes}\n', "utf-8")
-
-
-def download_tokenizer(out, name):
-    from huggingface_hub import hf_hub_download
-
-    shutil.copy(hf_hub_download(name, "tokenizer.json"), out)
-
-
-def train_tokenizer(out, source, options):
-    from bpe_toolkit import train
-
-    train([source], **options).save(out)
-
-
-def write_tokens(out, tokenizer, source):
-    from bpe_toolkit import Tokenizer, encode_files
-
-    encode_files(Tokenizer.from_file(tokenizer), [source], out)
+        return self.derived("tokens.npy", writers.write_tokens, self.tokenizer, self.text)

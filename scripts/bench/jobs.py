@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.libraries import TOKENIZERS_1
-from bench.worker import WHOLE_PROCESS, peak_megabytes, warm_memory
+from bench.measuring import WHOLE_PROCESS, peak_megabytes, warm_memory
 
 SCRIPTS = Path(__file__).resolve().parents[1]
 ROOT = SCRIPTS.parent
 TOKENIZERS_1_PYTHON = Path(os.environ.get("BPE_TOKENIZERS_1_PYTHON", ROOT / ".venv-tokenizers-1/bin/python")).absolute()
+PY_SPY = Path(sys.executable).with_name("py-spy")
 
 
 class JobFailed(Exception):
@@ -27,6 +28,7 @@ class Measurement(NamedTuple):
     seconds: float
     megabytes: float
     digest: str | None = None
+    share: float | None = None  # what a row on scaling measures
 
 
 @dataclass
@@ -51,34 +53,64 @@ class Call:
 
 @dataclass
 class Command:
-    """A `bpe` command, timed as a whole process."""
+    """A `bpe` command, or another of Python's, timed as a whole process."""
 
     arguments: list
     digest: Call | None = None  # run afterwards, in the same folder
-    first_run: bool = False
+    first_run: bool = False  # with an empty home folder, so that nothing can be cached
+    program: tuple[str, ...] = ("-m", "bpe_toolkit")
+
+    def command(self) -> list[str]:
+        words = [os.fspath(word) if isinstance(word, os.PathLike) else str(word) for word in self.arguments]
+        return [sys.executable, *self.program, *words]
 
     def run(self, folder: Path, timeout: float | None) -> Measurement:
-        words = [os.fspath(word) if isinstance(word, os.PathLike) else str(word) for word in self.arguments]
-        empty_caches = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME"], str(folder)) if self.first_run else {}
-        process = _execute([sys.executable, "-m", "bpe_toolkit", *words], folder, timeout, empty_caches | WHOLE_PROCESS)
+        empty_home = dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(folder)) if self.first_run else {}
+        process = _execute(self.command(), folder, timeout, empty_home | WHOLE_PROCESS)
         return process._replace(digest=self.digest.run(folder, timeout).digest) if self.digest else process
 
 
-Job = Call | Command
+@dataclass
+class GilProfile:
+    """A call's share of time under the GIL: py-spy's samples with --gil, over those of a second run without."""
+
+    call: Call
+
+    def command(self) -> list[str]:
+        return [str(PY_SPY), "record", "--rate=500", "--format=raw", "--output=stacks", "--", *self.call.command()]
+
+    def run(self, folder: Path, timeout: float | None) -> Measurement:
+        under_gil, running = (self._samples(options, folder, timeout) for options in (["--gil"], []))
+        if not running:
+            raise JobFailed("too short for py-spy to sample")
+        return Measurement(**json.loads((folder / "result.json").read_bytes()), share=under_gil / running)
+
+    def _samples(self, options: list[str], folder: Path, timeout: float | None) -> int:
+        """Those of the timed call, and of any thread that it starts."""
+        command = self.command()
+        results = [folder / "stacks", folder / "result.json"]
+        for result in results:
+            result.unlink(missing_ok=True)
+        try:
+            _execute([*command[:2], *options, *command[2:]], folder, timeout, WHOLE_PROCESS)
+        except JobFailed:
+            if not all(map(Path.exists, results)):  # py-spy can fail merely because the job has ended
+                raise
+        stacks = (line.rpartition(" ") for line in results[0].read_text("utf-8").splitlines())
+        return sum(int(count) for stack, _, count in stacks if ";timed (" in stack or stack.startswith("_bootstrap"))
+
+
+Job = Call | Command | GilProfile
 
 
 def measure(job: Job, timeout: float | None) -> Measurement:
-    """Run a job; again, if it had to compile kernels and that is not what it measures."""
-    for _attempt in range(2):
-        with tempfile.TemporaryDirectory(prefix="bpe-benchmark-") as folder:
-            measurement = job.run(Path(folder), timeout)
-            if b"Compiling" not in Path(folder, "messages").read_bytes() or getattr(job, "first_run", False):
-                break
-    return measurement
+    with tempfile.TemporaryDirectory(prefix="bpe-benchmark-") as folder:
+        return job.run(Path(folder), timeout)
 
 
-def _execute(command: list[str], folder: Path, timeout: float | None, variables: dict | None = None) -> Measurement:
-    environment = os.environ | {"PYTHONPATH": str(SCRIPTS), "PYTHONDONTWRITEBYTECODE": ""} | (variables or {})
+def _execute(command: list[str], folder: Path, timeout: float | None, variables: dict) -> Measurement:
+    search_path = os.pathsep.join(filter(None, [str(SCRIPTS), os.environ.get("PYTHONPATH")]))
+    environment = os.environ | {"PYTHONPATH": search_path, "PYTHONDONTWRITEBYTECODE": ""} | variables
     with (folder / "messages").open("a+b") as messages:
         if WHOLE_PROCESS.keys() <= environment.keys():
             warm_memory()

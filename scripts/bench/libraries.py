@@ -15,11 +15,14 @@ class Library(NamedTuple):
 
     module: str
     train: Callable | None = None  # module, text file, vocabulary size, is it DNA
-    load: Callable | None = None  # module, tokenizer.json -> tokenizer
-    encode: Callable | None = None  # tokenizer, text -> ids
+    load: Callable | None = None  # module, file -> tokenizer
+    encode: Callable | None = None  # tokenizer, text -> list of ids
     encode_batch: Callable | None = None  # tokenizer, texts
+    encode_ordinary: Callable | None = None  # tokenizer, texts in which special tokens are only text
     spans: Callable | None = None  # tokenizer, texts
+    ids_of: Callable | None = None  # what one of the last three returned -> sequences of ids, if they are checked
     encode_file: Callable | None = None  # module, tokenizer, text file
+    encode_shards: Callable | None = None  # module, tokenizer, folder of JSON Lines or Parquet; writes the ids to disk
     decode: Callable | None = None  # tokenizer, list of ids -> str
     decodes_arrays: bool = False
 
@@ -66,6 +69,18 @@ def _load_tiktoken(module, path):
     return module.Encoding("benchmark", pat_str=r50k_pat_str, mergeable_ranks=ranks, special_tokens={})
 
 
+def _encode_shards_gigatoken(module, tokenizer, folder):
+    import awkward
+
+    paths = sorted(Path(folder).iterdir())
+    source = module.ParquetFileSource if paths[0].suffix == ".parquet" else module.JsonlFileSource
+    awkward.to_numpy(awkward.flatten(tokenizer.encode_files(source(paths)))).tofile("tokens.bin")
+
+
+def _encode_files(module, tokenizer, path):
+    module.encode_files(tokenizer, [path], "tokens.npy")
+
+
 LIBRARIES = {
     OURS: Library(
         "bpe_toolkit",
@@ -74,7 +89,12 @@ LIBRARIES = {
         encode=lambda tokenizer, text: tokenizer.encode(text, add_special_tokens=False),
         encode_batch=lambda tokenizer, texts: tokenizer.encode_batch(texts, add_special_tokens=False),
         spans=lambda tokenizer, texts: tokenizer.encode_batch(texts, add_special_tokens=False, spans=True),
-        encode_file=lambda module, tokenizer, path: module.encode_files(tokenizer, [path], "tokens.npy"),
+        encode_ordinary=lambda tokenizer, texts: tokenizer.encode_batch(
+            texts, add_special_tokens=False, split_special_tokens=True
+        ),
+        ids_of=lambda batch: [batch.ids],
+        encode_file=_encode_files,
+        encode_shards=_encode_files,
         decode=lambda tokenizer, ids: tokenizer.decode(ids),
         decodes_arrays=True,
     ),
@@ -86,13 +106,26 @@ LIBRARIES = {
         "gigatoken",
         train=lambda module, path, size, _: module.train_bpe(Path(path), size, [], separator=b"\n"),
         load=lambda module, path: module.Tokenizer(path),
-        encode=lambda tokenizer, text: tokenizer.encode(text),
+        encode=lambda tokenizer, text: tokenizer.encode(text).tolist(),
         encode_batch=lambda tokenizer, texts: tokenizer.encode_batch(texts),
         encode_file=lambda module, tokenizer, path: tokenizer.encode_files(module.TextFileSource([path])),
+        encode_shards=_encode_shards_gigatoken,
         decode=lambda tokenizer, ids: tokenizer.decode(ids).decode(errors="replace"),
         decodes_arrays=True,
     ),
-    "sentencepiece": Library("sentencepiece", train=_train_sentencepiece),
+    "sentencepiece": Library(
+        "sentencepiece",
+        train=_train_sentencepiece,
+        load=lambda module, path: module.SentencePieceProcessor(model_file=path),
+        encode_ordinary=lambda tokenizer, texts: tokenizer.encode(texts, num_threads=THREADS),
+        ids_of=list,
+    ),
+    "mistral-common": Library(
+        "mistral_common.tokens.tokenizers.tekken",
+        load=lambda module, path: module.Tekkenizer.from_file(path),
+        encode_ordinary=lambda tokenizer, texts: [tokenizer.encode(text, bos=False, eos=False) for text in texts],
+        ids_of=list,
+    ),
     "youtokentome": Library(
         "youtokentome",
         train=lambda module, path, size, _: module.BPE.train(path, "trained", size, n_threads=THREADS),
@@ -134,6 +167,7 @@ LIBRARIES = {
         encode=lambda tokenizer, text: tokenizer.encode(text, add_special_tokens=False).ids,
         encode_batch=lambda tokenizer, texts: tokenizer.encode_batch_fast(texts, add_special_tokens=False),
         spans=lambda tokenizer, texts: tokenizer.encode_batch(texts, add_special_tokens=False),
+        ids_of=lambda batch: (encoding.ids for encoding in batch),
         decode=lambda tokenizer, ids: tokenizer.decode(ids, skip_special_tokens=False),
     ),
 }

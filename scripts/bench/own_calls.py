@@ -1,12 +1,13 @@
 """Our public calls, for the rows that compare us with ourselves. Each function prepares, and returns what is timed."""
 
 import pickle
+import shutil
+from pathlib import Path
 
 import bpe_toolkit
-from bench.worker import read_texts
+from bench.measuring import read_texts
 from bpe_toolkit import Tokenizer
 
-LENGTH = 8000  # characters in a text
 SWEEP_SIZES = 8
 
 
@@ -15,7 +16,7 @@ def train(path, **options):
 
 
 def train_from_iterator(path, **options):
-    texts = read_texts(path, LENGTH)
+    texts = read_texts(path)
     return lambda: bpe_toolkit.train_from_iterator(texts, **options)
 
 
@@ -39,7 +40,7 @@ def sweep(path, **options):
 
 
 def encode_batch(path, tokenizer, **options):
-    loaded, texts = Tokenizer.from_file(tokenizer), read_texts(path, LENGTH)
+    loaded, texts = Tokenizer.from_file(tokenizer), read_texts(path)
     return lambda: loaded.encode_batch(texts, **options)
 
 
@@ -48,14 +49,21 @@ def encode_files(path, tokenizer, **options):
     return lambda: bpe_toolkit.encode_files(loaded, [path], "tokens.npy", **options)
 
 
+def encode_to_folder(path, tokenizer, **options):
+    """A folder of input shards, with an output shard for each."""
+    loaded, largest = Tokenizer.from_file(tokenizer), max(file.stat().st_size for file in Path(path).iterdir())
+    shutil.rmtree("tokens", ignore_errors=True)  # or the call would resume, with nothing to do
+    return lambda: bpe_toolkit.encode_files(loaded, [path], Path("tokens").resolve(), shard_size=largest, **options)
+
+
 def tokenize(path, tokenizer):
-    loaded, texts = Tokenizer.from_file(tokenizer), read_texts(path, LENGTH)
+    loaded, texts = Tokenizer.from_file(tokenizer), read_texts(path)
     return lambda: sum(len(loaded.tokenize(text)) for text in texts)
 
 
 def decode_batch(path, tokenizer):
     loaded = Tokenizer.from_file(tokenizer)
-    sequences = loaded.encode_batch(read_texts(path, LENGTH)).tolist()
+    sequences = loaded.encode_batch(read_texts(path)).tolist()
     return lambda: loaded.decode_batch(sequences)
 
 
@@ -65,9 +73,9 @@ def decode_stream(path, tokenizer):
     return lambda: list(map(stream.step, ids))
 
 
-def evaluate(path, tokenizer):
+def evaluate(path, tokenizer, **options):
     loaded = Tokenizer.from_file(tokenizer)
-    return lambda: bpe_toolkit.evaluate([loaded], on=[path])
+    return lambda: bpe_toolkit.evaluate([loaded], on=[path], **options)
 
 
 def extend(path, tokenizer, add):

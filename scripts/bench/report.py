@@ -1,10 +1,7 @@
-"""Outcomes as JSON records, and records as lines of a Markdown table."""
+"""Outcomes as JSON records, and records as Markdown tables with one figure to a cell."""
 
 from bench.cases import Outcome
 from bench.libraries import OURS
-
-COLUMNS = ["Row", "Work", "Input", "Time", "Peak MB", "Fastest rival", "Speed-up", "Target", "Exact", "Notes"]
-HEADER = f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|"
 
 
 def record(row: str, outcome: Outcome) -> dict:
@@ -21,6 +18,7 @@ def record(row: str, outcome: Outcome) -> dict:
         "rivals": {name: {"seconds": run.seconds, "megabytes": run.megabytes} for name, run in rivals.items()},
         "speedup": speedup,
         "serial_share": min(max(2 / speedup - 1, 0), 1) if speedup and case.doubles_threads else None,
+        "share": ours and ours.share,
         "targets_met": _targets_met(case.target, ours, rivals, speedup) if ours else {},
         "exact": outcome.exact,
         "failures": outcome.failures,
@@ -38,31 +36,70 @@ def _targets_met(target, ours, rivals, speedup) -> dict[str, bool]:
         megabytes = min(rival.megabytes for rival in rivals.values()) + target.extra_megabytes
     if megabytes:
         met[f"{megabytes:.0f} MB"] = ours.megabytes <= megabytes
+    if target.memory_ratio and rivals:
+        leanest = min(rival.megabytes for rival in rivals.values())
+        met[f"{target.memory_ratio:g}x the memory"] = ours.megabytes <= target.memory_ratio * leanest
+    if target.share:
+        met[f"{target.share:.0%}"] = ours.share <= target.share
     return met
 
 
-def table_line(record: dict) -> str:
-    rivals = [
-        f"{name} {_duration(run['seconds'])}, {run['megabytes']:.0f} MB" for name, run in record["rivals"].items()
-    ]
-    notes = rivals[1:] + [f"{name} failed: {cause[:120]}" for name, cause in record["failures"].items()]
-    if record["serial_share"] is not None:
-        notes.append(f"serial share {record['serial_share']:.0%}")
-    cells = [
-        record["row"],
-        record["work"],
-        f"{record['corpus']}, {record['bytes'] / 1e6:.4g} MB",
-        _duration(record["seconds"]) if record["seconds"] else "**failed**",
-        f"{record['megabytes']:.0f}" if record["megabytes"] else "",
-        rivals[0] if rivals else "",
-        f"{record['speedup']:.2f}x" if record["speedup"] else "",
-        ", ".join(f"{aim} {'met' if met else '**missed**'}" for aim, met in record["targets_met"].items()),
-        {True: "yes", False: "**no**", None: ""}[record["exact"]],
-        "; ".join(notes),
-    ]
-    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+def row_tables(records: list[dict]) -> str:
+    """The records of one row: ours beside the fastest rival, and every rival's time if there are several."""
+    text = f"## {records[0]['row']}\n\n{_table(list(map(_summary, records)))}"
+    if any(len(record["rivals"]) > 1 for record in records):
+        text += f"\n{_table(list(map(_all_times, records)))}"
+    return text
 
 
-def _duration(seconds: float) -> str:
+def shortfalls(records: list[dict]) -> str:
+    """Every missed target, wrong output and failed job."""
+    lines = []
+    for record in records:
+        problems = [f"missed {target}" for target, met in record["targets_met"].items() if not met]
+        problems += ["not exact"] if record["exact"] is False else []
+        problems += [f"{name} failed: {cause[:160]}" for name, cause in record["failures"].items()]
+        lines += [{"Row": record["row"], **_labels(record), "Shortfall": problem} for problem in problems]
+    return f"## Shortfalls\n\n{_table(lines) if lines else 'None.'}"
+
+
+def _labels(record: dict) -> dict[str, str]:
+    return {"Work": record["work"], "Input": record["corpus"], "MB": f"{record['bytes'] / 1e6:,.4g}"}
+
+
+def _summary(record: dict) -> dict[str, str]:
+    rival, its = next(iter(record["rivals"].items()), ("", {}))
+    return _labels(record) | {
+        "Share": _figure(record["share"], ".1%"),
+        "Time": _duration(record["seconds"]) or "failed",
+        "Peak MB": _figure(record["megabytes"], ",.0f"),
+        "Against": rival,
+        "Its time": _duration(its.get("seconds")),
+        "Its peak MB": _figure(its.get("megabytes"), ",.0f"),
+        "Speed-up": f"{record['speedup']:.2f}x" if record["speedup"] else "",
+        "Serial share": _figure(record["serial_share"], ".0%"),
+        "Exact": {True: "yes", False: "**no**", None: ""}[record["exact"]],
+    }
+
+
+def _all_times(record: dict) -> dict[str, str]:
+    times = {OURS: record["seconds"]} | {name: run["seconds"] for name, run in record["rivals"].items()}
+    return _labels(record) | {name: _duration(seconds) for name, seconds in times.items()}
+
+
+def _table(lines: list[dict[str, str]]) -> str:
+    """Without the columns that are empty."""
+    columns = [column for column in {key: None for line in lines for key in line} if any(x.get(column) for x in lines)]
+    cells = [columns, ["---"] * len(columns), *([line.get(column, "") for column in columns] for line in lines)]
+    return "".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |\n" for line in cells)
+
+
+def _figure(value: float | None, format_spec: str) -> str:
+    return "" if value is None else format(value, format_spec)
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
     scale, unit = (1, "s") if seconds >= 0.1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
     return f"{float(f'{seconds * scale:.3g}'):g} {unit}"

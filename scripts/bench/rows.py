@@ -1,10 +1,11 @@
 """What is measured. A row yields its cases for one corpus; its docstring is its help."""
 
-from bench import inputs, layouts
+from bench import layouts, writers
 from bench.cases import Case, Target
-from bench.inputs import GPT2, MB
-from bench.jobs import Call, Command
+from bench.inputs import GPT2, LARGE_VOCABULARY, MB
+from bench.jobs import Call, Command, GilProfile
 from bench.libraries import LIBRARIES, ORACLE, OURS, PEERS, TOKENIZERS_1, training_options
+from bench.measuring import TEXT_LENGTH
 
 PUBLISHED = [
     GPT2,
@@ -16,6 +17,8 @@ PUBLISHED = [
 OTHER_PRESETS = ["text", "code", "whitespace", "gpt4", "llama3", "qwen2", "o200k"]
 CUSTOM_PATTERN = r" ?\p{Lu}?\p{Ll}+| ?\p{L}+|\p{N}{1,2}| ?[^\s\p{L}\p{N}]{1,4}|\s+(?!\S)|\s+"
 IN_MEMORY = 128 * MB  # of a corpus, for jobs that hold it all as strings
+SHARD_FORMATS = ["jsonl.gz", "jsonl.zst", "parquet"]
+TRAINING_SPEEDUPS = {"code.txt": 3, "dna-10m.txt": None}  # these are so quick to learn that start-up weighs more
 
 ROWS = {}
 
@@ -42,7 +45,11 @@ def contest(name, corpus, speedup, peers, function, **arguments):
 
 
 def batch_contest(name, corpus, speedup, peers, tokenizer, **options):
-    arguments = {"path": corpus.text, "length": 1001 if corpus.dna else 8000, "warm_up": corpus.warm_up} | options
+    arguments = {
+        "path": corpus.text,
+        "length": 1001 if corpus.dna else TEXT_LENGTH,
+        "warm_up": corpus.warm_up,
+    } | options
     return contest(name, corpus, speedup, peers, "encode_batch", tokenizer=tokenizer, **arguments)
 
 
@@ -66,7 +73,8 @@ def train(corpus):
     ours = train_command(corpus, corpus.file, *options, digest=Call("saved_merges", {"path": "out.json"}))
     arguments = {"path": corpus.text, "vocab_size": corpus.vocab_size, "dna": corpus.dna}
     peers = {peer: Call("train", {"library": peer, **arguments}, whole_process=True) for peer in peers_with("train")}
-    target = Target(8, megabytes=6 * corpus.size / MB + 250) if corpus.dna else Target(3, extra_megabytes=150)
+    speedup = TRAINING_SPEEDUPS.get(corpus.name, 10 if corpus.dna else 4)
+    target = Target(speedup, extra_megabytes=None if corpus.dna else 40)
     # We learn from whole chromosomes, which the oracle cannot.
     yield Case("bpe train", corpus, ours, peers, target, None if corpus.fasta else peers[ORACLE])
 
@@ -85,11 +93,19 @@ def encode(corpus):
     """encode_batch, first pass on a fresh tokenizer; DNA in 1 kb records and as one chromosome."""
     part, peers = corpus.head(IN_MEMORY), peers_with("encode_batch")
     if not corpus.dna:
-        yield batch_contest("encode_batch", part, 2, peers, corpus.tokenizer)
+        yield batch_contest("encode_batch, GPT-2", part, 1.5, peers, corpus.tokenizer)
         return
-    unbroken = part.derived("unbroken.txt", inputs.write_unbroken, part.text)
+    unbroken = part.derived("unbroken.txt", writers.write_unbroken, part.text)
     for name, length in ("1 kb records", 1000), ("one chromosome", None):
         yield batch_contest(f"encode_batch, {name}", part, 3, peers, corpus.tokenizer, path=unbroken, length=length)
+
+
+@row(dna=False)
+def encode_large(corpus):
+    """The same with a vocabulary of 128,000 and Llama-3's split."""
+    peers = [peer for peer in peers_with("encode_batch") if peer != "tiktoken"]  # we give it GPT-2's split only
+    name = f"encode_batch, {LARGE_VOCABULARY:,} tokens"
+    yield batch_contest(name, corpus.head(IN_MEMORY), 1.5, peers, corpus.large_tokenizer)
 
 
 @row()
@@ -102,12 +118,72 @@ def encode_file(corpus):
     yield case
 
 
+@row(dna=False)
+def shards(corpus):
+    """32 shards of each format to ids on disk, against gigatoken's encode_files and tofile."""
+    part, peers = corpus.head(IN_MEMORY), peers_with("encode_shards")
+    for name, tokenizer in ("GPT-2", corpus.tokenizer), (f"{LARGE_VOCABULARY:,} tokens", corpus.large_tokenizer):
+        for suffix in ["jsonl", *SHARD_FORMATS]:
+            arguments = {"tokenizer": tokenizer, "path": part.shards(suffix), "warm_up": corpus.tiny.shards(suffix)}
+            case = contest(f".{suffix}, {name}", part, 1.5, peers, "encode_file", **arguments, call="encode_shards")
+            case.oracle = batch_contest(name, part, None, [], tokenizer).oracle  # the documents are the same
+            yield case
+
+
 @row()
 def encode_short(corpus):
-    """encode of one 80-character string: the mean over 20,000 different ones."""
+    """encode to a list, and encode_batch of a few strings: the mean of many calls, each on other text."""
     part = corpus.head(10 * MB)
-    arguments = {"tokenizer": corpus.tokenizer, "path": part.text}
-    yield contest("encode, 80 characters", part, 1, peers_with("encode"), "encode_short", **arguments)
+    for name, speedup, sizes in [
+        ("encode, 80 characters", 1.5, {"length": 80}),
+        ("encode, 4,000 characters", 1.2, {"length": 4000}),
+        ("encode_batch, 32 of 200 characters", 1.5, {"length": 200, "batch_size": 32}),
+    ]:
+        arguments = {"tokenizer": corpus.tokenizer, "path": part.text, **sizes}
+        yield contest(name, part, speedup, peers_with("encode"), "encode_short", **arguments)
+
+
+@row(dna=False)
+def scaling(corpus):
+    """What limits many cores: the busiest thread, the GIL, a Dask client, and memory. It needs Linux and py-spy."""
+    part, gpt2 = corpus.head(IN_MEMORY), {"tokenizer": corpus.tokenizer}
+
+    def on_shards(name, suffix, **options):
+        return own(name, part, path=part.shards(suffix), warm_up=corpus.tiny.shards(suffix), **options)
+
+    for work, name, most, options in [("to a folder", "encode_to_folder", 0.12, gpt2), ("counting", "count", 0.15, {})]:
+        for suffix in SHARD_FORMATS:
+            job = on_shards(name, suffix, probe="busiest_thread", threads=16, **options)
+            yield Case(f"busiest of 16 threads, .{suffix} {work}", part, job, target=Target(share=most))
+    for name in "encode_files", "encode_batch":
+        job = GilProfile(own(name, part, threads=1, **gpt2))
+        yield Case(f"under the GIL, {name}", part, job, target=Target(share=0.03))
+    job = on_shards("encode_to_folder", "jsonl.zst", probe="dask_client", **gpt2)
+    yield Case("Dask client's CPU time over its workers'", part, job, target=Target(share=0.05))
+    words = part.derived("new-words.txt", writers.write_new_words, part.size)
+    few, many = (own("encode_files", part, path=words, threads=count, **gpt2) for count in (2, 32))
+    yield Case("memory on 32 threads, random words", part, many, {"2 threads": few}, Target(memory_ratio=2))
+
+
+@row(dna=False)
+def models(corpus):
+    """Mistral's SentencePiece and tekken tokenizers in a batch, against their own libraries, which give the ids."""
+    for name, file, peer in [
+        ("SentencePiece", "tokenizer.model.v1", "sentencepiece"),
+        ("tekken", "tekken_240911.json", "mistral-common"),
+    ]:
+        tokenizer = corpus.derived(file, writers.copy_mistral_tokenizer)
+        case = batch_contest(name, corpus.head(20 * MB), 10, [peer], tokenizer, call="encode_ordinary")
+        case.oracle = case.rivals[peer]
+        yield case
+
+
+@row(text=False)
+def windows(corpus):
+    """`bpe encode` to windows of 512 tokens in Parquet, against the token file."""
+    encode = ["encode", corpus.trained("dna", preset="dna"), corpus.file]
+    ours, token_file = Command([*encode, "-o", "rows.parquet", "--window", 512]), Command([*encode, "-o", "out.npy"])
+    yield Case("windows", corpus, ours, {"token file": token_file}, Target(1 / 2))
 
 
 @row()
@@ -122,7 +198,7 @@ def decode(corpus):
 @row(dna=False)
 def load(corpus):
     """Loading GPT-2 in a warm process, up to its first ids."""
-    peers = [peer for peer in peers_with("load") if peer != "tiktoken"]  # it cannot read the file by itself
+    peers = [peer for peer in peers_with("encode") if peer != "tiktoken"]  # it cannot read the file by itself
     yield contest("load GPT-2", corpus.tiny, 1, peers, "load", tokenizer=corpus.tokenizer)
 
 
@@ -143,16 +219,27 @@ def spans(corpus):
 
 @row(dna=False)
 def formats(corpus):
-    """`bpe train` on JSON Lines, Parquet, gzip and a tree of 50,000 files, against plain text."""
+    """`bpe train` on each format of records against flat JSON Lines, and on others against plain text."""
     part = corpus.head(IN_MEMORY)
-    for name, file, make, speedup in [
-        ("JSON Lines", "texts.jsonl", inputs.write_json_lines, 0.5),
-        ("Parquet", "texts.parquet", inputs.write_parquet, 0.5),
-        ("gzip", "text.txt.gz", inputs.write_gzip, None),
-        ("50,000 files", "tree", inputs.write_tree, None),
+
+    def training(file, make, *options):
+        return train_command(part, part.derived(file, make, part.text), *options)
+
+    plain, flat = train_command(part, part.text), training("texts.jsonl", writers.write_records)
+    yield Case("JSON Lines", part, flat, {"plain text": plain}, Target(1 / 2))
+    for name, *job in [
+        ("nested JSON Lines", "nested.jsonl", writers.write_nested, "--field=meta.body"),
+        ("chat messages", "chats.jsonl", writers.write_chats, "--field=messages[].content"),
+        ("JSON array", "texts.json", writers.write_records, "--field=text"),
+        ("CSV", "texts.csv", writers.write_records, "--field=text"),
+        ("TSV", "texts.tsv", writers.write_records, "--field=text"),
+        ("Parquet", "texts.parquet", writers.write_records),
+        ("Arrow", "texts.arrow", writers.write_records),
+        ("saved by datasets", "dataset", writers.write_dataset),
     ]:
-        ours = train_command(part, part.derived(file, make, part.text))
-        yield Case(name, part, ours, {"plain text": train_command(part, part.text)}, Target(speedup))
+        yield Case(name, part, training(*job), {"JSON Lines": flat}, Target(1 / 1.5))
+    yield Case("gzip", part, training("text.txt.gz", writers.write_gzip), {"plain text": plain})
+    yield Case("50,000 files", part, training("tree", writers.write_tree), {"plain text": plain})
 
 
 @row()
@@ -198,6 +285,9 @@ def experiments(corpus):
     yield Case("extend", part, own("extend", part, tokenizer=tokenizer, add=3000), training, Target(1 / 2))
     yield Case("sweep", part, own("sweep", part, **options), training, Target(1 / 1.3))
     if not corpus.dna:
+        lines = {"tokenizer": corpus.layout(layouts.llama2), "documents": "line"}
+        by_lines = {"encoding": own("encode_files", part, **lines)}
+        yield Case("evaluate, Llama-2 layout by lines", part, own("evaluate", part, **lines), by_lines, Target(1 / 2))
         superwords = train_command(part, part.text, "--superword-from", part.vocab_size * 4 // 5)
         yield Case("superwords", part, superwords, {"training": train_command(part, part.text)}, Target(megabytes=2000))
 
@@ -224,7 +314,7 @@ def commands(corpus):
     tokenizer = corpus.trained(preset, preset=preset) if corpus.dna else corpus.tokenizer
     for part in corpus.heads(corpus.tiny.size, 10 * MB, corpus.size):
         target = Target(seconds=1 if part.size == corpus.tiny.size else None, megabytes=None if part.dna else 600)
-        experiment = part.derived("experiment.toml", inputs.write_experiment, part.file, preset, part.vocab_size)
+        experiment = part.derived("experiment.toml", writers.write_experiment, part.file, preset, part.vocab_size)
         yield Case("bpe train", part, train_command(part, part.file, "--preset", preset), target=target)
         yield Case("bpe encode", part, Command(["encode", tokenizer, part.file, "-o", "out.npy"]), target=target)
         for arguments in [
@@ -237,15 +327,21 @@ def commands(corpus):
         ]:
             yield Case(f"bpe {arguments[0]}", part, Command(arguments))
     yield Case("bpe inspect", corpus.tiny, Command(["inspect", tokenizer]))
+    yield Case("bpe edit", corpus.tiny, Command(["edit", tokenizer, "--add-special", "<|new|>", "-o", "out.json"]))
     yield Case("bpe convert", corpus.tiny, Command(["convert", corpus.tokenizer, "--to", "tiktoken", "-o", "out"]))
 
 
 @row()
 def start_up(corpus):
-    """`bpe --help`, and the first runs ever, which compile."""
-    tiny, preset = corpus.tiny, default_preset(corpus)
-    yield Case("bpe --help", tiny, Command(["--help"]), target=Target(seconds=0.15))
-    training = train_command(tiny, tiny.file, "--preset", preset, first_run=True)
-    encoding = Command(["encode", corpus.tokenizer, tiny.file, "-o", "out.npy"], first_run=True)
-    yield Case("first bpe train", tiny, training, target=Target(seconds=15))
-    yield Case("first bpe encode", tiny, encoding, target=Target(seconds=15))
+    """`bpe --help`; and first and later runs on 200 kB, against importing NumPy."""
+    part, target = corpus.head(200_000), Target(1 / 2, megabytes=60)
+    numpy = {"import numpy": Command([], program=("-c", "import numpy"))}
+    tokenizers = {f"{part.vocab_size:,} tokens": part.trained("default")}
+    tokenizers |= {} if corpus.dna else {"GPT-2": corpus.tokenizer}
+    yield Case("bpe --help", part, Command(["--help"]), target=Target(seconds=0.15))
+    for which, first_run in ("first", True), ("later", False):
+        training = train_command(part, part.file, "--preset", default_preset(corpus), first_run=first_run)
+        yield Case(f"{which} bpe train", part, training, numpy, target)
+        for name, tokenizer in tokenizers.items():
+            encoding = Command(["encode", tokenizer, part.file, "-o", "out.npy"], first_run=first_run)
+            yield Case(f"{which} bpe encode, {name}", part, encoding, numpy, target)

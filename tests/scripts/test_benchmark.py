@@ -1,6 +1,7 @@
 """The benchmark's harness and the genome maker, on samples. No test looks at a time."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -22,7 +23,7 @@ def benchmark_with(tmp_path):
         done = script("benchmark.py", "--repeats=1", "--cache", tmp_path / "cache", "--json", results, *arguments)
         assert done.stderr == ""
         records = json.loads(results.read_text())["results"]
-        assert len([line for line in done.stdout.splitlines() if line.startswith("|")]) == 2 + len(records)
+        assert all(f"| {record['work']} |" in done.stdout for record in records)
         return done.returncode, records
 
     return run
@@ -49,6 +50,28 @@ def test_a_job_that_fails_is_reported(benchmark_with, tmp_path):
     exit_code, (record,) = benchmark_with(tmp_path / "latin-1.txt", "--row", "train", "--peer", "none")
     assert (exit_code, record["seconds"]) == (1, None)
     assert "latin-1.txt" in record["failures"]["bpe_toolkit"]
+
+
+def test_preparing_leaves_the_oracle_nothing_to_do(benchmark_with, tmp_path):
+    arguments = CORPORA / "prose.txt", "--row", "train", "--peer", "none"
+    assert script("benchmark.py", *arguments, "--prepare", "--cache", tmp_path / "cache").stdout == ""
+    answers = {path: path.stat().st_mtime_ns for path in (tmp_path / "cache" / "answers").iterdir()}
+    assert benchmark_with(*arguments)[1][0]["exact"] is True
+    assert {path: path.stat().st_mtime_ns for path in (tmp_path / "cache" / "answers").iterdir()} == answers != {}
+
+
+def test_saved_results_give_the_tables_and_the_chart(tmp_path):
+    rivals = {"quick": {"seconds": 0.5, "megabytes": 20}, "slow": {"seconds": 4, "megabytes": 10}}
+    record = {"row": "train", "work": "bpe train", "corpus": "prose.txt", "bytes": 10**8, "rivals": rivals}
+    record |= {"seconds": 2, "megabytes": 30, "speedup": 0.25, "serial_share": None, "share": None, "exact": True}
+    record |= {"targets_met": {"4x": False}, "failures": {}}
+    (tmp_path / "results.json").write_text(json.dumps({"machine": "2 cores", "results": [record]}))
+    done = script("benchmark.py", "--from-json", tmp_path / "results.json", "--chart", tmp_path / "chart.svg")
+    assert "| bpe train | prose.txt | 100 | 2 s | 30 | quick | 0.5 s | 20 | 0.25x | yes |" in done.stdout
+    assert "| bpe train | prose.txt | 100 | 2 s | 0.5 s | 4 s |" in done.stdout
+    assert "| train | bpe train | prose.txt | 100 | missed 4x |" in done.stdout
+    labels = re.findall("<!-- (.*) -->", (tmp_path / "chart.svg").read_text("utf-8"))
+    assert labels[:6] == ["slow", "bpe_toolkit", "quick", "25", "50", "200"]
 
 
 def test_a_synthetic_genome_has_the_size_asked_for_and_depends_on_the_seed_alone(tmp_path):
