@@ -21,10 +21,10 @@ _CLEANUPS = [
 
 
 class Chain:
-    """A model's decoders.
+    """A model's sequence of decoder steps.
 
-    A usual chain rewrites each token alone, joins the bytes, and then at most strips or replaces plain text (the
-    `finishing` steps). So its tokens can be spelt once, in advance, and it can be streamed.
+    Most are `streamable`: they rewrite each token alone, join the bytes, and then at most strip or replace plain text
+    (the `finishing` steps). Each token's bytes can then be worked out once, in advance.
     """
 
     def __init__(self, model: Model) -> None:
@@ -33,12 +33,12 @@ class Chain:
         self._rewriting = list(takewhile(lambda step: step["type"] not in _JOINERS, self._steps))
         rest = self._steps[len(self._rewriting) :]
         joiner, follower, *_ = [step["type"] for step in rest] + ["Fuse", "Fuse"]
-        self._token_bytes = _JOINERS[joiner]
+        self._to_bytes = _JOINERS[joiner]
         self.finishing = [step for step in rest[1:] if step["type"] != "Fuse"]
         self.byte_level = any(step["type"] == "ByteLevel" for step in rest)
         self.byte_fallback = joiner == "ByteFallback"
         self.positional = any(step["type"] in _POSITIONAL for step in self._rewriting)
-        self.usual = (follower == "Fuse" or not self.byte_fallback) and all(
+        self.usual = self.streamable = (follower == "Fuse" or not self.byte_fallback) and all(
             step["type"] == "Strip" or step.get("pattern", {}).get("String") for step in self.finishing
         )
         for step in self._steps:
@@ -51,17 +51,19 @@ class Chain:
 
     @property
     def plain(self) -> bool:
-        """Whether a token's bytes never vary."""
-        return self.usual and not self.positional and not self.finishing
+        """Whether the text is just the tokens' bytes end to end, which are the same wherever a token stands."""
+        return self.streamable and not self.positional and not self.finishing
 
-    def spell(self, tokens: list[str], first: bool = False, last: bool = False) -> list[bytes]:
-        """The bytes of each token in a usual chain, if they begin the text, end it, both or neither."""
+    def token_bytes(self, tokens: list[str], first: bool = False, last: bool = False) -> list[bytes]:
+        """The bytes of each token in a streamable chain, if they begin the text, end it, both or neither."""
         before, after = [] if first else [""], [] if last else [""]
         rewritten = _apply(self._rewriting, before + tokens + after, EXACT)
-        return list(map(self._token_bytes, rewritten[len(before) : len(before) + len(tokens)]))
+        return list(map(self._to_bytes, rewritten[len(before) : len(before) + len(tokens)]))
+
+    spell = token_bytes
 
     def finish(self, text: str) -> str:
-        """Apply the finishing steps of a usual chain."""
+        """Apply the finishing steps of a streamable chain."""
         return _apply(self.finishing, [text], EXACT)[0]
 
 
@@ -77,7 +79,7 @@ def _apply(chain: list[Component], tokens: list[str], errors: str) -> list[str]:
     for step in chain:
         match step["type"]:
             case "ByteLevel":
-                tokens = [b"".join(map(_unmap, tokens)).decode("utf-8", errors)]
+                tokens = [b"".join(map(_byte_level_bytes, tokens)).decode("utf-8", errors)]
             case "ByteFallback":
                 tokens = _byte_fallback(tokens, errors)
             case "Fuse":
@@ -87,12 +89,13 @@ def _apply(chain: list[Component], tokens: list[str], errors: str) -> list[str]:
     return tokens
 
 
-def _unmap(token: str) -> bytes:
-    """A token with a character that stands for no byte stands for its own text."""
+def _byte_level_bytes(token: str) -> bytes:
+    """The bytes that a token stands for: its own text, if it has a character that stands for no byte."""
     return from_byte_level(token) or token.encode("utf-8", EXACT)
 
 
 def _fallback_bytes(token: str) -> bytes:
+    """The byte of a token such as <0x41>, or else the token's own text."""
     return bytes.fromhex(token[3:5]) if _FALLBACK_TOKEN.fullmatch(token) else token.encode()
 
 
@@ -145,7 +148,7 @@ def _replace(tokens: list[str], step: Component) -> list[str]:
 
 
 _JOINERS: dict[str, Callable[[str], bytes]] = {
-    "ByteLevel": _unmap,
+    "ByteLevel": _byte_level_bytes,
     "ByteFallback": _fallback_bytes,
     "Fuse": str.encode,
 }

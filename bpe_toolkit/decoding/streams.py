@@ -9,7 +9,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Uint32s
 from bpe_toolkit.decoding.chain import margins
-from bpe_toolkit.decoding.decoder import Decoder, Ids
+from bpe_toolkit.decoding.decoder import Decoder, Ids, Unknown, drops_unknown
 from bpe_toolkit.model import Component
 from bpe_toolkit.text.normalizing import EXACT
 
@@ -18,12 +18,15 @@ _ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 class ByteStream:
-    """The exact bytes of ids that come in any number of steps. After flush(), a new text begins.
+    """Decodes ids that come in any number of steps, to exact bytes. After flush(), a new text begins.
 
-    Memory is bounded for all usual decoder chains. Any other returns everything at flush().
+    Memory is bounded for a streamable decoder chain. Any other returns everything at flush().
     """
 
-    def __init__(self, decoder: Decoder, skip_special_tokens: bool = False, errors: str = EXACT) -> None:
+    def __init__(
+        self, decoder: Decoder, skip_special_tokens: bool = False, unknown: Unknown = "error", errors: str = EXACT
+    ) -> None:
+        self._drop = drops_unknown(unknown)
         self._decoder, self._skip_special_tokens, self._errors = decoder, skip_special_tokens, errors
         self._begin()
 
@@ -33,38 +36,39 @@ class ByteStream:
         self._if_more = self._if_last = b""  # the two ways in which the latest token may end
         self._waiting: list[Uint32s] = [np.empty(0, np.uint32)]
         self._utf8 = _Utf8(EXACT)
-        finishing = self._decoder.chain.finishing if self._decoder.chain.usual else []
+        finishing = self._decoder.chain.finishing if self._decoder.chain.streamable else []
         self._filters = [_Strip(step) if step["type"] == "Strip" else _Replace(step) for step in finishing]
 
     def step(self, ids: int | Ids) -> bytes:
         """Take one id or many."""
         decoder, position = self._decoder, self._position
-        packed = decoder.pack([ids] if isinstance(ids, Integral) else ids, False, position)
+        packed = decoder.pack([ids] if isinstance(ids, Integral) else ids, False, position, self._drop)
         count = len(packed)
         if self._skip_special_tokens:
             packed = decoder.pack(packed, True, position)
         data = b""
-        if not decoder.chain.usual:
+        if not decoder.chain.streamable:
             decoder.check(packed, position)
             self._waiting.append(packed.copy())
         elif len(packed):
-            data = self._finish(self._gather(packed), final=False)
+            data = self._finish(self._join(packed), final=False)
         self._position += count
         return data
 
     def flush(self) -> bytes:
         """End the text, and return what was held back."""
-        if self._decoder.chain.usual:
+        if self._decoder.chain.streamable:
             data = self._finish(self._if_last, final=True)
         else:
             data = self._decoder.run(np.concatenate(self._waiting), self._errors).encode("utf-8", EXACT)
         self._begin()
         return data
 
-    def _gather(self, ids: Uint32s) -> bytes:
-        data = b"".join((self._if_more, self._decoder.gather(ids, self._position, self._first, last=False)))
+    def _join(self, ids: Uint32s) -> bytes:
+        data = b"".join((self._if_more, self._decoder.join(ids, self._position, self._first, last=False)))
         if self._decoder.chain.positional:
-            endings = [self._decoder.spell(ids.item(-1), self._first and len(ids) == 1, last) for last in (False, True)]
+            is_first = self._first and len(ids) == 1
+            endings = [self._decoder.token_bytes(ids.item(-1), is_first, last) for last in (False, True)]
             certain = len(commonprefix(endings))  # noqa: RUF071 - these are not paths
             self._if_more, self._if_last = (ending[certain:] for ending in endings)
         self._first = False
@@ -80,15 +84,17 @@ class ByteStream:
 
 
 class TextStream:
-    """The text of ids that come in any number of steps. A character comes out once its last byte is in.
+    """Decodes ids that come in any number of steps, to text. A character comes out once its last byte is in.
 
+    >>> from bpe_toolkit import train_from_iterator
+    >>> tokenizer = train_from_iterator(["to be"], vocab_size=258)
     >>> stream = tokenizer.decode_stream()
-    >>> [stream.step(id) for id in tokenizer.encode("a🙂")], stream.flush()
-    (['a', '', '🙂'], '')
+    >>> [stream.step(id) for id in tokenizer.encode("aé")], stream.flush()
+    (['a', '', 'é'], '')
     """
 
-    def __init__(self, decoder: Decoder, skip_special_tokens: bool = False) -> None:
-        self._bytes = ByteStream(decoder, skip_special_tokens, "replace")
+    def __init__(self, decoder: Decoder, skip_special_tokens: bool = False, unknown: Unknown = "error") -> None:
+        self._bytes = ByteStream(decoder, skip_special_tokens, unknown, "replace")
         self._marks_each_byte = decoder.chain.byte_fallback
         self._utf8 = _Utf8(EXACT if self._marks_each_byte else "replace")
 
@@ -106,7 +112,7 @@ class TextStream:
 
 
 class _Strip:
-    """A Strip step over the whole text."""
+    """Applies a Strip step to a text that comes in parts."""
 
     def __init__(self, step: Component) -> None:
         self._step, self._held = dict(step), ""
@@ -120,7 +126,7 @@ class _Strip:
 
 
 class _Replace:
-    """A Replace step over the whole text."""
+    """Applies a Replace step to a text that comes in parts."""
 
     def __init__(self, step: Component) -> None:
         self._old, self._new, self._held = step["pattern"]["String"], step["content"], ""

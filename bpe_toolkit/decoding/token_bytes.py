@@ -1,53 +1,123 @@
-"""The bytes of every token in one table, and the kernel that gathers them."""
+"""The bytes of every token in one table, and the kernels that join them."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s, Integers, Uint32s, offsets, padded
-from bpe_toolkit._runtime.intrinsics import load64, store64
-from bpe_toolkit._runtime.kernels import kernel
+from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s, Integers, Uint32s, offsets, padded
+from bpe_toolkit._runtime.cpython import (
+    Py_DecRef,
+    PyBytes_AsString,
+    PyBytes_FromStringAndSize,
+    PyErr_Clear,
+    PyList_GetItem,
+    PyList_Size,
+    PyLong_AsLongLong,
+    PyUnicode_DecodeUTF8,
+    new_reference,
+    type_of,
+)
+from bpe_toolkit._runtime.intrinsics import array_at, load64, store64
+from bpe_toolkit._runtime.kernels import PyObject, inline, kernel, kernel_with_gil
 
-_SLACK = 16  # the kernel copies this many bytes of a token, however short it is
+_SLACK = 16  # the kernels copy this many bytes of a token, however short it is
 _USUAL_LENGTH = 8  # bytes per token that the first try leaves room for
+_NO_TOKEN = 0
+_LENGTH_BITS = 32
 
 
-class TokenBytes:
-    def __init__(self, ids: list[int], spellings: list[bytes], id_limit: int) -> None:
-        lengths = np.fromiter(map(len, spellings), np.int64, len(spellings))
-        self._spellings = padded(b"\0", b"".join(spellings))
-        # Per id: start << 32 | length. Zero marks a gap, and the last entry stands for all ids that are too high.
-        self._places = np.zeros(id_limit + 1, np.int64)
-        self._places[ids] = (offsets(lengths)[:-1] + 1) << 32 | lengths
+class TokenTable(NamedTuple):
+    """Each token's bytes, by id. The last entry of `places` stands for all ids that are too high."""
 
-    def lacks(self, ids: Integers) -> np.ndarray:
-        """Which of the ids have no token."""
-        signed = ids.astype(np.int64)
-        return (self._places.take(signed, mode="clip") == 0) | (signed < 0)
+    data: Bytes
+    places: Int64s  # start << _LENGTH_BITS | length, or _NO_TOKEN
+    is_special: Bools
 
-    def gather(self, ids: Uint32s) -> Bytes | None:
-        """The bytes of contiguous ids, or None if one has no token."""
-        out = np.empty(_USUAL_LENGTH * len(ids) + 4 * _SLACK, np.uint8)
-        size = _gather(ids, self._places, self._spellings, out)
-        if size + _SLACK > len(out):
-            out = np.empty(size + _SLACK, np.uint8)
-            _gather(ids, self._places, self._spellings, out)
-        return out[:size] if size >= 0 else None
+
+def new_table(token_bytes: dict[int, bytes], special_ids: list[int], id_limit: int) -> TokenTable:
+    lengths = np.fromiter(map(len, token_bytes.values()), np.int64, len(token_bytes))
+    places, is_special = np.full(id_limit + 1, _NO_TOKEN, np.int64), np.zeros(id_limit + 1, bool)
+    # The data starts with a spare byte, so that no place equals _NO_TOKEN.
+    places[list(token_bytes)] = (offsets(lengths)[:-1] + 1) << _LENGTH_BITS | lengths
+    is_special[special_ids] = True
+    return TokenTable(padded(b"\0", b"".join(token_bytes.values())), places, is_special)
+
+
+def lacks(table: TokenTable, ids: Integers) -> Bools:
+    """Which of the ids have no token."""
+    wide = ids.astype(np.int64)
+    return (table.places.take(wide, mode="clip") == _NO_TOKEN) | (wide < 0)
+
+
+def join(table: TokenTable, ids: Uint32s) -> Bytes | None:
+    """The tokens' bytes end to end, or None if an id has no token."""
+    out = np.empty(_USUAL_LENGTH * len(ids) + 4 * _SLACK, np.uint8)
+    size = _join(table, ids, out)
+    if size + _SLACK > len(out):
+        out = np.empty(size + _SLACK, np.uint8)
+        _join(table, ids, out)
+    return out[:size] if size >= 0 else None
 
 
 @kernel
-def _gather(ids: Uint32s, places: Int64s, spellings: Bytes, out: Bytes) -> int:
+def _join(table: TokenTable, ids: Uint32s, out: Bytes) -> int:
     """Write the tokens' bytes while they fit, and return the size of all; or -1 if an id has no token."""
     size = 0
     for index in range(len(ids)):
-        place = places[min(ids[index], len(places) - 1)]
-        if place == 0:
+        place = table.places[min(ids[index], len(table.places) - 1)]
+        if place == _NO_TOKEN:
             return -1
-        start, length = place >> 32, place & 0xFFFFFFFF
-        if size + length + _SLACK <= len(out):
-            store64(out, size, load64(spellings, start))
-            store64(out, size + 8, load64(spellings, start + 8))
-            copied = _SLACK
-            while copied < length:
-                store64(out, size + copied, load64(spellings, start + copied))
-                copied += 8
-        size += length
+        size = _append(table, place, out, size)
     return size
+
+
+@kernel_with_gil
+def decode_list(
+    table: TokenTable, errors: PyObject, int_type: PyObject, none: PyObject, ids: PyObject, skip_special: bool
+) -> PyObject:
+    """The text of a list, in one call; or None if it holds anything but ints that are tokens' ids.
+
+    `errors` names, in bytes, the handler for what is not UTF-8.
+    """
+    room = _USUAL_LENGTH * PyList_Size(ids) + 4 * _SLACK
+    while True:
+        buffer = PyBytes_FromStringAndSize(0, room)
+        if not buffer:
+            return 0
+        address = PyBytes_AsString(buffer)
+        size = _join_list(table, int_type, ids, skip_special, array_at(address, room, np.uint8))
+        if size + _SLACK <= room:
+            text = PyUnicode_DecodeUTF8(address, size, PyBytes_AsString(errors)) if size >= 0 else new_reference(none)
+            Py_DecRef(buffer)
+            return text
+        Py_DecRef(buffer)
+        room = size + _SLACK
+
+
+@inline
+def _join_list(table: TokenTable, int_type: PyObject, ids: PyObject, skip_special: bool, out: Bytes) -> int:
+    """As `_join`, for a list."""
+    size = 0
+    for index in range(PyList_Size(ids)):
+        item = PyList_GetItem(ids, index)
+        id_ = PyLong_AsLongLong(item) if type_of(item) == int_type else -1
+        if not 0 <= id_ < len(table.places) or table.places[id_] == _NO_TOKEN:
+            PyErr_Clear()  # it may have overflowed
+            return -1
+        if not (skip_special and table.is_special[id_]):
+            size = _append(table, table.places[id_], out, size)
+    return size
+
+
+@inline
+def _append(table: TokenTable, place: int, out: Bytes, size: int) -> int:
+    """Copy a token to out[size:], if it fits, and return the size with it."""
+    start, length = place >> _LENGTH_BITS, place & (1 << _LENGTH_BITS) - 1
+    if size + length + _SLACK <= len(out):
+        store64(out, size, load64(table.data, start))
+        store64(out, size + 8, load64(table.data, start + 8))
+        copied = _SLACK
+        while copied < length:
+            store64(out, size + copied, load64(table.data, start + copied))
+            copied += 8
+    return size + length

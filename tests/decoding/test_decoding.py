@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bpe_toolkit import Tokenizer
-from bpe_toolkit.errors import EncodingError
+from bpe_toolkit.decoding.streams import ByteStream, TextStream
+from bpe_toolkit.errors import EncodingError, OptionError
 from bpe_toolkit.model import FALLBACK_TOKENS
 from tests.documents import (
     BYTE_FALLBACK,
@@ -175,3 +176,29 @@ def test_an_id_in_a_gap_is_refused_with_its_place(decoder):
 def test_what_is_not_ids(gpt2, ids):
     with pytest.raises(EncodingError):
         gpt2.decode(ids)
+
+
+@settings(max_examples=150)
+@given(decoders, id_lists, st.data(), st.booleans())
+def test_ids_with_no_token_can_be_dropped(decoder, ids, data, skip):
+    decoder = ours(toy(TOKENS, special=SPECIAL, decoder=decoder))._compiled.decoder
+    mixed = list(ids)
+    for unknown in data.draw(st.lists(st.sampled_from([-100, len(SPECIAL) + len(TOKENS), 2**32, 2**62]), min_size=1)):
+        mixed.insert(data.draw(st.integers(0, len(mixed))), unknown)
+    with pytest.raises(EncodingError, match='unknown="drop"'):
+        decoder.text(mixed, skip)
+    assert decoder.text(mixed, skip, "drop") == decoder.text(np.array(mixed), skip, "drop") == decoder.text(ids, skip)
+    for stream in TextStream, ByteStream:
+        expected = streamed(stream(decoder, skip), ids, 1)
+        assert type(expected[0])().join(streamed(stream(decoder, skip, "drop"), mixed, 1)) == type(expected[0])().join(
+            expected
+        )
+
+
+def test_dropping_excuses_only_integers(gpt2):
+    decoder = gpt2._compiled.decoder
+    assert decoder.text([2**70, 64], unknown="drop") == "a"
+    with pytest.raises(EncodingError, match="the float at position 1"):
+        decoder.text([-1, 1.0], unknown="drop")
+    with pytest.raises(OptionError, match="'error' or 'drop'"):
+        decoder.text([64], unknown="skip")
