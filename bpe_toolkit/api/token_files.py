@@ -18,9 +18,10 @@ from bpe_toolkit.corpus.sources import open_source
 from bpe_toolkit.corpus.table import InputOptions, Inputs, corpus_table, joined
 from bpe_toolkit.errors import FormatError, OptionError
 from bpe_toolkit.notices import Notices
-from bpe_toolkit.token_files.decimals import join_decimals
+from bpe_toolkit.token_files.decimals import checked_lines, join_decimals, read_decimals
+from bpe_toolkit.token_files.document_decoder import DocumentDecoder
 from bpe_toolkit.token_files.encoded_blocks import ChunkEncoder, Piece
-from bpe_toolkit.token_files.restoring import restore_decimals, restore_tokens
+from bpe_toolkit.token_files.restoring import restore_lines, restore_text
 from bpe_toolkit.token_files.token_file import (
     Description,
     TokenFile,
@@ -123,16 +124,16 @@ def _separator(tokenizer: Tokenizer, token: str | None) -> list[int]:
 
 
 def _decoded(tokenizer: Tokenizer, source: PathName, skip_special_tokens: bool) -> Iterator[Any]:
+    decoder = DocumentDecoder(tokenizer._compiled, skip_special_tokens)
     if is_token_file(source):
         tokens = load_tokens(source)
         if tokens.description.tokenizer_sha256 != tokenizer._compiled.fingerprint:
             raise FormatError(f"{source}: was encoded with another tokenizer; decode it with the one that wrote it")
         tokens.verify()
-        return restore_tokens(tokens, tokenizer._compiled.decoder, skip_special_tokens)
+        return restore_text(tokens, decoder)
     if os.path.isdir(source):  # noqa: PTH112
         raise FormatError(f"{source}: is a folder; give a .npy, a .bin or a file of decimal ids")
     (found,) = Corpus(source).sources
     stream = open_source(found, None)
-    return restore_decimals(
-        chain([stream.head], stream.rest), found.name, tokenizer._compiled.decoder, skip_special_tokens
-    )
+    batches = read_decimals(chain([stream.head], stream.rest), found.name)
+    return restore_lines(checked_lines(batches, tokenizer._compiled.decoder, found.name), decoder)

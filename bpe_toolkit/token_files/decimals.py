@@ -8,10 +8,12 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, Unsigned
 from bpe_toolkit._runtime.intrinsics import store64, trailing_zeros
 from bpe_toolkit._runtime.kernels import inline, kernel
-from bpe_toolkit.errors import FormatError
+from bpe_toolkit.decoding.decoder import Decoder
+from bpe_toolkit.errors import EncodingError, FormatError
 
 SPACE, NEWLINE, ZERO, NINE = b" \n09"
 _MAX_ID = (1 << 32) - 1
+_LONGEST_WORD = 32  # bytes; no id is longer
 _SEPARATORS = b" \t\r,[]"  # so that a printed list can be pasted
 _IS_SEPARATOR = np.isin(np.arange(256), list(_SEPARATORS))
 
@@ -19,7 +21,8 @@ _IS_SEPARATOR = np.isin(np.arange(256), list(_SEPARATORS))
 def write_decimals(ids: Unsigned, starts: Int64s, unfinished: bool) -> Bytes:
     r"""[7, 12, 3] with starts [0, 2, 2, 3] gives "7 12\n\n3\n". An unfinished last line gets no line end."""
     out = np.empty(len(ids) * (len(str(np.iinfo(ids.dtype).max)) + 1) + len(starts) + 8, np.uint8)
-    return out[: _write(ids.astype(np.uint32, copy=False), starts, out) - unfinished]
+    size = _write(ids.astype(np.uint32, copy=False), starts, out)
+    return out[: size - 1 if unfinished else size]
 
 
 def join_decimals(texts: Iterable[Bytes]) -> Iterator[bytes | memoryview]:
@@ -32,17 +35,35 @@ def join_decimals(texts: Iterable[Bytes]) -> Iterator[bytes | memoryview]:
         within_line = text[-1] != NEWLINE
 
 
-def read_decimals(pieces: Iterable[bytes], name: str) -> Iterator[tuple[Uint32s, Int64s]]:
-    """Ids, a stretch at a time, and the places among them where lines end. The last line's end is not given."""
+def read_decimals(reads: Iterable[bytes], name: str) -> Iterator[tuple[Uint32s, Int64s]]:
+    """Batches of ids, and the places among them where lines end. The last line's end is not given."""
     held, line = b"", 1
-    for piece in pieces:
-        text = held + piece
+    for data in reads:
+        text = held + data
         # Hold back a number that may go on, and a line end that may be the last.
-        size = len(text) - 1 if text.endswith(b"\n") else max(_word_start(text, len(text)), len(text) - 32)
+        size = len(text) - 1 if text.endswith(b"\n") else max(_word_start(text, len(text)), len(text) - _LONGEST_WORD)
         ids, ends = _parse(text[:size], name, line)
         held, line = text[size:], line + len(ends)
         yield ids, ends
     yield _parse(held.removesuffix(b"\n"), name, line)
+
+
+def checked_lines(
+    batches: Iterable[tuple[Uint32s, Int64s]], decoder: Decoder, name: str
+) -> Iterator[tuple[Uint32s, Int64s]]:
+    """The same batches, but an id that has no token is an error that names its line."""
+    line, position = 1, 0
+    for ids, ends in batches:
+        try:
+            decoder.check(ids)
+        except EncodingError:
+            for index, row in enumerate(np.split(ids, ends)):
+                try:
+                    decoder.check(row, 0 if index else position)
+                except EncodingError as error:
+                    raise EncodingError(f"{name}, line {line + index}: {error}") from None
+        yield ids, ends
+        line, position = line + len(ends), len(ids) - ends[-1] if len(ends) else position + len(ids)
 
 
 def _word_start(text: bytes, position: int) -> int:
@@ -55,9 +76,9 @@ def _parse(text: bytes, name: str, line: int) -> tuple[Uint32s, Int64s]:
     count, fault = _read(data, ids, ends)
     if fault >= 0:
         start = _word_start(text, fault)
-        word = (text[start : start + 24].split() or [b""])[0].decode(errors="replace")
+        word = (text[start : start + _LONGEST_WORD].split() or [b""])[0].decode(errors="replace")
         line += text.count(b"\n", 0, fault)
-        remedy = "if the file is UTF-16, save it as UTF-8; " * ("\0" in word) + "give decimals, or a .npy or .bin"
+        remedy = "if the file is UTF-16, save it as UTF-8" if "\0" in word else "give decimals, or a .npy or .bin"
         raise FormatError(f"{name}, line {line}: {word!r} is not an id; {remedy}")
     return ids[:count], ends
 
@@ -78,6 +99,7 @@ def _put_digits(out: Bytes, size: int, number: int, padded: bool) -> int:
 
 @kernel
 def _write(ids: Uint32s, starts: Int64s, out: Bytes) -> int:
+    """Write a line per document, and return the size of the text."""
     size = 0
     for document in range(len(starts) - 1):
         for index in range(starts[document], starts[document + 1]):
@@ -89,7 +111,8 @@ def _write(ids: Uint32s, starts: Int64s, out: Bytes) -> int:
             size = _put_digits(out, size, id, long)
             out[size] = SPACE
             size += 1
-        size += starts[document] == starts[document + 1]
+        if starts[document] == starts[document + 1]:  # no space to replace
+            size += 1
         out[size - 1] = NEWLINE
     return size
 

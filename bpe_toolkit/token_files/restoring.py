@@ -1,111 +1,79 @@
-"""From a token file, or from decimals, back to the text that was encoded, in bounded memory."""
+r"""From ids back to the text that was encoded, in bounded memory.
+
+Ids travel in batches, each with the places among them where documents end. The records "ab" and "c", between [CLS] and
+[SEP], come back in three steps:
+
+    1. Drop the ids around each document.   [CLS] ab [SEP] [CLS] c [SEP]  ->  ab c, with ends [1, 2]
+    2. Decode.                              ->  b"abc", with ends [2, 3]
+    3. Put back what reading took away.     ->  b"ab\nc\n"
+"""
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, offsets
+from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s
 from bpe_toolkit.corpus.sources import BOM
-from bpe_toolkit.decoding.decoder import Decoder
-from bpe_toolkit.decoding.streams import ByteStream
-from bpe_toolkit.errors import EncodingError
-from bpe_toolkit.token_files.decimals import NEWLINE, read_decimals
+from bpe_toolkit.token_files.decimals import NEWLINE
+from bpe_toolkit.token_files.document_decoder import DocumentDecoder
 from bpe_toolkit.token_files.token_file import TokenFile, read_range
 
-_IDS, _DOCUMENTS = 1 << 18, 1 << 16  # at a time
+_BATCH_IDS, _BATCH_DOCUMENTS = 1 << 18, 1 << 16
+_BOM = np.frombuffer(BOM, np.uint8)
 
 
-def restore_tokens(tokens: TokenFile, decoder: Decoder, skip_special_tokens: bool) -> Iterator[Bytes]:
-    """Text files as they were, and other records one per line. The template and the separator are left out."""
-    description, texts, done = tokens.description, _Texts(decoder, skip_special_tokens), 0
-    boms, bom = np.array(description.boms, np.int64), np.frombuffer(BOM, np.uint8)
-    if 0 in description.boms[:1]:
-        yield bom
-    for ids, ends in _stretches(tokens):
-        text, ends = texts.decode(ids, ends)
+def restore_text(tokens: TokenFile, decoder: DocumentDecoder) -> Iterator[Bytes]:
+    """A token file as text: files as they were, and records one per line."""
+    records, boms, done = np.array(tokens.description.records), np.array(tokens.description.boms), 0
+    if 0 in boms:
+        yield _BOM
+    for batch in text_ids(tokens):
+        text, ends = decoder.decode(*batch)
         documents = np.arange(done, done + len(ends))
-        line_ends = ends[np.searchsorted(description.records, documents, "right") % 2 == 1]
-        marks = ends[boms[(boms > done) & (boms <= done + len(ends))] - done - 1].repeat(len(bom))
-        added = np.concatenate((np.full(len(line_ends), NEWLINE, np.uint8), np.resize(bom, len(marks))))
-        yield np.insert(text, np.concatenate((line_ends, marks)), added) if len(added) else text
+        line_ends = ends[np.searchsorted(records, documents, "right") % 2 == 1]
+        marks = ends[np.isin(documents + 1, boms)].repeat(len(_BOM))  # a document starts where the one before ends
+        added = np.concatenate((np.full(len(line_ends), NEWLINE, np.uint8), np.resize(_BOM, len(marks))))
+        yield _inserted(text, np.concatenate((line_ends, marks)), added)
         done += len(ends)
 
 
-def restore_decimals(
-    pieces: Iterable[bytes], name: str, decoder: Decoder, skip_special_tokens: bool
-) -> Iterator[Bytes]:
-    """Decimals do not say what the documents were, so a line end parts any two that would otherwise run together.
+def restore_lines(batches: Iterable[tuple[Uint32s, Int64s]], decoder: DocumentDecoder) -> Iterator[Bytes]:
+    """Ids with no description as text: a line end parts any two documents that would otherwise run together.
 
-    The last document gets one only if another did: a single text, or the lines of one, come back exactly.
+    The last document gets one only if another did, so a single text, or the lines of one, come back exactly.
     """
-    texts, line, position = _Texts(decoder, skip_special_tokens), 1, 0
-    last, parted = -1, False  # the latest byte of the current document, and whether a line end was ever added
-
-    def with_line_ends(text: Bytes, ends: Int64s) -> Bytes:
-        nonlocal last, parted
-        finals = np.concatenate(([last], text), dtype=np.int16)
+    ends_line = has_added = False  # whether the current document's text ends in a line end, and whether any was added
+    for batch in batches:
+        text, ends = decoder.decode(*batch)
+        follows_line_end = np.concatenate(([ends_line], text == NEWLINE))
         is_empty = np.diff(ends, prepend=-1) == 0
-        needed = ends[(finals[ends] != NEWLINE) | is_empty]
-        last, parted = -1 if len(ends) and ends[-1] == len(text) else finals[-1], parted or len(needed) > 0
-        return np.insert(text, needed, NEWLINE) if len(needed) else text
-
-    for ids, ends in read_decimals(pieces, name):
-        try:
-            yield with_line_ends(*texts.decode(ids, ends))
-        except EncodingError:
-            for index, row in enumerate(np.split(ids, ends)):
-                try:
-                    decoder.check(row, 0 if index else position)
-                except EncodingError as error:
-                    raise EncodingError(f"{name}, line {line + index}: {error}") from None
-            raise
-        line, position = line + len(ends), len(ids) - ends[-1] if len(ends) else position + len(ids)
-    text, ends = texts.decode(np.empty(0, np.uint32), np.zeros(1, np.int64))
-    yield with_line_ends(text, ends) if parted else text
+        line_ends = ends[is_empty | ~follows_line_end[ends]]
+        yield _inserted(text, line_ends, NEWLINE)
+        ends_line = bool(follows_line_end[-1]) and len(text) not in ends[-1:]
+        has_added = has_added or len(line_ends) > 0
+    text, ends = decoder.decode(np.empty(0, np.uint32), np.zeros(1, np.int64))
+    ends_line = text[-1] == NEWLINE if len(text) else ends_line
+    yield _inserted(text, ends, NEWLINE) if has_added and not ends_line else text
 
 
-def _stretches(tokens: TokenFile) -> Iterator[tuple[Uint32s, Int64s]]:
-    """The ids of the text itself, a stretch at a time, and the places among them where documents end."""
+def text_ids(tokens: TokenFile) -> Iterator[tuple[Uint32s, Int64s]]:
+    """A token file in batches, without the template and the separator."""
     before, after = np.arange(len(tokens.description.before)), np.arange(-len(tokens.description.after), 0)
-    for first in range(0, len(tokens), _DOCUMENTS):
-        starts = read_range(tokens.starts, first, first + _DOCUMENTS + 1)
+    for first in range(0, len(tokens), _BATCH_DOCUMENTS):
+        starts = read_range(tokens.starts, first, first + _BATCH_DOCUMENTS + 1)
         added = np.hstack((starts[:-1, None] + before, starts[1:, None] + after)).ravel()
-        done = 1
-        for start in range(starts[0], max(starts[-1], starts[0] + 1), _IDS):
-            stop = min(start + _IDS, starts[-1])
-            ids = read_range(tokens.ids, start, stop).astype(np.uint32)
-            ends = starts[done : np.searchsorted(starts, stop, "right")] - start
-            done += len(ends)
-            unwanted = added[np.searchsorted(added, start) : np.searchsorted(added, stop)] - start
-            yield np.delete(ids, unwanted) if len(unwanted) else ids, ends - np.searchsorted(unwanted, ends)
+        ends = starts[1:]
+        for start in range(starts[0], starts[-1] + 1, _BATCH_IDS):  # one more, for empty documents at the very end
+            stop = start + _BATCH_IDS
+            ids = read_range(tokens.ids, start, min(stop, starts[-1])).astype(np.uint32)
+            unwanted, batch_ends = _within(added, start, stop), _within(ends, start, stop)
+            yield np.delete(ids, unwanted), batch_ends - np.searchsorted(unwanted, batch_ends)
 
 
-class _Texts:
-    """Decodes documents that arrive in stretches, each document on its own terms."""
+def _within(places: Int64s, start: int, stop: int) -> Int64s:
+    """Those of these ascending places that lie in a range, counted from its start."""
+    return places[np.searchsorted(places, start) : np.searchsorted(places, stop)] - start
 
-    def __init__(self, decoder: Decoder, skip_special_tokens: bool) -> None:
-        self._decoder, self._skip = decoder, skip_special_tokens
-        self._stream = ByteStream(decoder, skip_special_tokens)
-        self._plain = decoder.chain.plain
-        self._lengths = np.empty(0, np.int64)
 
-    def decode(self, ids: Uint32s, ends: Int64s) -> tuple[Bytes, Int64s]:
-        """The bytes, and the places among them where the documents end."""
-        if self._plain and len(ends) > 16:
-            text = np.frombuffer(self._stream.step(ids), np.uint8)
-            return text, offsets(self._byte_lengths(ids))[ends]
-        parts = [self._stream.step(ids[a:b]) + self._stream.flush() for a, b in pairwise([0, *ends.tolist()])]
-        byte_ends = offsets(np.array([len(part) for part in parts], np.int64))[1:]
-        parts.append(self._stream.step(ids[ends[-1] if len(ends) else 0 :]))
-        return np.frombuffer(b"".join(parts), np.uint8), byte_ends
-
-    def _byte_lengths(self, ids: Uint32s) -> Int64s:
-        """Each token is measured when it is first met."""
-        if (missing := int(ids.max(initial=0)) + 1 - len(self._lengths)) > 0:
-            self._lengths = np.append(self._lengths, np.full(missing, -1))
-        new = np.unique(ids[self._lengths.take(ids) < 0])
-        self._lengths[new] = 0
-        kept = self._decoder.pack(new, self._skip)
-        self._lengths[kept] = [len(self._decoder.spell(id, False, False)) for id in kept.tolist()]
-        return self._lengths.take(ids)
+def _inserted(text: Bytes, places: Int64s, added: Bytes | int) -> Bytes:
+    return np.insert(text, places, added) if len(places) else text  # NumPy would copy it all for nothing

@@ -44,8 +44,8 @@ def small():
 
 def use_small_steps(monkeypatch, size):
     monkeypatch.setattr(block, "BLOCK_SIZE", size)
-    monkeypatch.setattr(restoring, "_IDS", size)
-    monkeypatch.setattr(restoring, "_DOCUMENTS", size)
+    monkeypatch.setattr(restoring, "_BATCH_IDS", size)
+    monkeypatch.setattr(restoring, "_BATCH_DOCUMENTS", size)
 
 
 def decoded(tokenizer, source, **options):
@@ -144,7 +144,7 @@ def test_dna_is_read_as_it_was_for_training(tmp_path):
 def test_what_was_skipped_is_recorded_whatever_its_name(tmp_path, small):
     write(tmp_path / "in" / "caf\udce9", b"\0")
     (note,) = encode_files(small, tmp_path / "in", tmp_path / "t.npy").description.notes
-    assert note.startswith("Skipped binary files") and note.endswith(r"caf\udce9: 1")
+    assert note.startswith("Skipped binary files") and note.endswith(r"caf\udce9)")
 
 
 def test_no_documents(tmp_path, small):
@@ -173,7 +173,7 @@ def test_wrong_options(tmp_path, small):
     for options, message in [
         ({"separator": "<eos>"}, r"'<eos>' is not one token.*\[CLS\]"),
         ({"seperator": "<end>"}, "no option 'seperator'"),
-        ({"field": "body"}, "only sample applies"),
+        ({"field": "body"}, "no option 'field'"),
         ({"unknown": "skip"}, "unknown must be"),
     ]:
         with pytest.raises(OptionError, match=message):
@@ -245,5 +245,5 @@ def test_a_tokenizer_may_be_a_path_and_a_number_numpys(tmp_path, small):
     assert encode_files(saved, text, out, seed=np.int64(1))[0].tolist() == small.encode("some text")
     assert encode_texts(saved, ["other"], out)[0].tolist() == small.encode("other")
     assert decoded(saved, out) == b"other\n"
-    with pytest.raises(OptionError, match="separator must be a token's text, not 0"):
+    with pytest.raises(OptionError, match="separator must be a string, not 0"):
         encode_files(saved, text, out, separator=0)
