@@ -10,8 +10,8 @@ from bpe_toolkit._runtime.intrinsics import below, trailing_zeros
 from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.model import AddedToken
-from bpe_toolkit.text.draft import Draft, Sides
 from bpe_toolkit.text.edges import WHITESPACE, skip_spaces, skip_spaces_back
+from bpe_toolkit.text.pretokenized import PreTokenizedText, Sides
 from bpe_toolkit.text.scanning import STRIDE, byte_filter, character_at, character_before, collect, passing
 from bpe_toolkit.text.unicode import ranges
 
@@ -52,17 +52,17 @@ class AddedTokens:
             np.array([bound for first, last in word for bound in (first, last + 1)], np.int64),
         )
 
-    def apply(self, draft: Draft) -> None:
-        found = collect(_find_tokens, 3, draft.size, draft.data, draft.starts, draft.ends, *self._tables)
+    def apply(self, text: PreTokenizedText) -> None:
+        found = collect(_find_tokens, 3, text.size, text.data, text.starts, text.ends, *self._tables)
         if not found.size:
             return
         starts, ends, indices = found
         ids = self._ids.take(indices)
-        draft.set_pieces(_merged(draft.starts, ends), _merged(draft.ends, starts))
-        starts, ends = np.concatenate((draft.added_starts, starts)), np.concatenate((draft.added_ends, ends))
+        text.set_segments(_merged(text.starts, ends), _merged(text.ends, starts))
+        starts, ends = np.concatenate((text.added_starts, starts)), np.concatenate((text.added_ends, ends))
         order = starts.argsort(kind="stable")
-        draft.added_starts, draft.added_ends = starts[order], ends[order]
-        draft.added_ids = np.concatenate((draft.added_ids, ids))[order]
+        text.added_starts, text.added_ends = starts[order], ends[order]
+        text.added_ids = np.concatenate((text.added_ids, ids))[order]
 
     def cut(self, before: str, after: str) -> list[Sides] | None:
         """A token may begin at the cut, unless it looks back, but may neither cross it nor end at it."""
@@ -152,7 +152,7 @@ def _find_tokens(
     found: Matrix[Uint32s],
 ) -> int:
     """Find the start, end and index of each token, with the whitespace that it swallows."""
-    count = piece = 0
+    count = segment = 0
     searched = taken = spaces_end = 0  # the ends of the last match, the last token and the last swallowed whitespace
     spare = found.shape[1] - 1
     size = signed(ends[len(ends) - 1]) if len(ends) else 0
@@ -163,9 +163,9 @@ def _find_tokens(
         while candidates:
             start = base + trailing_zeros(candidates)
             candidates &= candidates - 1
-            while ends[piece] <= start:
-                piece += 1
-            first, end = signed(starts[piece]), signed(ends[piece])
+            while ends[segment] <= start:
+                segment += 1
+            first, end = signed(starts[segment]), signed(ends[segment])
             if start < searched or start < first:
                 continue
             key = _longest_key(data, start, end, keys, key_starts, by_first_byte)

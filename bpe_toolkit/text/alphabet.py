@@ -16,16 +16,20 @@ FORMS = 4
 
 
 class Alphabet(NamedTuple):
+    """The table from a character to the id of its token."""
+
     ids: Matrix[Int32s]  # by form and code; the last column is UNKNOWN, and stands for all higher codes
     form_mask: int  # the forms that this model tells apart
     utf8: bool  # whether a code is a UTF-8 character, rather than one element of the data
 
 
 def form_mask(model: Model) -> int:
-    return CONTINUES * bool(model.continuing_subword_prefix) | ENDS * bool(model.end_of_word_suffix)
+    """The forms that the model tells apart."""
+    return (CONTINUES if model.continuing_subword_prefix else 0) | (ENDS if model.end_of_word_suffix else 0)
 
 
 def affixes(model: Model, form: int) -> tuple[str, str]:
+    """The prefix and suffix of a character in this form."""
     prefix, suffix = model.continuing_subword_prefix or "", model.end_of_word_suffix or ""
     return prefix if form & CONTINUES else "", suffix if form & ENDS else ""
 
@@ -49,7 +53,7 @@ def alphabet_of(model: Model, vocab: Mapping[str, int], raw_bytes: bool) -> Alph
 
 
 def ids_as_alphabet(id_limit: int) -> Alphabet:
-    """For words that are already ids."""
+    """The alphabet of words that are already ids: each stands for itself."""
     return Alphabet(np.append(np.arange(id_limit), UNKNOWN).astype(np.int32)[None], 0, False)
 
 

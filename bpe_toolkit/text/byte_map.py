@@ -7,7 +7,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import PADDING, Bools, Bytes, Matrix, Uint32s
 from bpe_toolkit._runtime.intrinsics import trailing_zeros
 from bpe_toolkit._runtime.kernels import kernel, signed
-from bpe_toolkit.text.draft import Draft, Sides, Strings
+from bpe_toolkit.text.pretokenized import PreTokenizedText, Replacements, Sides
 from bpe_toolkit.text.scanning import STRIDE, byte_filter, collect, passing
 
 
@@ -17,20 +17,20 @@ class ByteMap:
     def __init__(self, changes: Mapping[int, bytes]) -> None:
         self.strings = [changes.get(byte, bytes([byte])) for byte in range(256)]
         self.keeps_length = all(len(string) == 1 for string in changes.values())
-        self._table = Strings.of(self.strings)
+        self._table = Replacements.of(self.strings)
         self._changes = np.array([string != bytes([byte]) for byte, string in enumerate(self.strings)])
         self.changing = np.flatnonzero(self._changes).tolist()
         self._filter = byte_filter(self.changing or [0])
 
-    def apply(self, draft: Draft) -> None:
+    def apply(self, text: PreTokenizedText) -> None:
         if not self.keeps_length:
-            arguments = draft.data, draft.starts, draft.ends, self._filter, self._changes
-            starts, ends, choices = collect(_find_bytes, 3, draft.size, *arguments)
-            draft.replace(starts, ends, self._table, choices)
-        elif _any_passes(draft.data, draft.size, self._filter):
-            data = np.empty(draft.size + PADDING, np.uint8)
-            _translate(draft.data, draft.size, self._filter, self._table.data, data)
-            draft.data = data
+            arguments = text.data, text.starts, text.ends, self._filter, self._changes
+            starts, ends, choices = collect(_find_bytes, 3, text.size, *arguments)
+            text.replace(starts, ends, self._table, choices)
+        elif _any_passes(text.data, text.size, self._filter):
+            data = np.empty(text.size + PADDING, np.uint8)
+            _translate(text.data, text.size, self._filter, self._table.data, data)
+            text.data = data
 
     def cut(self, before: str, after: str) -> list[Sides] | None:
         before, after = (b"".join(self.strings[byte] for byte in side.encode()).decode() for side in (before, after))
@@ -64,9 +64,9 @@ def _find_bytes(
 ) -> int:
     """Find the start, end and value of each byte that changes."""
     count, spare = 0, found.shape[1] - 1
-    for piece in range(len(starts)):
-        end = signed(ends[piece])
-        for base in range(signed(starts[piece]), end, STRIDE):
+    for segment in range(len(starts)):
+        end = signed(ends[segment])
+        for base in range(signed(starts[segment]), end, STRIDE):
             candidates = passing(data, base, end, ranges)
             while candidates:
                 at = base + trailing_zeros(candidates)

@@ -7,29 +7,32 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bools, Bytes, Matrix
 from bpe_toolkit._runtime.kernels import kernel
-from bpe_toolkit.text.draft import Step
 from bpe_toolkit.text.matching import Split
+from bpe_toolkit.text.pretokenized import Step
 
 
 class CutFinder:
-    """A cut is safe if each step treats the halves as it does the whole, up to a split that always splits there."""
+    """Finds a safe cut in a window of text.
+
+    A cut is safe if each step treats the halves as it does the whole, up to a split that always splits there.
+    """
 
     def __init__(self, steps: Sequence[Step]) -> None:
         self._steps = steps
         self._splits = any(isinstance(step, Split) for step in steps)
-        self._hopeful = np.ones((256, 256), np.bool_)  # by the bytes before and after
-        self._hopeful[:, 0x80:0xC0] = False  # within a character
+        self._candidates = np.ones((256, 256), np.bool_)  # by the bytes before and after
+        self._candidates[:, 0x80:0xC0] = False  # within a character
         self._is_safe = functools.lru_cache(1 << 16)(self._follow)
 
     def find(self, window: bytes) -> int | None:
         data, at = np.frombuffer(window, np.uint8), 0
-        while self._splits and (at := _next_hopeful(self._hopeful, data, at + 1)) < len(window):
+        while self._splits and (at := _next_candidate(self._candidates, data, at + 1)) < len(window):
             before = window[max(at - 4, 0) : at].decode(errors="surrogateescape")[-1]
             after = window[at : at + 4].decode(errors="surrogateescape")[0]
             if self._is_safe(before, after):
                 return at
             if before.isascii() and after.isascii():
-                self._hopeful[window[at - 1], window[at]] = False
+                self._candidates[window[at - 1], window[at]] = False
         return None
 
     def _follow(self, before: str, after: str) -> bool:
@@ -45,7 +48,7 @@ class CutFinder:
 
 
 @kernel
-def _next_hopeful(hopeful: Matrix[Bools], data: Bytes, at: int) -> int:
-    while at < len(data) and not hopeful[data[at - 1], data[at]]:
+def _next_candidate(candidates: Matrix[Bools], data: Bytes, at: int) -> int:
+    while at < len(data) and not candidates[data[at - 1], data[at]]:
         at += 1
     return at

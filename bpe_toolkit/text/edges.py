@@ -1,4 +1,4 @@
-"""Steps that act on the edges of each piece: adding a prefix, and stripping whitespace."""
+"""Steps that act on the edges of each segment: adding a prefix, and stripping whitespace."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bools, Bytes, Uint32s
 from bpe_toolkit._runtime.kernels import inline, kernel, signed
-from bpe_toolkit.text.draft import Draft, Sides, Strings
+from bpe_toolkit.text.pretokenized import PreTokenizedText, Replacements, Sides
 from bpe_toolkit.text.scanning import character_at, character_before
 from bpe_toolkit.text.unicode import ranges
 
@@ -17,22 +17,22 @@ _IS_SPACE[list(map(ord, WHITESPACE))] = True
 
 
 class Prefix:
-    """Put text before each piece that does not begin with one of the characters `unless`."""
+    """Put text before each segment that does not begin with one of the characters `unless`."""
 
     def __init__(self, text: str, unless: str = "", first_only: bool = False, after_split: bool = False) -> None:
         self.first_only = first_only
-        self._strings, self._unless = Strings.of([text.encode()], anchors=0), unless
-        self._after_split = after_split  # then a cut document's second part starts a piece like any other
+        self._strings, self._unless = Replacements.of([text.encode()], anchors=0), unless
+        self._after_split = after_split  # then a cut document's second part starts a segment like any other
 
-    def apply(self, draft: Draft) -> None:
-        starts = draft.starts
-        wanted = draft.opens_document(starts) if self.first_only else ~draft.continues_at(starts) | self._after_split
+    def apply(self, text: PreTokenizedText) -> None:
+        starts = text.starts
+        wanted = text.opens_document(starts) if self.first_only else ~text.continues_at(starts) | self._after_split
         if self._unless:
-            heads, lengths = np.ndarray(draft.size, "<u4", draft.data, strides=(1,))[starts], draft.ends - starts
-            for text in map(str.encode, self._unless):
-                wanted &= (heads & 256 ** len(text) - 1 != int.from_bytes(text, "little")) | (lengths < len(text))
+            heads, lengths = np.ndarray(text.size, "<u4", text.data, strides=(1,))[starts], text.ends - starts
+            for head in map(str.encode, self._unless):
+                wanted &= (heads & 256 ** len(head) - 1 != int.from_bytes(head, "little")) | (lengths < len(head))
         starts = starts[wanted]
-        draft.replace(starts, starts, self._strings)
+        text.replace(starts, starts, self._strings)
 
     def cut(self, before: str, after: str) -> list[Sides] | None:
         return [(before, after)] if self.first_only or not self._after_split or after in self._unless else None
@@ -40,17 +40,19 @@ class Prefix:
 
 @dataclass(frozen=True)
 class Strip:
+    """Remove the whitespace at the start or the end of each segment."""
+
     left: bool
     right: bool
 
-    def apply(self, draft: Draft) -> None:
-        starts, ends = np.empty_like(draft.starts), np.empty_like(draft.ends)
+    def apply(self, text: PreTokenizedText) -> None:
+        starts, ends = np.empty_like(text.starts), np.empty_like(text.ends)
         left, right = np.full(len(starts), self.left), np.full(len(starts), self.right)
-        left &= ~draft.continues_at(draft.starts)
-        if draft.block.unfinished and draft.document_starts[-2] < draft.size:
-            right &= draft.ends < draft.size
-        _strip(draft.data, draft.starts, draft.ends, left, right, starts, ends)
-        draft.set_pieces(starts, ends)
+        left &= ~text.continues_at(text.starts)
+        if text.block.unfinished and text.document_starts[-2] < text.size:
+            right &= text.ends < text.size
+        _strip(text.data, text.starts, text.ends, left, right, starts, ends)
+        text.set_segments(starts, ends)
 
     def cut(self, before: str, after: str) -> list[Sides] | None:
         return None if before in WHITESPACE else [(before, after)]

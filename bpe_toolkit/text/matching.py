@@ -6,10 +6,10 @@ from itertools import product
 
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.model import Component
-from bpe_toolkit.text.draft import Draft, Sides, Strings
 from bpe_toolkit.text.pattern.compiled import Pattern, compile_pattern, literal_pattern
 from bpe_toolkit.text.pattern.parser import Parser
 from bpe_toolkit.text.pattern.tree import character_sets
+from bpe_toolkit.text.pretokenized import PreTokenizedText, Replacements, Sides
 from bpe_toolkit.text.unicode import Ranges, contains, union
 
 MATCHES = "Removed", True  # the behavior and inversion that keep just the matches
@@ -22,32 +22,36 @@ def pattern_of(component: Component) -> Pattern:
 
 @dataclass(frozen=True)
 class Split:
+    """Split each segment at a pattern's matches."""
+
     pattern: Pattern
     behavior: str = "Isolated"
     invert: bool = False
 
-    def apply(self, draft: Draft) -> None:
-        draft.starts, draft.ends = self.pattern.split(draft.data, draft.starts, draft.ends, self.behavior, self.invert)
+    def apply(self, text: PreTokenizedText) -> None:
+        text.starts, text.ends = self.pattern.split(text.data, text.starts, text.ends, self.behavior, self.invert)
 
     def cut(self, before: str, after: str) -> list[Sides] | None:
         if self.pattern.always_splits(before, after, self.behavior, self.invert):
             return []
-        # If the matches stay, the cut at worst halves a piece, which a later split may do anyway.
+        # If the matches stay, the cut at worst halves a segment, which a later split may do anyway.
         same_matches = not self.pattern.can_be_empty and self.pattern.always_splits(before, after, *MATCHES)
         return [(before, after)] if same_matches else None
 
 
 class Replace:
+    """Replace each match of a pattern by a string."""
+
     def __init__(self, pattern: Pattern, content: str) -> None:
         if content and pattern.can_be_empty:
             raise FormatError(
                 f"the Replace normalizer's pattern {pattern.source!r} can match no text at all, which is not "
                 "supported: make it match at least one character, or use Prepend"
             )
-        self._pattern, self._content, self._strings = pattern, content, Strings.of([content.encode()])
+        self._pattern, self._content, self._strings = pattern, content, Replacements.of([content.encode()])
 
-    def apply(self, draft: Draft) -> None:
-        draft.replace(*self._pattern.split(draft.data, draft.starts, draft.ends, *MATCHES), self._strings)
+    def apply(self, text: PreTokenizedText) -> None:
+        text.replace(*self._pattern.split(text.data, text.starts, text.ends, *MATCHES), self._strings)
 
     def cut(self, before: str, after: str) -> list[Sides] | None:
         befores = {before, self._content[-1:]} if contains(self._matchable, ord(before)) else {before}

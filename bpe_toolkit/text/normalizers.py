@@ -11,10 +11,10 @@ from bpe_toolkit.errors import FormatError
 from bpe_toolkit.model import Component, steps
 from bpe_toolkit.text import unicode
 from bpe_toolkit.text.byte_map import ByteMap
-from bpe_toolkit.text.draft import Draft, Step
 from bpe_toolkit.text.edges import WHITESPACE, Prefix, Strip
 from bpe_toolkit.text.matching import Replace, pattern_of
 from bpe_toolkit.text.pattern.compiled import compile_pattern
+from bpe_toolkit.text.pretokenized import PreTokenizedText, Step
 from bpe_toolkit.text.rewriting import CharacterMap, UnicodeForm
 
 _BERT_IDEOGRAPHS = (
@@ -47,13 +47,13 @@ def normalizer_steps(normalizer: Component | None) -> list[Step]:
 
 def normalize(texts: list[bytes], normalizers: list[Step]) -> list[bytes]:
     """What each of a few texts becomes."""
-    draft = Draft(Block(padded(*texts), starts_of(texts)))
+    text = PreTokenizedText(Block(padded(*texts), starts_of(texts)))
     for step in normalizers:
-        step.apply(draft)
-    result = [b""] * len(texts)  # with no split, a text is one piece or none
-    owners = draft.document_starts.searchsorted(draft.starts, "right") - 1
-    for owner, start, end in zip(owners.tolist(), draft.starts.tolist(), draft.ends.tolist(), strict=True):
-        result[owner] = draft.data[start:end].tobytes()
+        step.apply(text)
+    result = [b""] * len(texts)  # with no split, a text is one segment or none
+    owners = text.document_starts.searchsorted(text.starts, "right") - 1
+    for owner, start, end in zip(owners.tolist(), text.starts.tolist(), text.ends.tolist(), strict=True):
+        result[owner] = text.data[start:end].tobytes()
     return result
 
 

@@ -1,7 +1,7 @@
 """Normalizing text beyond ASCII with Python's own Unicode functions.
 
-A kernel finds the few stretches that may change, and Python converts each distinct one. What the kernel needs to know
-of a character is worked out when it first turns up, so start-up pays for no table.
+A kernel finds the few combining sequences that may change, and Python converts each distinct one. What the kernel
+needs to know of a character is worked out when it first turns up, so start-up pays for no table.
 """
 
 import functools
@@ -15,20 +15,20 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bytes, Matrix, Uint16s, Uint32s
 from bpe_toolkit._runtime.intrinsics import below, bytes_within, load64, select, trailing_zeros
 from bpe_toolkit._runtime.kernels import inline, kernel, signed
-from bpe_toolkit.text.draft import Draft, Sides, Strings
+from bpe_toolkit.text.pretokenized import PreTokenizedText, Replacements, Sides
 from bpe_toolkit.text.scanning import INVALID, STRIDE, character_at, character_before, collect
 
 Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
 
-# A character's kind. The low byte is its combining class: zero begins a stretch, and any other continues one.
+# A character's kind. The low byte is its combining class: zero begins a sequence, and any other continues one.
 _CLASS, _STABLE, _KNOWN = 0xFF, 0x100, 0x200
 _PLAIN = _KNOWN | _STABLE
 _GROUP = 128  # characters that are classified together
-_SHORT = 32  # stretches of up to this many bytes are remembered
+_SHORT = 32  # sequences of up to this many bytes are remembered
 
 
 class Rewriter(ABC):
-    """A step that converts stretches: a character and the marks after it."""
+    """A step that converts combining sequences, each a character and the marks after it."""
 
     def __init__(self) -> None:
         self._kinds = np.zeros(0x110000, np.uint16)
@@ -39,13 +39,13 @@ class Rewriter(ABC):
     def _kind(self, character: str) -> int: ...
 
     @abstractmethod
-    def _convert(self, stretch: str) -> list[tuple[str, int]]:
+    def _convert(self, sequence: str) -> list[tuple[str, int]]:
         """Each new character, with the index of the one whose span it takes."""
 
-    def apply(self, draft: Draft) -> None:
-        data = draft.data
+    def apply(self, text: PreTokenizedText) -> None:
+        data = text.data
         while True:
-            found = collect(_find_stretches, 5, draft.size, data, draft.starts, draft.ends, self._kinds)
+            found = collect(_find_sequences, 5, text.size, data, text.starts, text.ends, self._kinds)
             if not found.size:
                 return
             starts, ends, low, high, new = found
@@ -56,10 +56,10 @@ class Rewriter(ABC):
         examples = np.empty(len(keys), np.int64)
         examples[choices] = np.arange(len(choices))
         spans = zip(starts[examples].tolist(), ends[examples].tolist(), strict=True)
-        stretches = [data[start:end].tobytes() for start, end in spans]
-        results = [(self._remembered if len(old) <= _SHORT else self._convert_bytes)(old) for old in stretches]
-        strings = Strings.of([new for new, _ in results], [anchor for _, anchors in results for anchor in anchors])
-        draft.replace(starts, ends, strings, choices.astype(np.uint32))
+        sequences = [data[start:end].tobytes() for start, end in spans]
+        results = [(self._remembered if len(old) <= _SHORT else self._convert_bytes)(old) for old in sequences]
+        strings = Replacements.of([new for new, _ in results], [anchor for _, anchors in results for anchor in anchors])
+        text.replace(starts, ends, strings, choices.astype(np.uint32))
 
     def _learn(self, points: Uint32s) -> None:
         """Classify these characters, and their neighbours, which are likely to follow."""
@@ -68,10 +68,10 @@ class Rewriter(ABC):
             kinds[first : first + _GROUP] = [self._kind(chr(first + i)) for i in range(_GROUP)]
         self._kinds = kinds
 
-    def _convert_bytes(self, stretch: bytes) -> tuple[bytes, list[int]]:
+    def _convert_bytes(self, sequence: bytes) -> tuple[bytes, list[int]]:
         """The new bytes and their anchors."""
-        converted = self._convert(stretch.decode())
-        distances = [len(stretch) - at for at, byte in enumerate(stretch) if byte & 0xC0 != 0x80]
+        converted = self._convert(sequence.decode())
+        distances = [len(sequence) - at for at, byte in enumerate(sequence) if byte & 0xC0 != 0x80]
         anchors = [distances[source] for character, source in converted for _ in character.encode()]
         return "".join(character for character, _ in converted).encode(), anchors
 
@@ -90,11 +90,13 @@ class CharacterMap(Rewriter):
     def _kind(self, character: str) -> int:
         return _PLAIN if self._function(character) == character else _KNOWN
 
-    def _convert(self, stretch: str) -> list[tuple[str, int]]:
-        return [(character, 0) for character in self._function(stretch)]
+    def _convert(self, sequence: str) -> list[tuple[str, int]]:
+        return [(character, 0) for character in self._function(sequence)]
 
 
 class UnicodeForm(Rewriter):
+    """One of Unicode's four normalization forms."""
+
     def __init__(self, form: Form) -> None:
         super().__init__()
         self._form, self._composes = form, form.endswith("C")
@@ -113,15 +115,15 @@ class UnicodeForm(Rewriter):
         if self._composes and may_join_previous(first):
             return _KNOWN | _CLASS
         stable = unicodedata.normalize(self._form, character) == character
-        return _KNOWN | _STABLE * stable | unicodedata.combining(first)
+        return (_PLAIN if stable else _KNOWN) | unicodedata.combining(first)
 
-    def _convert(self, stretch: str) -> list[tuple[str, int]]:
+    def _convert(self, sequence: str) -> list[tuple[str, int]]:
         """Unicode's algorithm, step by step. Spans are dealt out as `tokenizers` does it, which is by counting.
 
         Each character carries the number of old ones that it uses up. One that uses none repeats the last span.
         """
         parts, starters = [], 0
-        for old in stretch:
+        for old in sequence:
             for index, character in enumerate(unicodedata.normalize(self._decomposed, old)):
                 rank = unicodedata.combining(character)
                 starters += rank == 0
@@ -170,7 +172,7 @@ def _later_parts(page: int) -> frozenset[str]:
 
 @inline
 def _surely_plain(data: Bytes, at: int, kinds: Uint16s) -> bool:
-    """A test without branches. It need not validate, since bytes that are not UTF-8 are plain too."""
+    """Whether the character here is known to stay. It has no branches, and needs no validation: bad UTF-8 stays too."""
     word = load64(data, at)
     two = (word & 0x1F) << 6 | word >> 8 & 0x3F
     point = select(word & 0x20, two << 6 | word >> 16 & 0x3F, two)
@@ -178,8 +180,8 @@ def _surely_plain(data: Bytes, at: int, kinds: Uint16s) -> bool:
 
 
 @inline
-def _stretch(data: Bytes, first: int, at: int, end: int, kinds: Uint16s) -> tuple[int, int, bool]:
-    """The start and end of the stretch whose first character that is not plain is here, and whether it may change."""
+def _sequence(data: Bytes, first: int, at: int, end: int, kinds: Uint16s) -> tuple[int, int, bool]:
+    """The start and end of the sequence whose first character that is not plain is here, and whether it may change."""
     start, suspect, last_class = at, False, 0
     point, following = character_at(data, at, end)
     if kinds[point] & _CLASS and at > first:
@@ -195,12 +197,12 @@ def _stretch(data: Bytes, first: int, at: int, end: int, kinds: Uint16s) -> tupl
 
 
 @kernel
-def _find_stretches(data: Bytes, starts: Uint32s, ends: Uint32s, kinds: Uint16s, found: Matrix[Uint32s]) -> int:
-    """Find each stretch that may change: its start, end, key (two rows), and its unclassified character or zero.
+def _find_sequences(data: Bytes, starts: Uint32s, ends: Uint32s, kinds: Uint16s, found: Matrix[Uint32s]) -> int:
+    """Find each sequence that may change: its start, end, key (two rows), and its unclassified character or zero.
 
-    Only equal stretches share a key: it is the bytes and their number or, for a long stretch, its place.
+    Only equal sequences share a key: it is the bytes and their number or, for a long sequence, its place.
     """
-    count = piece = searched = 0
+    count = segment = searched = 0
     size = signed(ends[len(ends) - 1]) if len(ends) else 0
     for base in range(0, size, STRIDE):
         leads = below(bytes_within(data, base, 0xC2, 0xF4), size - base)
@@ -209,14 +211,14 @@ def _find_stretches(data: Bytes, starts: Uint32s, ends: Uint32s, kinds: Uint16s,
             leads &= leads - 1
             if _surely_plain(data, at, kinds) or at < searched:
                 continue
-            while ends[piece] <= at:
-                piece += 1
-            first, end = signed(starts[piece]), signed(ends[piece])
+            while ends[segment] <= at:
+                segment += 1
+            first, end = signed(starts[segment]), signed(ends[segment])
             point, _ = character_at(data, at, end)
             new = point if kinds[point] == 0 else 0
             if at < first or kinds[point] == _PLAIN:
                 continue
-            start, searched, suspect = _stretch(data, first, at, end, kinds)
+            start, searched, suspect = _sequence(data, first, at, end, kinds)
             length = searched - start
             key = below(load64(data, start), 8 * length) | length << 56 if length < 8 else start
             column = count if count < found.shape[1] else found.shape[1] - 1

@@ -12,12 +12,12 @@ from bpe_toolkit.model import AddedToken, Model, steps
 from bpe_toolkit.text.added_tokens import AddedTokens
 from bpe_toolkit.text.byte_map import ByteMap
 from bpe_toolkit.text.cuts import CutFinder
-from bpe_toolkit.text.draft import Draft, Step
 from bpe_toolkit.text.edges import Prefix
 from bpe_toolkit.text.matching import Split
 from bpe_toolkit.text.normalizers import normalize, normalizer_steps
 from bpe_toolkit.text.pattern.compiled import Pattern
 from bpe_toolkit.text.pre_tokenizers import pre_tokenizer_steps
+from bpe_toolkit.text.pretokenized import PreTokenizedText, Step
 from bpe_toolkit.text.rewriting import UnicodeForm
 from bpe_toolkit.text.words import Words
 
@@ -51,7 +51,7 @@ class Splitter:
             *([AddedTokens(late, split_special_tokens)] if late else []),
             *pre_tokenizers,
         ]
-        # To know which piece is the first once text may have moved, origins are needed.
+        # To know which segment is the first once text may have moved, origins are needed.
         self._tracing = any(isinstance(s, Prefix) and s.first_only for s in [*normalizers, *pre_tokenizers][1:])
 
         self.sole_pattern: Pattern | None = None
@@ -71,10 +71,10 @@ class Splitter:
 
     def split(self, block: Block, origins: bool = False) -> Words:
         """The block's words. Origins stay None if no byte has moved."""
-        draft = Draft(block, origins or self._tracing)
+        text = PreTokenizedText(block, origins or self._tracing)
         for step in self._steps:
-            step.apply(draft)
-        return draft.words(origins)
+            step.apply(text)
+        return text.words(origins)
 
     def find_cut(self, window: bytes) -> int | None:
         """The first index at which any document that holds this window may be cut without changing its words."""

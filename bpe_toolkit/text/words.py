@@ -6,7 +6,10 @@ from bpe_toolkit._runtime.arrays import Bytes, Int32s, Uint32s
 
 
 class Words(NamedTuple):
-    """Word i is data[starts[i] : ends[i]]: never empty, in order. All positions are in the normalized text."""
+    """A block's words and added tokens, in order. All positions are in the normalized text.
+
+    Word i is data[starts[i] : ends[i]], and is never empty.
+    """
 
     data: Bytes  # ends in PADDING spare bytes
     starts: Uint32s

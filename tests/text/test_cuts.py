@@ -8,7 +8,7 @@ from bpe_toolkit.presets import PRESETS
 from tests.oracles import CORPORA
 from tests.pipelines import pipelines, texts
 from tests.text.layouts import LAYOUTS, NAMES, byte_level, layout, pipeline, split
-from tests.text.pieces import pieces, splitter_of
+from tests.text.splitting import pieces, splitter_of
 
 
 def all_cuts(splitter, text):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from bpe_toolkit.text.rewriting import may_join_previous, may_take_mark
 from tests.pipelines import word_level
 from tests.text.layouts import LAYOUTS, pipeline
-from tests.text.pieces import pieces, splitter_of
+from tests.text.splitting import pieces, splitter_of
 
 FORMS = ("NFC", "NFD", "NFKC", "NFKD")
 ASSIGNED = [c for c in map(chr, range(0x32400)) if unicodedata.category(c) not in ("Cn", "Cs")]

@@ -15,7 +15,7 @@ from bpe_toolkit.errors import FormatError
 from tests.oracles import CORPORA
 from tests.pipelines import pipelines, texts, word_level
 from tests.text.layouts import LAYOUTS, NAMES, added, layout, pipeline, replace, split
-from tests.text.pieces import block_of, located, oracle_spans, pieces, spans, spelt, splitter_of
+from tests.text.splitting import block_of, located, oracle_spans, pieces, spans, spelt, splitter_of
 
 documents = st.lists(texts, min_size=1, max_size=6)
 

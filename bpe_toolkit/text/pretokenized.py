@@ -1,4 +1,4 @@
-"""A block on its way to words, and the one way to edit it: replace these ranges by these strings."""
+"""The text that the pipeline's steps work on, and the one way to edit it: replace these ranges by these strings."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -23,17 +23,19 @@ Sides = tuple[str, str]  # the characters before and after a cut
 class Step(Protocol):
     """One normalizer, pre-tokenizer or pass of added tokens, or a part of one."""
 
-    def apply(self, draft: "Draft") -> None: ...
+    def apply(self, text: "PreTokenizedText") -> None:
+        """Edit the text, or split its segments."""
 
     def cut(self, before: str, after: str) -> list[Sides] | None:
-        """All that the two sides of a cut may become; none, if a piece always ends there.
+        """What the step does at a cut between these characters, where a document might be divided into two blocks.
 
-        None if the step might treat the halves otherwise than the whole.
+        The result lists the characters that may meet there afterwards. It is empty if a segment always ends there,
+        and None if the step might treat the halves otherwise than the whole.
         """
 
 
-class Strings(NamedTuple):
-    """Replacements: string i is data[starts[i] : starts[i + 1]]."""
+class Replacements(NamedTuple):
+    """A table of strings to put into the text: string i is data[starts[i] : starts[i + 1]]."""
 
     data: Bytes
     starts: Int64s
@@ -42,28 +44,32 @@ class Strings(NamedTuple):
     anchors: Int64s
 
     @classmethod
-    def of(cls, strings: Sequence[bytes], anchors: int | Sequence[int] = 1) -> "Strings":
+    def of(cls, strings: Sequence[bytes], anchors: int | Sequence[int] = 1) -> "Replacements":
         lengths = list(map(len, strings))
         starts = offsets(np.array(lengths, np.int64))
         return cls(padded(*strings), starts, max(lengths), np.full(starts[-1], anchors, np.int64))
 
 
-class Draft:
-    """Piece i is data[starts[i] : ends[i]]. Steps replace these arrays, and never write to them."""
+class PreTokenizedText:
+    """A block of documents, as far as it has been normalized and split.
+
+    Segment i is data[starts[i] : ends[i]]. Each step treats every segment on its own; after the last, they are words.
+    Steps replace these arrays, and never write to them.
+    """
 
     def __init__(self, block: Block, tracing: bool = False) -> None:
         self.block, self.data, self.size = block, block.data, int(block.starts[-1])
         if self.size > MAX_SIZE:
             raise CorpusError(f"{block.locate(MAX_SIZE)}: 4 GiB of text with no place to cut; use shorter documents")
         self.document_starts = block.starts.astype(np.uint32)
-        self.set_pieces(self.document_starts[:-1], self.document_starts[1:])
+        self.set_segments(self.document_starts[:-1], self.document_starts[1:])
         self.added_starts, self.added_ends, self.added_ids = _NO_POSITIONS, _NO_POSITIONS, _NO_IDS
         self._tracing = tracing
         # Once text has moved: where the block's characters start, and for each byte of data, which one it came from.
         self._characters = self._sources = _NO_POSITIONS
 
-    def set_pieces(self, starts: Uint32s, ends: Uint32s) -> None:
-        """Take these pieces, but for the empty ones."""
+    def set_segments(self, starts: Uint32s, ends: Uint32s) -> None:
+        """Take these segments, but for the empty ones."""
         filled = starts < ends
         every = np.count_nonzero(filled) == len(filled)
         self.starts, self.ends = (starts, ends) if every else (starts[filled], ends[filled])
@@ -78,10 +84,10 @@ class Draft:
         opening = self.block.starts[np.searchsorted(self.block.starts, origins)] == origins
         return opening & ~self.continues_at(origins)
 
-    def replace(self, starts: Uint32s, ends: Uint32s, strings: Strings, choices: Uint32s | None = None) -> None:
+    def replace(self, starts: Uint32s, ends: Uint32s, strings: Replacements, choices: Uint32s | None = None) -> None:
         """Put strings[choices[i]], or else the only string, in place of data[starts[i] : ends[i]].
 
-        Ranges ascend and cross no piece's edge. What replaces an empty range joins the text after it.
+        Ranges ascend and cross no segment's edge. What replaces an empty range joins the text after it.
         """
         if not len(starts):
             return
@@ -108,12 +114,13 @@ class Draft:
             return result
 
         self.data, self.size = data[: size + PADDING], size
-        self.set_pieces(moved(self.starts), moved(self.ends))
+        self.set_segments(moved(self.starts), moved(self.ends))
         self.document_starts = moved(self.document_starts)
         if len(self.added_ids):
             self.added_starts, self.added_ends = moved(self.added_starts), moved(self.added_ends)
 
     def words(self, origins: bool) -> Words:
+        """The segments as the final words. `origins` adds where each byte came from, if any has moved."""
         added = self.added_starts, self.added_ends, self.added_ids
         words = Words(self.data, self.starts, self.ends, self.document_starts, *added)
         if not origins or not len(self._characters):
