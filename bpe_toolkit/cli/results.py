@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from bpe_toolkit.cli.terminal import cell_width, print_json, printable
+from bpe_toolkit._runtime.escaping import printable
+from bpe_toolkit.cli.terminal import cell_width, print_json
 
 
 def print_results(rows: list[dict[str, Any]], as_json: bool) -> None:

@@ -1,6 +1,6 @@
 """The options of evaluation. The command line imports this before it needs NumPy."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from bpe_toolkit._runtime.options import Option, PathName
 from bpe_toolkit._runtime.workers import WorkOptions
@@ -9,10 +9,9 @@ from bpe_toolkit.corpus.read_options import ReadOptions
 LONGEST_KMER = 10
 
 
-class EvaluateOptions(ReadOptions, WorkOptions, total=False):
-    """The options of `evaluate`."""
+class MetricOptions(TypedDict, total=False):
+    """What is measured, by `evaluate` and in an experiment."""
 
-    html: Annotated[PathName | None, Option("Also write a page with plots and text coloured by token.", "FILE")]
     kmer: Annotated[
         int | None,
         Option(
@@ -22,3 +21,9 @@ class EvaluateOptions(ReadOptions, WorkOptions, total=False):
             most=LONGEST_KMER,
         ),
     ]
+
+
+class EvaluateOptions(MetricOptions, ReadOptions, WorkOptions, total=False):
+    """The options of `evaluate`."""
+
+    html: Annotated[PathName | None, Option("Also write a page with plots and text coloured by token.", "FILE")]

@@ -12,8 +12,8 @@ from bpe_toolkit._runtime.workers import open_workers
 from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import OptionError
-from bpe_toolkit.experiments.bench import Bench
 from bpe_toolkit.experiments.evaluate_options import EvaluateOptions
+from bpe_toolkit.experiments.evaluator import Evaluator
 from bpe_toolkit.experiments.metrics import Row
 from bpe_toolkit.experiments.report import check_report, render_report
 
@@ -41,18 +41,18 @@ def evaluate(
     loaded = {name: as_tokenizer(source, outputs) for name, source in sources.items()}
 
     with open_workers(options) as workers, ExitStack() as stack:
-        bench = Bench(workers, options["kmer"], portraits=html is not None)
+        evaluator = Evaluator(workers, options["kmer"], plot_data=html is not None)
         for name, corpus in corpora.items():
-            if len(loaded) > 1 or any(bench.has_baseline(tokenizer, corpus) for tokenizer in loaded.values()):
+            if len(loaded) > 1 or any(evaluator.has_baseline(tokenizer, corpus) for tokenizer in loaded.values()):
                 corpora[name] = stack.enter_context(corpus.spooled())
         results = [
             result._replace(row={"tokenizer": name} | result.row)
             for name, tokenizer in loaded.items()
-            for result in bench.measure(tokenizer, corpora)
+            for result in evaluator.measure(tokenizer, corpora)
         ]
     rows = [result.row for result in results]
     if html is not None:
-        write_files({Path(html): render_report("Tokenizer evaluation", rows, [result.portrait for result in results])})
+        write_files({Path(html): render_report("Tokenizer evaluation", rows, [result.plot_data for result in results])})
     return rows
 
 

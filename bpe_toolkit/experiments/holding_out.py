@@ -7,6 +7,7 @@ the same side, and the order of the files does not matter.
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int64s
 from bpe_toolkit._runtime.pool import ordered_map
-from bpe_toolkit.corpus.block import Block, Chunk, FindCut
+from bpe_toolkit.corpus.block import Block, Chunk
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.experiments.passages import Passages, chunks_of, select
@@ -24,31 +25,35 @@ _BUCKETS = 1 << 16
 _HASHES_PER_BUCKET = (1 << 63) // _BUCKETS
 
 
-class Sides(NamedTuple):
+class Split(NamedTuple):
+    """Corpora by name: the text to train on, and the text to measure on."""
+
     training: dict[str, Corpus]
     held_out: dict[str, Corpus]
 
 
 @contextmanager
-def divided(corpora: Mapping[str, Corpus], shares: Mapping[str, float], seed: int, threads: int) -> Iterator[Sides]:
+def split_corpora(
+    corpora: Mapping[str, Corpus], shares: Mapping[str, float], seed: int, threads: int
+) -> Iterator[Split]:
     """A corpus whose share is 0 or 1 is used as it stands. What is held out of the others is in temporary files."""
-    sides, hashes = Sides({}, {}), _Hashes()
+    split, hashes = Split({}, {}), _Hashes()
     with ExitStack() as stack:
         for name, corpus in corpora.items():
             if shares[name] in (0, 1):
-                (sides.held_out if shares[name] else sides.training)[name] = corpus
+                (split.held_out if shares[name] else split.training)[name] = corpus
                 continue
             passages = Passages.of(corpus, seed)
             texts = _held_out(
                 corpus, passages, _buckets(name, corpus, passages, shares[name], threads), hashes, threads
             )
-            sides.held_out[name] = stack.enter_context(Corpus.of_texts(texts).spooled())
-            sides.training[name] = _Remainder(corpus, passages, hashes)
-        yield sides
+            split.held_out[name] = stack.enter_context(Corpus.of_texts(texts).spooled())
+            split.training[name] = corpus.derived(partial(_training_chunks, corpus, passages, hashes))
+        yield split
 
 
 class _Hashes:
-    """Of all that is held out, of any corpus: a passage that two corpora share is not learnt from either."""
+    """The hashes of the held-out passages of all corpora, so that one which two share is learnt from neither."""
 
     def __init__(self) -> None:
         self.sorted = np.array([np.iinfo(np.int64).max])
@@ -61,7 +66,7 @@ class _Hashes:
 
 
 def _buckets(name: str, corpus: Corpus, passages: Passages, share: float, threads: int) -> int:
-    """How many of the buckets of hashes hold the nearest to this share of the bytes, with text left on both sides."""
+    """How many of the buckets of hashes hold the nearest to this share of the bytes, with text left on both split."""
 
     def sizes(chunk: Chunk) -> np.ndarray:
         starts, hashes = passages.find(chunk.read())
@@ -89,20 +94,15 @@ def _held_out(corpus: Corpus, passages: Passages, buckets: int, found: _Hashes, 
     found.add(parts)
 
 
-class _Remainder(Corpus):
-    """A corpus without what is held out."""
-
-    def __init__(self, whole: Corpus, passages: Passages, held_out: _Hashes) -> None:
-        vars(self).update(vars(whole))
-        self._whole_corpus, self._passages, self._held_out = whole, passages, held_out
-
-    def chunks(self, _find_cut: FindCut, _block_size: int, notices: Notices) -> Iterator[Chunk]:
-        """Whatever the pipeline, the blocks are those in which the held-out passages were found."""
-        return (_Rest(chunk, self._passages, self._held_out) for chunk in chunks_of(self._whole_corpus, notices))
+def _training_chunks(corpus: Corpus, passages: Passages, held_out: _Hashes, notices: Notices) -> Iterator[Chunk]:
+    """Whatever the pipeline, the blocks are those in which the held-out passages were found."""
+    return (_TrainingChunk(chunk, passages, held_out) for chunk in chunks_of(corpus, notices))
 
 
 @dataclass(frozen=True)
-class _Rest:
+class _TrainingChunk:
+    """A chunk without its held-out passages."""
+
     chunk: Chunk
     passages: Passages
     held_out: _Hashes

@@ -9,11 +9,11 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bytes, Int64s
 from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.experiments.evaluate_options import LONGEST_KMER
 from bpe_toolkit.experiments.metrics import Row, ratio, usage
 from bpe_toolkit.model import Model
 from bpe_toolkit.presets import PRESETS
 
-LONGEST = 10
 LETTERS = PRESETS["dna"].residues + PRESETS["dna"].loners
 
 _NO_BASE = 4
@@ -32,7 +32,7 @@ def is_for_dna(model: Model) -> bool:
 
 def matching_k(vocab_size: int) -> int:
     """The longest k-mers that a vocabulary of this size has room for: 6 for 4,096."""
-    return min(max((vocab_size.bit_length() - 1) // 2, 1), LONGEST)
+    return min(max((vocab_size.bit_length() - 1) // 2, 1), LONGEST_KMER)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from bpe_toolkit.errors import import_extra
 from bpe_toolkit.experiments.metrics import Row
-from bpe_toolkit.experiments.portraits import LONGEST, Portrait
+from bpe_toolkit.experiments.plot_data import LONGEST, PlotData
 
 BASELINE_COLOUR = "#6b7280"
 _STYLE = {
@@ -27,15 +27,15 @@ _STYLE = {
 }
 
 
-class Entry(NamedTuple):
+class Series(NamedTuple):
     """One tokenizer on one corpus."""
 
     row: Row
-    portrait: Portrait
+    plot_data: PlotData
     colour: str
 
 
-def compression_plot(families: list[list[Entry]], baselines: list[Row], unit: str) -> bytes:
+def compression_plot(families: list[list[Series]], baselines: list[Row], unit: str) -> bytes:
     """A line for each family of sizes."""
     with _plot("Vocabulary size", f"{unit} per token") as (axes, svg):
         axes.set_xscale("log", base=2)
@@ -56,9 +56,9 @@ def compression_plot(families: list[list[Entry]], baselines: list[Row], unit: st
     return svg.getvalue()
 
 
-def length_plot(entries: list[Entry], unit: str) -> bytes:
+def length_plot(entries: list[Series], unit: str) -> bytes:
     with _plot(f"Token length in {unit.lower()}", "Share of the tokens in the text") as (axes, svg):
-        counts = np.array([entry.portrait["lengths"] for entry in entries])
+        counts = np.array([entry.plot_data["lengths"] for entry in entries])
         shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
         longest = (shares > 0.001).nonzero()[1].max(initial=3) + 1
         for entry, line in zip(entries, shares, strict=True):
@@ -70,10 +70,10 @@ def length_plot(entries: list[Entry], unit: str) -> bytes:
     return svg.getvalue()
 
 
-def rank_plot(entries: list[Entry]) -> bytes:
+def rank_plot(entries: list[Series]) -> bytes:
     with _plot("Rank of the token", "Occurrences") as (axes, svg):
         for entry in entries:
-            axes.loglog(entry.portrait["ranks"] or [1], entry.portrait["counts"] or [1], color=entry.colour)
+            axes.loglog(entry.plot_data["ranks"] or [1], entry.plot_data["counts"] or [1], color=entry.colour)
         for axis in axes.xaxis, axes.yaxis:
             axis.set_major_formatter("{x:,.12g}")
         axes.minorticks_off()

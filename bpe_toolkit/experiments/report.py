@@ -5,16 +5,18 @@ import io
 from base64 import b64encode
 from collections import defaultdict
 from colorsys import hls_to_rgb
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
 from bpe_toolkit import __version__
 from bpe_toolkit._runtime.atomic import check_writable
+from bpe_toolkit._runtime.escaping import printable
 from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit.errors import import_extra
 from bpe_toolkit.experiments.metrics import COLUMNS, Row, Table, tables
-from bpe_toolkit.experiments.plots import BASELINE_COLOUR, Entry, compression_plot, length_plot, rank_plot
-from bpe_toolkit.experiments.portraits import Portrait
+from bpe_toolkit.experiments.plot_data import PlotData
+from bpe_toolkit.experiments.plots import BASELINE_COLOUR, Series, compression_plot, length_plot, rank_plot
 
 _HUES = (215, 28, 145, 340, 270, 185, 52, 0, 95, 305)
 _MOST_CURVES = 10
@@ -28,13 +30,13 @@ def check_report(path: PathName) -> None:
     check_writable(path)
 
 
-def render_report(title: str, rows: list[Row], portraits: list[Portrait]) -> bytes:
+def render_report(title: str, rows: list[Row], plot_data: list[PlotData]) -> bytes:
     """Rows with the same "variant" are sizes of one tokenizer, and are drawn in shades of one colour."""
     colours = _colours(rows)
-    entries = [Entry(row, portrait, colours[row["tokenizer"]]) for row, portrait in zip(rows, portraits, strict=True)]
+    entries = [Series(row, data, colours[row["tokenizer"]]) for row, data in zip(rows, plot_data, strict=True)]
     sections = [_section(table, [e for e in entries if e.row["corpus"] == table.corpus]) for table in tables(rows)]
     environment = import_extra("jinja2", "report").Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"visible": _visible, "base64": lambda data: b64encode(data).decode()}
+    environment.filters |= {"visible": partial(printable, keep="\n\t"), "base64": lambda data: b64encode(data).decode()}
     template = environment.from_string(files(__package__).joinpath("report.html.jinja").read_text("utf-8"))
     page = template.render(title=title, sections=sections, columns=COLUMNS, grey=BASELINE_COLOUR, version=__version__)
     return page.encode()
@@ -53,7 +55,7 @@ def _inert(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS) else value
 
 
-def _section(table: Table, entries: list[Entry]) -> dict[str, Any]:
+def _section(table: Table, entries: list[Series]) -> dict[str, Any]:
     families = defaultdict(list)
     for entry in sorted(entries, key=lambda entry: entry.row["vocab_size"]):
         families[_family(entry.row)].append(entry)
@@ -85,8 +87,3 @@ def _colours(rows: list[Row]) -> dict[str, str]:
             shade = hls_to_rgb((_HUES[place] + 13 * turn) / 360, 0.4 + 0.45 * step / len(sizes), 0.75 / (1 + turn))
             colours[name] = "#" + bytes(round(255 * part) for part in shade).hex()
     return colours
-
-
-def _visible(text: str) -> str:
-    """Spell out what a browser would obey or hide, such as a change of writing direction."""
-    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)

@@ -1,7 +1,6 @@
 """Which documents decode to their own text, found a block at a time."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s, Uint32s, offsets, padded
 from bpe_toolkit._runtime.intrinsics import load64
 from bpe_toolkit._runtime.kernels import kernel
+from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.block import Block
 
@@ -16,20 +16,22 @@ _FEW = 64  # documents in a block, up to which each is simply decoded
 _FIRST, _LAST = 1, 2
 
 
-class Part(NamedTuple):
+class Fragment(NamedTuple):
     """The part of a document that lies in one block: whether it came back, or else what is needed to find out."""
 
     outcome: bool | tuple[Uint32s, bytes]
     is_last: bool
 
 
-class Verdict(NamedTuple):
+class BlockOutcome(NamedTuple):
+    """Which documents of a block came back."""
+
     intact: int  # of the documents that are whole in the block
-    parts: list[Part]  # of the others
+    fragments: list[Fragment]  # of the others
 
 
-class RoundTrip:
-    """Any thread may `check` a block. A `Jury` then takes the verdicts in order."""
+class RoundTripChecker:
+    """Compares decoded ids with their text. Any thread may `check` a block; a RoundTripCounter adds up the outcomes."""
 
     def __init__(self, tokenizer: Tokenizer, ignore_case: bool) -> None:
         self.tokenizer = tokenizer
@@ -39,12 +41,12 @@ class RoundTrip:
         self._plain = chain.plain
         # Llama-2 and its kin strip one space from the start, which only changes the first token.
         strips_space = chain.finishing == [{"type": "Strip", "content": " ", "start": 1, "stop": 0}]
-        self._stripped = b" " * strips_space
-        self._edges_alone_vary = chain.usual and (strips_space or not chain.finishing)
+        self._stripped = b" " if strips_space else b""
+        self._edges_alone_vary = chain.streamable and (strips_space or not chain.finishing)
 
-    def check(self, block: Block, ids: Uint32s, starts: Int64s) -> Verdict:
+    def check(self, block: Block, ids: Uint32s, starts: Int64s) -> BlockOutcome:
         text, count = self.fold(block.data[: block.size].tobytes()), len(starts) - 1
-        cut = sorted({*[0] * block.continues, *[count - 1] * block.unfinished})
+        cut = sorted({index for index, is_cut in [(0, block.continues), (count - 1, block.unfinished)] if is_cut})
 
         def document(index: int) -> tuple[Uint32s, bytes]:
             return ids[starts[index] : starts[index + 1]], text[block.starts[index] : block.starts[index + 1]]
@@ -55,52 +57,52 @@ class RoundTrip:
             same = self._compare(ids, starts, text, block.starts)
         else:
             same = np.array([self._comes_back(*document(index)) for index in range(count)], np.bool_)
-        parts = [Part(bool(same[i]) if self._plain else document(i), i + block.unfinished < count) for i in cut]
-        return Verdict(int(same.sum() - same[cut].sum()), parts)
+        fragments = [Fragment(bool(same[i]) if self._plain else document(i), i + block.unfinished < count) for i in cut]
+        return BlockOutcome(int(same.sum() - same[cut].sum()), fragments)
 
     def _comes_back(self, ids: Uint32s, text: bytes) -> bool:
         return self.fold(self.tokenizer.decode_bytes(ids)) == text
 
     def _compare(self, ids: Uint32s, starts: Int64s, text: bytes, text_starts: Int64s) -> np.ndarray:
-        """Each token that begins or ends a document is given a new id, past the others, for how it is spelt there."""
+        """Each token that begins or ends a document is given a new id, past the others, for its bytes there."""
         places, filled = np.zeros(len(ids), np.uint8), np.diff(starts) > 0
         places[starts[:-1][filled]] = _FIRST
         places[starts[1:][filled] - 1] |= _LAST
         edges = np.flatnonzero(places)
         kinds, which = np.unique(ids[edges] << 2 | places[edges], return_inverse=True)
-        (inner, lengths), spelt = self._inner_spellings, list(map(self._spell, kinds.tolist()))
+        (inner, lengths), decoded = self._inner_bytes, list(map(self._edge_bytes, kinds.tolist()))
         renumbered, same = ids.copy(), np.empty(len(filled), np.bool_)
         renumbered[edges] = len(lengths) + which
-        bounds = offsets(np.append(lengths, np.fromiter(map(len, spelt), np.int64)))
-        _compare_each(padded(inner, *spelt), bounds, renumbered, starts, padded(text), text_starts, same)
+        bounds = offsets(np.append(lengths, np.fromiter(map(len, decoded), np.int64)))
+        _compare_each(padded(inner, *decoded), bounds, renumbered, starts, padded(text), text_starts, same)
         return same
 
-    def _spell(self, kind: int) -> bytes:
-        spelling = self._decoder.spell(kind >> 2, bool(kind & _FIRST), bool(kind & _LAST))
-        return self.fold(spelling.removeprefix(self._stripped) if kind & _FIRST else spelling)
+    def _edge_bytes(self, kind: int) -> bytes:
+        decoded = self._decoder.token_bytes(kind >> 2, bool(kind & _FIRST), bool(kind & _LAST))
+        return self.fold(decoded.removeprefix(self._stripped) if kind & _FIRST else decoded)
 
     @cached_property
-    def _inner_spellings(self) -> tuple[bytes, Int64s]:
+    def _inner_bytes(self) -> tuple[bytes, Int64s]:
         model = self.tokenizer._model
-        spelt = self._decoder.chain.spell([model.tokens.get(number, "") for number in range(model.id_limit)])
+        decoded = self._decoder.chain.token_bytes([model.tokens.get(number, "") for number in range(model.id_limit)])
         for token in model.added_tokens:
-            spelt[token.id] = self._decoder.spell(token.id, False, False)
-        return self.fold(b"".join(spelt)), np.fromiter(map(len, spelt), np.int64)
+            decoded[token.id] = self._decoder.token_bytes(token.id)
+        return self.fold(b"".join(decoded)), np.fromiter(map(len, decoded), np.int64)
 
 
-class Jury:
+class RoundTripCounter:
     """Counts the intact documents, following those that run over several blocks."""
 
     _good: bool  # so far, of the present document
 
-    def __init__(self, round_trip: RoundTrip) -> None:
+    def __init__(self, round_trip: RoundTripChecker) -> None:
         self.intact = 0
         self._round_trip = round_trip
         self._begin()
 
-    def add(self, verdict: Verdict) -> None:
-        self.intact += verdict.intact
-        for outcome, is_last in verdict.parts:
+    def add(self, block: BlockOutcome) -> None:
+        self.intact += block.intact
+        for outcome, is_last in block.fragments:
             self._good = self._good and (outcome if isinstance(outcome, bool) else self._follows(*outcome, is_last))
             if is_last:
                 self.intact += self._good
@@ -121,7 +123,7 @@ class Jury:
 
 @kernel
 def _compare_each(
-    spellings: Bytes, bounds: Int64s, ids: Uint32s, starts: Int64s, text: Bytes, text_starts: Int64s, same: Bools
+    token_bytes: Bytes, bounds: Int64s, ids: Uint32s, starts: Int64s, text: Bytes, text_starts: Int64s, same: Bools
 ) -> None:
     """Eight bytes at a time, of which those past the token's end are shifted away."""
     for document in range(len(same)):
@@ -133,7 +135,7 @@ def _compare_each(
                 difference = 1
                 break
             for done in range(0, length, 8):
-                bits = load64(spellings, start + done) ^ load64(text, at + done)
+                bits = load64(token_bytes, start + done) ^ load64(text, at + done)
                 difference |= bits << 8 * max(done + 8 - length, 0)
             at += length
         same[document] = at == end and not difference

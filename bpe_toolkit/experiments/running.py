@@ -5,23 +5,24 @@ import logging
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 from bpe_toolkit._runtime.atomic import check_writable, write_files
+from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit._runtime.options import PathName, checked
 from bpe_toolkit._runtime.pool import ordered_map, thread_count
 from bpe_toolkit._runtime.workers import WorkOptions, open_workers
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import CorpusError
-from bpe_toolkit.experiments.bench import Bench, Measurement
-from bpe_toolkit.experiments.holding_out import Sides, divided
-from bpe_toolkit.experiments.ledger import FILE, Ledger, digest, file_digest
+from bpe_toolkit.experiments.evaluator import Evaluator, Result
+from bpe_toolkit.experiments.holding_out import Split, split_corpora
 from bpe_toolkit.experiments.metrics import Row
 from bpe_toolkit.experiments.plan import Plan, Variant, make_plan, read_plan
 from bpe_toolkit.experiments.report import check_report, render_csv, render_report
+from bpe_toolkit.experiments.result_cache import FILE, ResultCache, digest, file_digest
 from bpe_toolkit.experiments.sweeps import KeptCounts, count_or_reuse
 from bpe_toolkit.formats.reading import naming
 from bpe_toolkit.formats.storage import TOKENIZER, TRAINING, check_output, json_bytes, load_model
@@ -63,7 +64,7 @@ def run_experiment(
     rows = [result.row for result in results]
     files = {folder / "results.json": json_bytes(rows), folder / "results.csv": render_csv(rows)}
     if plan.report:
-        files[folder / "report.html"] = render_report(plan.name, rows, [result.portrait for result in results])
+        files[folder / "report.html"] = render_report(plan.name, rows, [result.plot_data for result in results])
     write_files(files)
     if not plan.report:
         (folder / "report.html").unlink(missing_ok=True)  # it would describe an earlier run
@@ -77,12 +78,12 @@ def _as_toml(value: Any) -> Any:
 
 
 class _Run:
-    """Making one checks all that can be checked beforehand. The corpora are divided only if there is work to do."""
+    """One run of a plan. Making it checks all that can be checked beforehand."""
 
     def __init__(self, plan: Plan, folder: Path, work: WorkOptions, stack: ExitStack) -> None:
         self.plan, self.folder, self.work, self.stack = plan, folder, work, stack
-        self.threads, self.ledger = thread_count(work["threads"]), Ledger(folder)
-        self.corpora = {name: Corpus(it.inputs, it.reading, outputs=[folder]) for name, it in plan.corpora.items()}
+        self.threads, self.cache = thread_count(work["threads"]), ResultCache(folder)
+        self.corpora = {name: Corpus(it.paths, it.reading, outputs=[folder]) for name, it in plan.corpora.items()}
         _check_files(self.corpora)
         self.learnt_from = [name for name, source in plan.corpora.items() if source.held_out < 1]
         self.pipelines = {variant.name: self._pipeline(variant) for variant in plan.variants}
@@ -91,36 +92,37 @@ class _Run:
         vocabulary = max(self.pipelines.values(), key=lambda pipeline: len(pipeline.letters)).vocabulary
         self.corpora = {name: corpus.for_vocabulary(vocabulary) for name, corpus in self.corpora.items()}
         self.workers = stack.enter_context(open_workers(work))
-        self.bench = Bench(self.workers, plan.kmer, portraits=True)
+        self.evaluator = Evaluator(self.workers, plan.kmer, plot_data=True)
 
         contents = {name: self._digest(name) for name in self.corpora}
         self.training_key = digest([contents[name] for name in self.learnt_from])
         self.corpus_keys = {name: digest(name, contents[name]) for name in contents if plan.corpora[name].held_out}
 
-    def results(self) -> list[Measurement]:
-        found: dict[str, list[Measurement]] = {}
+    def results(self) -> list[Result]:
+        found: dict[str, list[Result]] = {}
         for variants in self._by_pipeline():
             counted: KeptCounts = []
             for variant in variants:
                 self._train(variant, counted, keep=variant is not variants[-1])
                 found[variant.name] = [result for size in variant.sizes for result in self._measure_own(variant, size)]
-                self.ledger.save()
+                self.cache.save()
         results = [result for variant in self.plan.variants for result in found[variant.name]]
         for name, other in self.others.items():
             results += self._measure({"tokenizer": name}, other, digest(dump(other._model)))
-        self.ledger.save(forget_the_rest=True)
+        self.cache.save(forget_the_rest=True)
         return results
 
     @cached_property
-    def sides(self) -> Sides:
+    def split(self) -> Split:
+        """Made only if there is work to do."""
         shares = {name: source.held_out for name, source in self.plan.corpora.items()}
-        return self.stack.enter_context(divided(self.corpora, shares, self.plan.seed, self.threads))
+        return self.stack.enter_context(split_corpora(self.corpora, shares, self.plan.seed, self.threads))
 
     def _digest(self, name: str) -> str:
         corpus, source = self.corpora[name], self.plan.corpora[name]
         paths = [Path(it.path) for it in corpus.sources]
         contents = list(ordered_map(file_digest, paths, self.threads))
-        return digest(source[1:], corpus.reader.sequences, [path.name for path in paths], contents)
+        return digest(source[2:], corpus.reader.sequences, [path.name for path in paths], contents)
 
     def _pipeline(self, variant: Variant) -> Pipeline:
         options = checked(TrainOptions, variant.options)
@@ -153,16 +155,16 @@ class _Run:
             size: digest(self.training_key, dump(model), model.config, options, variant.name, size)
             for size in variant.sizes
         }
-        missing = [size for size, key in keys.items() if (self.ledger.get(key) or "") != self._saved(variant, size)]
+        missing = [size for size, key in keys.items() if (self.cache.get(key) or "") != self._saved(variant, size)]
         top = variant.sizes[-1]
         if not missing:
             _log.info(f"{variant.name}: already trained")
             return
         if top in missing:
             _log.info(f"{variant.name}: training {top:,} tokens")
-            weights = [self.plan.corpora[name].weight for name in self.learnt_from]
+            weights = [self.plan.corpora[name].weight or 1 for name in self.learnt_from]
             chosen = checked(TrainOptions, variant.options | {"weights": weights})
-            inputs = TrainingInputs(list(self.sides.training.values()), weights)
+            inputs = TrainingInputs(list(self.split.training.values()), weights)
             largest = Tokenizer(*train_model(inputs, top, chosen, self.workers, partial(count_or_reuse, counted, keep)))
             record = largest.training or {}
             corpora = {name: self.plan.corpora[name] for name in self.learnt_from}
@@ -172,23 +174,23 @@ class _Run:
             largest = Tokenizer(load_model(home), json.loads((home / TRAINING).read_bytes()))
         for size in missing:
             largest.truncated(size).save(self._home(variant, size))
-            self.ledger.put(keys[size], self._saved(variant, size))
-        self.ledger.save()
+            self.cache.put(keys[size], self._saved(variant, size))
+        self.cache.save()
 
-    def _measure_own(self, variant: Variant, size: int) -> Iterator[Measurement]:
+    def _measure_own(self, variant: Variant, size: int) -> Iterator[Result]:
         options = {key: json.dumps(value) if type(value) is list else value for key, value in variant.options.items()}
         labels, home = {"tokenizer": variant.tokenizer(size), "variant": variant.name}, self._home(variant, size)
-        for row, portrait in self._measure(labels, home, file_digest(home / TOKENIZER)):
-            yield Measurement(row | options, portrait)
+        for row, plot_data in self._measure(labels, home, file_digest(home / TOKENIZER)):
+            yield Result(row | options, plot_data)
 
-    def _measure(self, labels: Row, tokenizer: Tokenizer | Path, content: str) -> Iterator[Measurement]:
+    def _measure(self, labels: Row, tokenizer: Tokenizer | Path, content: str) -> Iterator[Result]:
         keys = {name: digest(content, corpus, self.plan.kmer) for name, corpus in self.corpus_keys.items()}
-        if missing := [name for name, key in keys.items() if not self.ledger.get(key)]:
+        if missing := [name for name, key in keys.items() if not self.cache.get(key)]:
             loaded = Tokenizer.from_file(tokenizer) if isinstance(tokenizer, Path) else tokenizer
-            for result in self.bench.measure(loaded, {name: self.sides.held_out[name] for name in missing}):
-                self.ledger.put(keys[result.row["corpus"]], result)
-        for row, portrait in map(self.ledger.get, keys.values()):
-            yield Measurement(labels | row, portrait)
+            for result in self.evaluator.measure(loaded, {name: self.split.held_out[name] for name in missing}):
+                self.cache.put(keys[result.row["corpus"]], result)
+        for row, plot_data in map(self.cache.get, keys.values()):
+            yield Result(labels | row, plot_data)
 
 
 def _check_files(corpora: Mapping[str, Corpus]) -> None:

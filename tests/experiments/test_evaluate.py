@@ -12,8 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bpe_toolkit import BpeError, Tokenizer, evaluate, inspect, train, train_from_iterator
+from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.experiments.bench import Bench
+from bpe_toolkit.experiments.evaluator import Evaluator
 from tests.oracles import CORPORA, FIXTURES, PUBLISHED, published, sample_bases
 
 PROSE, DNA = CORPORA / "prose.txt", CORPORA / "dna.fa"
@@ -94,8 +95,8 @@ def layouts():
 
 
 class SmallBlocks(Corpus):
-    def chunks(self, find_cut):
-        return super().chunks(find_cut, 40)
+    def chunks(self, find_cut, block_size, notices):
+        return super().chunks(find_cut, 40, notices)
 
 
 @pytest.mark.parametrize("layout", range(8))
@@ -117,7 +118,7 @@ def test_documents_count_alike_cut_over_blocks_or_many_to_a_block(layout, tmp_pa
     @settings(max_examples=20)
     def check(documents):
         for kind, texts in (SmallBlocks, documents), (Corpus, [*documents, "", "a"] * 30):
-            ((row, _),) = Bench(None, 2, False, None, False).measure(tokenizer, {"": kind.of_texts(texts)})
+            ((row, _),) = Evaluator(Workers(2), None, False).measure(tokenizer, {"": kind.of_texts(texts)})
             assert_has(row, expected(oracle, texts))
 
     check()

@@ -6,18 +6,19 @@ import pytest
 
 from bpe_toolkit import BpeError
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.experiments.holding_out import divided
+from bpe_toolkit.experiments.holding_out import split_corpora
+from bpe_toolkit.notices import Notices
 from tests.oracles import CORPORA, sample_bases
 
 
 def documents(corpus):
-    blocks = (chunk.read() for chunk in corpus.chunks(lambda _: None))
+    blocks = (chunk.read() for chunk in corpus.chunks(lambda _: None, 1 << 20, Notices()))
     return [block.data[start:end].tobytes() for block in blocks for start, end in pairwise(block.starts)]
 
 
 def divide(inputs, share=0.1, seed=0, threads=2, **options):
-    with divided({"c": Corpus(inputs, options)}, {"c": share}, seed, threads) as sides:
-        return documents(sides.training["c"]), documents(sides.held_out["c"])
+    with split_corpora({"c": Corpus(inputs, options)}, {"c": share}, seed, threads) as split:
+        return documents(split.training["c"]), documents(split.held_out["c"])
 
 
 def size(texts):
@@ -60,8 +61,8 @@ def test_files_stay_whole_and_only_the_seed_decides():
 def test_copies_are_never_on_both_sides_even_across_corpora():
     texts = [f"document {number}".encode() for number in range(300)]
     corpora = {"a": Corpus.of_texts(texts * 2), "b": Corpus.of_texts(texts)}
-    with divided(corpora, {"a": 0.1, "b": 0.5}, 0, 2) as sides:
-        training, held_out = ({name: Counter(documents(corpus)) for name, corpus in side.items()} for side in sides)
+    with split_corpora(corpora, {"a": 0.1, "b": 0.5}, 0, 2) as split:
+        training, held_out = ({name: Counter(documents(corpus)) for name, corpus in side.items()} for side in split)
     assert set(held_out["a"].values()) == {2}
     assert training["a"].keys() == training["b"].keys() == set(texts) - held_out["a"].keys() - held_out["b"].keys()
 

@@ -10,8 +10,8 @@ import pytest
 from distributed import LocalCluster
 
 from bpe_toolkit import BpeError, Tokenizer, evaluate, run_experiment, sweep, train, train_from_iterator
-from bpe_toolkit.api.counting import Material
-from bpe_toolkit.experiments.bench import Bench
+from bpe_toolkit.experiments import sweeps
+from bpe_toolkit.experiments.evaluator import Evaluator
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.training.trainer import Trainer
 from tests.oracles import CORPORA, FIXTURES
@@ -35,13 +35,13 @@ def run(monkeypatch):
         method = getattr(kind, name)
         monkeypatch.setattr(kind, name, lambda *arguments: calls.update([name]) or method(*arguments))
 
-    watch(Material, "count"), watch(Trainer, "learn"), watch(Bench, "_totals")
+    watch(sweeps, "count_words"), watch(Trainer, "learn"), watch(Evaluator, "_totals")
 
     def run(text):
         calls.clear()
         Path("trial.toml").write_text(text, "utf-8")
         run_experiment("trial.toml")
-        return calls["count"], calls["learn"], calls["_totals"]
+        return calls["count_words"], calls["learn"], calls["_totals"]
 
     return run
 
@@ -125,7 +125,7 @@ def test_a_failed_run_keeps_the_old_results_and_resumes(run, monkeypatch):
     learn = Trainer.learn
 
     def interrupted(trainer, *arguments):
-        if trainer.recipe._model.added_tokens:
+        if trainer.pipeline.model.added_tokens:
             raise KeyboardInterrupt
         return learn(trainer, *arguments)
 
@@ -170,16 +170,16 @@ def test_an_error_in_divided_text_has_its_place(run):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("sed = 1\n" + BASE, "top level: the key 'sed' is unknown; did you mean 'seed'"),
-        (BASE.replace("vocab_size", "vocab_sizes"), "grid: the key 'vocab_sizes' is unknown"),
-        (BASE + "seed = 1", "grid: the key 'seed' is unknown; the keys here are name, vocab_size"),
-        (BASE.replace("'prose.txt'", "{ input = 'prose.txt' }"), "corpora.prose: the key 'input' is unknown"),
+        ("sed = 1\n" + BASE, "top level: there is no option 'sed'; did you mean 'seed'"),
+        (BASE.replace("vocab_size", "vocab_sizes"), "grid: there is no option 'vocab_sizes'"),
+        (BASE + "threads = 1", "grid: there is no option 'threads'; the options are preset, like"),
+        (BASE.replace("'prose.txt'", "{ input = 'prose.txt' }"), "corpora.prose: there is no option 'input'"),
         ("version = 2\nnew = 1\n" + BASE, "version: expected the number 1, found 2"),
-        ("name = '../up'\n" + BASE, "name: expected a name"),
-        ("held_out = 10\n" + BASE, "held_out: expected a share"),
+        ("name = '../up'\n" + BASE, "name must be one that a folder can have"),
+        ("held_out = 10\n" + BASE, "held_out must be a number.* from 0 to 1"),
         ("held_out = 0\n" + BASE, "nothing to measure on"),
         ("held_out = 1\n" + BASE, "nothing to train on"),
-        (BASE.replace("300", "'300'"), r"grid.vocab_size\[0\]: expected a whole number"),
+        (BASE.replace("300", "'300'"), "grid: vocab_size must be a whole number"),
         (BASE.replace("300", "10"), "need 257"),
         (BASE.replace("300, 400", ""), "at least one value"),
         (BASE + "preset = 'gtp2'", "'gtp2'"),
@@ -192,7 +192,7 @@ def test_an_error_in_divided_text_has_its_place(run):
         ("compare = 'absent.json'\n" + BASE, "absent.json: no such file"),
         (BASE.replace("[grid]", "again = '.'\n[grid]"), "is in both 'prose' and 'again'"),
         (BASE.replace("prose.txt", "-"), "text that it can read again"),
-        ("", "'corpora' is missing"),
+        ("", r"expected a \[corpora\] table"),
     ],
 )
 def test_mistakes_are_named_before_any_work(run, text, message):

@@ -11,37 +11,39 @@ from bpe_toolkit.corpus.mapping import map_blocks
 from bpe_toolkit.corpus.nucleotides import sequence_kind
 from bpe_toolkit.encoding.reachability import unreachable_tokens
 from bpe_toolkit.errors import CorpusError
+from bpe_toolkit.experiments.block_stats import BlockEvaluator, CorpusStats
 from bpe_toolkit.experiments.kmers import Kmers, is_for_dna, matching_k
-from bpe_toolkit.experiments.meter import Meter, Totals
 from bpe_toolkit.experiments.metrics import Row, ratio, usage
-from bpe_toolkit.experiments.portraits import Portrait, portrait
+from bpe_toolkit.experiments.plot_data import PlotData, plot_data
 from bpe_toolkit.notices import Notices
 
 
-class Measurement(NamedTuple):
+class Result(NamedTuple):
+    """One tokenizer on one corpus."""
+
     row: Row
-    portrait: Portrait  # empty unless asked for
+    plot_data: PlotData  # empty unless asked for
 
 
 @dataclass
-class Bench:
-    """The workers that measure, and what need not be measured or said twice."""
+class Evaluator:
+    """Evaluates tokenizers on corpora, reusing its workers and earlier k-mer counts."""
 
     workers: Workers
     kmer: int | None
-    portraits: bool
+    plot_data: bool
     _baselines: dict[tuple[str, bool, int], Row] = field(default_factory=dict)
 
     def has_baseline(self, tokenizer: Tokenizer, corpus: Corpus) -> bool:
         return self.kmer is not None or is_for_dna(tokenizer._model) or _holds_dna(corpus)
 
-    def measure(self, tokenizer: Tokenizer, corpora: Mapping[str, Corpus]) -> Iterator[Measurement]:
-        """The rows lack only the tokenizer's name."""
-        meter = Meter(tokenizer, 1 if self.workers.executor else self.workers.threads)
-        unreachable = 0 if meter.makes_every_token() else len(unreachable_tokens(tokenizer._model))
+    def measure(self, tokenizer: Tokenizer, corpora: Mapping[str, Corpus]) -> Iterator[Result]:
+        """A result for each corpus. The rows lack only the tokenizer's name."""
+        measure = BlockEvaluator(tokenizer, 1 if self.workers.executor else self.workers.threads)
+        unreachable = len(unreachable_tokens(tokenizer._model))
         for name, given in corpora.items():
             corpus = given.for_vocabulary("ACGT-." if _holds_dna(given) else tokenizer._model.vocab)
-            totals = self._totals(meter, name, corpus)
+            totals = self._totals(measure, name, corpus)
             tokens = int(totals.counts.sum())
             row = {
                 "corpus": name,
@@ -55,17 +57,19 @@ class Bench:
                 **usage(totals.counts[: tokenizer._model.id_limit], tokenizer.vocab_size),
                 "unreachable_tokens": unreachable,
                 "unknown_rate": ratio(totals.unknown, tokens),
-                "round_trip_rate": totals.jury.intact / totals.documents,
+                "round_trip_rate": totals.round_trips.intact / totals.documents,
             }
             kmers = Kmers(self.kmer or matching_k(tokenizer.vocab_size))
             if self.has_baseline(tokenizer, corpus) and (baseline := self._baseline(kmers, name, corpus)):
                 row |= {"bases_per_token": row["bytes_per_token"]} | baseline
-            yield Measurement(row, portrait(meter, totals) if self.portraits else {})
+            yield Result(row, plot_data(measure, totals) if self.plot_data else {})
 
-    def _totals(self, meter: Meter, name: str, corpus: Corpus) -> Totals:
-        totals, notices = Totals.of(meter), Notices()
-        for reading in map_blocks(meter, corpus, meter.encoder.splitter.find_cut, self.workers, "Evaluating", notices):
-            totals.add(reading)
+    def _totals(self, measure: BlockEvaluator, name: str, corpus: Corpus) -> CorpusStats:
+        totals, notices = CorpusStats.of(measure), Notices()
+        for stats in map_blocks(
+            measure, corpus, measure.encoder.splitter.find_cut, self.workers, "Evaluating", notices
+        ):
+            totals.add(stats)
         notes = corpus.finish(notices)
         if not totals.size:
             reasons = "".join(f" ({note})" for note in notes)

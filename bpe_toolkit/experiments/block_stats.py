@@ -12,8 +12,7 @@ from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.sequences import NEWLINE, is_blank
 from bpe_toolkit.encoding.bpe.token_texts import token_texts
-from bpe_toolkit.encoding.bpe.word_encoder import UnknownCharacter
-from bpe_toolkit.experiments.round_trip import Jury, RoundTrip, Verdict
+from bpe_toolkit.experiments.round_trip import BlockOutcome, RoundTripChecker, RoundTripCounter
 from bpe_toolkit.formats.vocabulary import covers_all_text
 from bpe_toolkit.model import with_unk_token
 from bpe_toolkit.training.pipeline import Pipeline
@@ -23,8 +22,8 @@ SAMPLE_SIZE = 420  # bytes
 _GAP = re.compile(rb"N{8,}|\s*")  # an assembly starts with thousands of N, which show nothing
 
 
-class Reading(NamedTuple):
-    """What one block holds."""
+class BlockStats(NamedTuple):
+    """The counts of one block."""
 
     counts: Int64s
     unknown: int
@@ -33,12 +32,12 @@ class Reading(NamedTuple):
     words: int
     starts_inside_word: bool  # if the block before ends inside one
     ends_inside_word: bool
-    verdict: Verdict
+    round_trips: BlockOutcome
     sample: bytes
 
 
-class Meter:
-    """Picklable, and safe to share among threads.
+class BlockEvaluator:
+    """Measures one tokenizer on any block. Picklable, and safe to share among threads.
 
     A tokenizer with no unk token is lent one, since dropping what it cannot encode would pass for compression.
     """
@@ -51,31 +50,18 @@ class Meter:
             tokenizer = Tokenizer(with_unk_token(model))
         self.model, self.encoder, self._threads = tokenizer._model, tokenizer._compiled.encoder(), threads
         self.unk = -1 if self.model.unk_token is None else self.model.vocab.get(self.model.unk_token, -1)
-        self.spellings = token_texts(self.model, self.encoder.splitter.raw_bytes)
-        self.round_trip = RoundTrip(tokenizer, ignore_case=self.is_for_sequences)
+        self.token_texts = token_texts(self.model, self.encoder.splitter.raw_bytes)
+        self.round_trip = RoundTripChecker(tokenizer, ignore_case=self.is_for_sequences)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Meter, self._arguments
+        return BlockEvaluator, self._arguments
 
-    def makes_every_token(self) -> bool:
-        """A quick proof, which most vocabularies pass, that none is unreachable: each token's text encodes to it."""
-        model, tokens = self.model, self.spellings
-        starts, ends = tokens.starts.astype(np.uint32), tokens.ends.astype(np.uint32)
-        try:
-            ids, firsts = self.encoder.encode_words(tokens.data, starts, ends)
-        except UnknownCharacter:  # a byte that no UTF-8 text has
-            return False
-        alone = np.diff(firsts) == 1
-        made = tokens.ids[alone][ids[firsts[:-1][alone]] == tokens.ids[alone]]
-        exempt = [token.id for token in model.added_tokens] + [self.unk]
-        return bool(np.isin(list(model.vocab.values()), np.append(made, exempt)).all())
-
-    def __call__(self, block: Block) -> Reading:
+    def __call__(self, block: Block) -> BlockStats:
         ids, starts, unknown, _ = self.encoder.encode(block, threads=self._threads)
         wide, counts = ids.astype(np.uint32, copy=False), np.zeros(self.model.id_limit, np.int64)
         _count_ids(wide, counts)
         first, last = (block.data[at : at + 1].tobytes().strip() for at in (0, max(block.size - 1, 0)))
-        return Reading(
+        return BlockStats(
             counts=counts,
             unknown=unknown,
             size=block.size,
@@ -83,15 +69,17 @@ class Meter:
             words=_count_words(block.data, block.starts),
             starts_inside_word=bool(block.continues and block.starts[1] and first),
             ends_inside_word=bool(block.unfinished and block.starts[-2] < block.size and last),
-            verdict=self.round_trip.check(block, wide, starts),
+            round_trips=self.round_trip.check(block, wide, starts),
             sample=_sample(block),
         )
 
 
 @dataclass
-class Totals:
+class CorpusStats:
+    """The sums over the blocks so far, which must come in order."""
+
     counts: Int64s
-    jury: Jury
+    round_trips: RoundTripCounter
     unknown: int = 0
     size: int = 0
     documents: int = 0
@@ -100,18 +88,18 @@ class Totals:
     _inside_word: bool = False
 
     @classmethod
-    def of(cls, meter: Meter) -> "Totals":
-        return cls(np.zeros(meter.model.id_limit, np.int64), Jury(meter.round_trip))
+    def of(cls, measure: BlockEvaluator) -> "CorpusStats":
+        return cls(np.zeros(measure.model.id_limit, np.int64), RoundTripCounter(measure.round_trip))
 
-    def add(self, reading: Reading) -> None:
-        self.counts += reading.counts
-        self.jury.add(reading.verdict)
-        self.unknown += reading.unknown
-        self.size += reading.size
-        self.documents += reading.documents
-        self.words += reading.words - (self._inside_word and reading.starts_inside_word)
-        self._inside_word = reading.ends_inside_word
-        self.sample = self.sample or reading.sample
+    def add(self, stats: BlockStats) -> None:
+        self.counts += stats.counts
+        self.round_trips.add(stats.round_trips)
+        self.unknown += stats.unknown
+        self.size += stats.size
+        self.documents += stats.documents
+        self.words += stats.words - (self._inside_word and stats.starts_inside_word)
+        self._inside_word = stats.ends_inside_word
+        self.sample = self.sample or stats.sample
 
 
 def _sample(block: Block) -> bytes:

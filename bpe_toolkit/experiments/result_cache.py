@@ -26,8 +26,8 @@ def file_digest(path: str | Path) -> str:
         raise unreadable(str(path), error) from None
 
 
-class Ledger:
-    """Results by the digest of all they depend on. If damaged, or from another release, it reads as empty."""
+class ResultCache:
+    """Stores results by the digest of all they depend on. If damaged, or from another release, it reads as empty."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE
