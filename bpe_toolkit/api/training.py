@@ -10,7 +10,7 @@ from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.table import Inputs
 from bpe_toolkit.errors import OptionError
-from bpe_toolkit.training.counting.inputs import TrainingInputs
+from bpe_toolkit.training.counting.inputs import TrainingInput, training_inputs
 from bpe_toolkit.training.train_options import TrainFromCountsOptions, TrainFromIteratorOptions, TrainOptions
 from bpe_toolkit.training.training import train_model
 
@@ -20,7 +20,7 @@ def train(inputs: Inputs, vocab_size: int, **options: Unpack[TrainOptions]) -> T
     options = checked(TrainOptions, options)
     if isinstance(inputs, Mapping) and all(isinstance(value, Integral) for value in inputs.values()):
         raise OptionError("train takes paths; for a mapping of words to counts, use train_from_counts")
-    return _train(TrainingInputs.of_paths(inputs, options), vocab_size, options)
+    return _train(training_inputs(inputs, options), vocab_size, options)
 
 
 def train_from_iterator(
@@ -29,17 +29,17 @@ def train_from_iterator(
     """As `train`, with each item as one document."""
     options = checked(TrainFromIteratorOptions, options)
     part = texts if isinstance(texts, Mapping) else Corpus.of_texts(texts, options)
-    return _train(TrainingInputs([part]), vocab_size, options)
+    return _train([TrainingInput("texts", [part])], vocab_size, options)
 
 
 def train_from_counts(
     counts: Mapping[Any, int], vocab_size: int, **options: Unpack[TrainFromCountsOptions]
 ) -> Tokenizer:
     """As `train`, from words and how often each occurs: {"low": 5, " lower": 2}. Each is split like any text."""
-    return _train(TrainingInputs([counts]), vocab_size, checked(TrainFromCountsOptions, options))
+    return _train([TrainingInput("counts", [counts])], vocab_size, checked(TrainFromCountsOptions, options))
 
 
-def _train(inputs: TrainingInputs, vocab_size: int, options: Mapping[str, Any]) -> Tokenizer:
+def _train(inputs: list[TrainingInput], vocab_size: int, options: Mapping[str, Any]) -> Tokenizer:
     vocab_size = check_count("vocab_size", vocab_size)
     with open_workers(options) as workers:
         return Tokenizer(*train_model(inputs, vocab_size, only(TrainOptions, options), workers))

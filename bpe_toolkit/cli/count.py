@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from bpe_toolkit.cli.input_summary import describe_text, say_mixture
 from bpe_toolkit.cli.options import declared, inputs_argument, json_option, require_inputs
 from bpe_toolkit.cli.terminal import print_json, say
 from bpe_toolkit.cli.train import PRESET_HELP
@@ -21,6 +22,10 @@ def command(inputs: tuple[str, ...], out: str, as_json: bool, **options: Any) ->
 
     require_inputs(inputs, options)
     summary = count(inputs, out, progress=True, **options)
-    say(f"Counted {summary['words']:,} words, {summary['distinct_words']:,} of them distinct; saved {out}")
+    say_mixture(summary)
+    if "sequences" in summary:
+        say(f"Counted {describe_text(summary)}; saved {out}")
+    else:
+        say(f"Counted {summary['words']:,} words, {summary['distinct_words']:,} of them distinct; saved {out}")
     if as_json:
         print_json({"out": out} | summary)

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from bpe_toolkit.cli.input_summary import describe_text, say_mixture
 from bpe_toolkit.cli.options import declared, inputs_argument, json_option, require_inputs
 from bpe_toolkit.cli.saving import prepare_output
 from bpe_toolkit.cli.terminal import print_json, say
@@ -31,8 +32,13 @@ def command(inputs: tuple[str, ...], out: str, vocab_size: int, as_json: bool, *
     tokenizer.save(out)
     record = dict(tokenizer.training or {})
     size, merges, seconds = tokenizer.vocab_size, len(tokenizer._model.merges), time.monotonic() - began
-    source = f"{record['distinct_words']:,} distinct words" + f" in {record['bytes']:,} bytes" * bool(record["bytes"])
-    preset = f" with the {record['options']['preset']} preset" * bool(record["options"]["preset"])
-    say(f"Learnt {size:,} tokens ({merges:,} merges){preset} from {source} in {seconds:.1f} s; saved {out}")
+    preset = f" with the {name} preset" if (name := record["options"]["preset"]) else ""
+    say_mixture(record)
+    text = describe_text(record)
+    say(f"Learnt {size:,} tokens ({merges:,} merges){preset} from {text} in {seconds:.1f} s; saved {out}")
+    if record["llama_cpp"]:
+        say(f"llama.cpp runs this pipeline as tokenizer.ggml.pre = {record['llama_cpp']}")
+    else:
+        say("llama.cpp has no tokenizer.ggml.pre that runs this pipeline")
     if as_json:
         print_json({"out": out, "vocab_size": size, "merges": merges, "seconds": seconds} | record)

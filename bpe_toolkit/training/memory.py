@@ -1,8 +1,25 @@
 """Whether learning will fit in this machine's memory."""
 
+from bpe_toolkit._runtime.limits import memory_limit
 from bpe_toolkit.errors import BpeError
 
 _OVERHEAD = 300_000_000
+_TELLING_SIZE = 1 << 28  # text that has hardly repeated itself by now is taken to go on that way
+
+
+class MemoryWatch:
+    """Stops counting as soon as learning clearly would not fit. Without a vocabulary size, it never does."""
+
+    def __init__(self, expected_size: int | None, vocab_size: int | None) -> None:
+        self._expected_size, self._vocab_size, self._size = expected_size, vocab_size, 0
+
+    def check(self, more_text: int, distinct: int) -> None:
+        """Record so many more bytes as counted, after which the distinct words have this many."""
+        self._size += more_text
+        if self._vocab_size and distinct > _TELLING_SIZE:
+            size, expected = self._size, self._expected_size
+            growth = expected / size if expected and distinct > 0.8 * size > 0 else 1
+            check_memory(int(min(distinct, size) * growth), self._vocab_size)
 
 
 def index_room(symbols: int) -> int:
@@ -11,13 +28,14 @@ def index_room(symbols: int) -> int:
 
 
 def memory_needed(symbols: int, vocab_size: int) -> int:
+    """The most bytes that learning takes, from distinct words of this total size."""
     symbol_size, position_size = 2 if vocab_size < 1 << 16 else 4, 4 if symbols < 1 << 32 else 8
     return int(1.25 * symbols * symbol_size) + index_room(symbols) * position_size + _OVERHEAD
 
 
-def check_memory(symbols: int, vocab_size: int, limit: int | None) -> None:
+def check_memory(symbols: int, vocab_size: int) -> None:
     """Refuse to learn from distinct words of this total size if they cannot fit."""
-    if limit is None or (needed := memory_needed(symbols, vocab_size)) <= limit:
+    if (limit := memory_limit()) is None or (needed := memory_needed(symbols, vocab_size)) <= limit:
         return
     fitting = symbols
     while fitting > 1_000_000 and memory_needed(fitting, vocab_size) > 0.9 * limit:

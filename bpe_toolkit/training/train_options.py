@@ -41,18 +41,37 @@ class PipelineOptions(TypedDict, total=False):
         str | None,
         Option("Split with this pattern, in the syntax of regex and tiktoken.", "REGEX", check=check_pattern),
     ]
+    normalize: Annotated[Literal["nfc", "nfkc"] | None, Option("Bring text into this Unicode form before splitting.")]
     special_tokens: Annotated[
         Sequence[str] | None, Option("A special token, in place of the preset's.", "TOKEN", flag="--special")
     ]
     learn_special_text: Annotated[bool, Option("Count special tokens in the corpus as ordinary text.", default=False)]
 
 
-class MixtureOptions(TypedDict, total=False):
+class RoleOptions(TypedDict, total=False):
+    """What a folder's config says of the special tokens. A token that is not special yet becomes so."""
+
+    bos: Annotated[str | None, Option("The token that begins a text, for the config.", "TOKEN")]
+    eos: Annotated[str | None, Option("The token that ends a text, for the config.", "TOKEN")]
+    pad: Annotated[str | None, Option("The token that pads a batch, for the config.", "TOKEN")]
+    chat_template: Annotated[PathName | None, Option("A Jinja chat template, for the config.", "FILE")]
+
+
+class WeightOptions(TypedDict, total=False):
     """How much each input counts."""
 
     weights: Annotated[
         Sequence[float] | None,
         Option("Multiply an input's counts: one for each INPUT.", "W", None, "--weight", MIN_WEIGHT, MAX_WEIGHT),
+    ]
+
+
+class MixtureOptions(WeightOptions, total=False):
+    """How much each input counts, as a weight or as a share."""
+
+    shares: Annotated[
+        Sequence[float] | None,
+        Option("The share of the bytes that an input stands for: one for each INPUT.", "S", None, "--share", least=0),
     ]
 
 
@@ -74,10 +93,13 @@ class VocabularyOptions(MergeOptions, total=False):
     ]
     limit_alphabet: Annotated[int | None, Option("Keep only the N commonest characters.", "N", least=1)]
     template: Annotated[Literal["bos", "eos", "bert"] | None, Option("Special tokens to put around an encoded text.")]
+    reserve: Annotated[
+        int, Option("More special tokens, <|reserved_0|> and on, to rename later.", "N", 0, least=0, most=1_000_000)
+    ]
     superword_from: Annotated[int | None, Option("After N tokens, go on learning across spaces.", "N", least=1)]
 
 
-class ModelOptions(PipelineOptions, VocabularyOptions, total=False):
+class ModelOptions(PipelineOptions, VocabularyOptions, RoleOptions, total=False):
     """All that decides the model, given the text. An experiment's grid varies these."""
 
 
@@ -85,12 +107,17 @@ class CorpusWorkOptions(MixtureOptions, InputOptions, WorkOptions, total=False):
     """The options of counting words with a given pipeline."""
 
 
-class CountOptions(PipelineOptions, CorpusWorkOptions, total=False):
+class CountOptions(PipelineOptions, WeightOptions, InputOptions, WorkOptions, total=False):
     """The options of `count`."""
 
 
 class TrainOptions(ModelOptions, CorpusWorkOptions, total=False):
     """The options of `train`."""
+
+    parallel: Annotated[
+        Sequence[PathName] | None,
+        Option("The same text in an input's language, to make them cost equally: one for each INPUT.", "FILE"),
+    ]
 
 
 class TrainFromCountsOptions(ModelOptions, WorkOptions, total=False):

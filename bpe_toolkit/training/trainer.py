@@ -1,4 +1,4 @@
-"""From counted words to a model."""
+"""From counted words to a model: choose the alphabet, then learn the merges."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.model import BYTE_CHARACTERS, Model
 from bpe_toolkit.text.alphabet import alphabet_of
-from bpe_toolkit.training.counting.word_counts import WordCounter, WordCounts
+from bpe_toolkit.training.counting.word_counts import WordCounts
 from bpe_toolkit.training.first_tokens import alphabet_tokens, characters_in, with_tokens
 from bpe_toolkit.training.merges.learner import Learner, StopCriteria
 from bpe_toolkit.training.pipeline import Pipeline
@@ -16,9 +16,10 @@ from bpe_toolkit.training.pipeline import Pipeline
 
 @dataclass(frozen=True)
 class Trainer:
+    """Learns a vocabulary of one size for one pipeline. Making one checks that the first tokens will fit."""
+
     pipeline: Pipeline
     vocab_size: int
-    min_frequency: int
     max_token_length: int | None
     alphabet: str | None
     limit_alphabet: int | None
@@ -29,14 +30,8 @@ class Trainer:
             raise OptionError(f"the full alphabet has {size} characters, over the limit of {self.limit_alphabet}")
         self._first_model(self._alphabet_tokens(Counter({(character, 0): 1 for character in full})))
 
-    def learn(self, counter: WordCounter, workers: Workers) -> Model:
-        """Learn from the counter's words, which it gives up so that their memory can be reused."""
-        with Team(workers.threads) as team:
-            learner, size = self._learner(counter.take(), team)
-            with workers.progress_bar("Learning", self.vocab_size - size, " merges") as advance:
-                return learner.learn(advance)
-
-    def _learner(self, words: WordCounts, team: Team) -> tuple[Learner, int]:
+    def learn(self, words: WordCounts, min_count: int, workers: Workers) -> Model:
+        """Merge pairs that have at least this count. The words' memory is reused if the caller keeps no reference."""
         raw_bytes = self.pipeline.splitter().raw_bytes
         seen = Counter({(character, 0): 1 for character in self._full_alphabet})
         tokens = self._alphabet_tokens(seen or characters_in(words, self.pipeline.model, raw_bytes))
@@ -44,10 +39,11 @@ class Trainer:
         # As in Hugging Face, a special token of one character is a symbol even if the limit cut it from the alphabet.
         alphabet = alphabet_of(model, model.vocab, raw_bytes)
         reserved = {token.content for token in model.added_tokens} | {model.unk_token or ""}
-        goal = StopCriteria(
-            self.vocab_size - model.id_limit, self.min_frequency, self.max_token_length, reserved - set(tokens)
-        )
-        return Learner(model, words, alphabet, goal, team), model.id_limit
+        stop = StopCriteria(self.vocab_size - model.id_limit, min_count, self.max_token_length, reserved - set(tokens))
+        with Team(workers.threads) as team, workers.progress_bar("Learning", stop.new_tokens, " merges") as advance:
+            learner = Learner(model, words, alphabet, stop, team)
+            del words
+            return learner.learn(advance)
 
     @property
     def _known_characters(self) -> str:

@@ -1,69 +1,122 @@
-"""Training from start to end: choose the pipeline, count the words, learn the merges."""
+"""Training from start to end: choose the pipeline, count the words, weigh the inputs, learn the merges."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from typing import Any
 
-from bpe_toolkit._runtime.options import declarations
-from bpe_toolkit._runtime.workers import Workers, WorkOptions
+from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import OptionError
+from bpe_toolkit.formats.llama_cpp import pre_tokenizer_name
 from bpe_toolkit.model import Model
 from bpe_toolkit.notices import notify
-from bpe_toolkit.training.counting.inputs import Counted, TrainingInputs, choose_pipeline, count_words
+from bpe_toolkit.training.counting.counting import CountInput, count_each, count_input, mix
+from bpe_toolkit.training.counting.inputs import TrainingInput, parts_of, spooled
+from bpe_toolkit.training.counting.summary import recorded_options, summarize
+from bpe_toolkit.training.counting.weights import Weights, check_mixture, chosen_weights
+from bpe_toolkit.training.counting.word_counts import WordCounts
 from bpe_toolkit.training.merges.learner import StopCriteria
 from bpe_toolkit.training.pipeline import Pipeline, by_lines
+from bpe_toolkit.training.pipeline_choice import choose_pipeline
 from bpe_toolkit.training.train_options import TrainOptions
 from bpe_toolkit.training.trainer import Trainer
 
-Count = Callable[[TrainingInputs, Pipeline, Workers, int], Counted]
-
 
 def train_model(
-    inputs: TrainingInputs, vocab_size: int, options: TrainOptions, workers: Workers, count: Count = count_words
+    inputs: Sequence[TrainingInput],
+    vocab_size: int,
+    options: TrainOptions,
+    workers: Workers,
+    count: CountInput = count_input,
 ) -> tuple[Model, dict[str, Any]]:
     """The model, and the record of its training. A caller that keeps counts for reuse passes its own `count`."""
-    pipeline, preset = choose_pipeline(inputs, options)
-    trainer = Trainer(
-        pipeline,
-        vocab_size=options["superword_from"] or vocab_size,
-        min_frequency=options["min_frequency"] * inputs.scale,
-        max_token_length=options["max_token_length"],
-        alphabet=options["alphabet"],
-        limit_alphabet=options["limit_alphabet"],
-    )
-    if options["superword_from"] is None:
-        counter, summary = count(inputs, pipeline, workers, vocab_size)
-        model = trainer.learn(counter, workers)
+    run = _Run.checked(inputs, vocab_size, options)
+    equal_cost = None
+    if hasattr(inputs, "of_paths"):  # a caller of the old names
+        count = count_input
+    if any(each.parallel is not None for each in inputs):
+        from bpe_toolkit.training.equal_cost import EqualCost  # plain training never needs the encoder
+
+        equal_cost = EqualCost(inputs, run.stages[-1], workers)
+
+    words_by_stage = []
+    with spooled(inputs) if len(run.stages) > 1 else nullcontext(inputs) as readable:
+        for pipeline in run.stages:
+            words_by_input, summaries = count_each(readable, pipeline, workers, vocab_size, count)
+            words_by_stage.append(words_by_input)
+    sizes = [summary.size for summary in summaries]
+    weights = chosen_weights(inputs, sizes)
+
+    if equal_cost is None:
+        model, record = run.learn(words_by_stage, weights, workers)
+        summary = summarize(inputs, summaries, weights, vocab_size)
     else:
-        model, summary = _learn_superwords(inputs, trainer, vocab_size, workers, count)
+        best = equal_cost.search(
+            lambda tried: run.learn(list(map(list, words_by_stage)), tried, workers), weights, sizes
+        )
+        model, record = best.model, best.record
+        summary = summarize(inputs, summaries, best.weights, vocab_size)
+        for row, costs in zip(summary["mixture"], best.costs_by_input, strict=True):
+            row |= costs
+
     if model.id_limit < vocab_size:
         frequent = f" that occurs {options['min_frequency']} times" if options["min_frequency"] > 1 else ""
         notify(f"Stopped at {model.id_limit:,} tokens of {vocab_size:,}: no pair{frequent} is left to merge.")
-
-    recorded = {name: value for name, value in options.items() if name not in declarations(WorkOptions)}
-    if (like := options["like"]) is not None:
-        recorded["like"] = os.fspath(like) if isinstance(like, str | os.PathLike) else repr(like)
-    return model, {"options": {"vocab_size": vocab_size} | recorded | {"preset": preset}} | summary
+    recorded = {"vocab_size": vocab_size} | recorded_options(options) | {"preset": run.preset}
+    return model, {"options": recorded} | summary | record | {"llama_cpp": pre_tokenizer_name(model)}
 
 
-def _learn_superwords(
-    inputs: TrainingInputs, trainer: Trainer, vocab_size: int, workers: Workers, count: Count
-) -> tuple[Model, dict[str, Any]]:
-    """Learn words as usual, then go on with whole lines as the words (SuperBPE, arXiv 2503.13423)."""
-    from bpe_toolkit.training.continuation import continue_learning  # plain training never needs the encoder
+def check_options(inputs: Sequence[TrainingInput], vocab_size: int, options: TrainOptions) -> Pipeline:
+    """Raise what `train_model` would before it reads any text. Returns the pipeline that it would start from."""
+    return _Run.checked(inputs, vocab_size, options).stages[0]
 
-    if trainer.vocab_size >= vocab_size:
-        raise OptionError(f"superwords must start below the vocabulary size, {vocab_size}, not at {trainer.vocab_size}")
-    if not all(isinstance(part, Corpus) for part in inputs.parts):
-        raise OptionError("superwords are learnt from the text itself, which word counts no longer hold")
-    if trainer.limit_alphabet is not None:
-        raise OptionError("superwords need a token for every byte of the text, so the alphabet cannot be limited")
-    words = trainer.pipeline
-    lines = Pipeline(by_lines(words.model), words.learn_special_text)
-    with inputs.spooled() as twice:
-        first = trainer.learn(count(twice, words, workers, vocab_size).counter, workers)
-        goal = StopCriteria(vocab_size - first.id_limit, trainer.min_frequency, trainer.max_token_length)
-        counter, summary = count(twice, lines, workers, vocab_size)
-        model = continue_learning(by_lines(first), counter.take(), goal, workers)
-        return model, summary | {"first_stage_size": first.id_limit}
+
+@dataclass(frozen=True)
+class _Run:
+    """What to learn. Superwords take two stages: words as usual, then whole lines (SuperBPE, arXiv 2503.13423)."""
+
+    stages: list[Pipeline]
+    preset: str | None
+    trainer: Trainer  # of the first stage
+    vocab_size: int
+    min_frequency: int
+
+    @classmethod
+    def checked(cls, inputs: Sequence[TrainingInput], vocab_size: int, options: TrainOptions) -> "_Run":
+        check_mixture(inputs)
+        pipeline, preset = choose_pipeline(inputs, options)
+        first_size, limit = options["superword_from"] or vocab_size, options["limit_alphabet"]
+        trainer = Trainer(pipeline, first_size, options["max_token_length"], options["alphabet"], limit)
+        stages = [pipeline]
+        if options["superword_from"] is not None:
+            if first_size >= vocab_size:
+                raise OptionError(f"superwords must start below the vocabulary size, {vocab_size}, not at {first_size}")
+            if not all(isinstance(part, Corpus) for part in parts_of(inputs)):
+                raise OptionError("superwords are learnt from the text itself, which word counts no longer hold")
+            if limit is not None:
+                raise OptionError("superwords need a token for every byte, so the alphabet cannot be limited")
+            stages.append(replace(pipeline, model=by_lines(pipeline.model)))
+        return cls(stages, preset, trainer, vocab_size, options["min_frequency"])
+
+    def learn(
+        self, words_by_stage: list[list[WordCounts]], weights: Weights, workers: Workers
+    ) -> tuple[Model, dict[str, Any]]:
+        """The model, and what training.json says of learning it. Each stage's list of words is emptied."""
+        record: dict[str, Any] = {}
+        min_count = self.min_frequency * weights.scale
+
+        def words_of(stage: int) -> WordCounts:
+            words = mix(words_by_stage[stage], weights, workers, self.vocab_size)
+            record["distinct_words"] = len(words.counts)
+            return words
+
+        model = self.trainer.learn(words_of(0), min_count, workers)
+        if len(self.stages) == 1:
+            return model, record
+        from bpe_toolkit.training.continuation import continue_learning  # plain training never needs the encoder
+
+        stop = StopCriteria(self.vocab_size - model.id_limit, min_count, self.trainer.max_token_length)
+        return continue_learning(by_lines(model), words_of(1), stop, workers), record | {
+            "first_stage_size": model.id_limit
+        }

@@ -7,15 +7,16 @@ import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bpe_toolkit import BpeError, Tokenizer, train, train_from_counts, train_from_iterator
-from bpe_toolkit.api import counting
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.presets import PRESETS
+from bpe_toolkit.training import memory
 from tests.oracles import BPE_COMMAND, CORPORA, published
 
 
@@ -129,7 +130,7 @@ def test_superwords_continue_a_plain_vocabulary():
 
 
 def test_a_job_that_cannot_fit_names_a_sample_that_does(monkeypatch):
-    monkeypatch.setattr(counting, "memory_limit", lambda: 370_000_000)
+    monkeypatch.setattr(memory, "memory_limit", lambda: 370_000_000)
     with pytest.raises(BpeError, match=r"needs about 0\.4 GB of memory.*--sample 2MB would fit"):
         train_from_iterator(["ACGT" * 2_000_000], 100, preset="dna")
 
@@ -149,7 +150,8 @@ def test_a_job_that_cannot_fit_names_a_sample_that_does(monkeypatch):
         (["a"], {"presett": "dna"}, "no option 'presett'"),
         (["a"], {"pattern": "("}, "pattern"),
         (["a"], {"superword_from": 300}, "below the vocabulary size"),
-        (["a"], {"weights": [1, 2]}, "one weight for each input, in order: 1, not 2"),
+        (["a"], {"weights": [1]}, "no option 'weights'"),
+        (["A"], {"preset": "dna", "normalize": "nfc"}, "ASCII"),
         ([b"\xff\xfe"], {"preset": "whitespace"}, "UTF-8"),
         ([], {}, "no text"),
         (["", "<|endoftext|>"], {}, "no text"),
@@ -185,7 +187,8 @@ def test_command_fails_in_one_line_and_writes_nothing(bpe, tmp_path, source, out
 
 def test_ctrl_c_leaves_nothing(tmp_path):
     command = [*BPE_COMMAND, "train", "-", "--vocab-size", "300", "-o", tmp_path / "out"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+    restore_sigint = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits SIG_IGN
+    with subprocess.Popen(command, stdin=subprocess.PIPE, preexec_fn=restore_sigint) as process:
         process.stdin.write(b"more than a pipe holds, so that training has begun\n" * 100_000)
         process.stdin.flush()
         process.send_signal(signal.SIGINT)

@@ -13,7 +13,7 @@ from bpe_toolkit import Tokenizer, train, train_from_counts, train_from_iterator
 from bpe_toolkit.corpus import block
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.presets import PRESETS
-from bpe_toolkit.training.counting import tally
+from bpe_toolkit.training.counting import text_counting
 from bpe_toolkit.training.merges import census, learner, symbols
 from tests import reference
 from tests.oracles import CORPORA, FIXTURES, PUBLISHED, published, sample_bases, tokenizers_1
@@ -101,7 +101,7 @@ def test_real_dna():
     bases = sample_bases()
     records = [bases[at : at + 700] for at in range(0, len(bases), 700)]
     ours = train_from_iterator(records, 1500, preset="dna")
-    letters = list(PRESETS["dna"].residues + PRESETS["dna"].loners)
+    letters = list(PRESETS["dna"].letters)
     options = {"special_tokens": list(PRESETS["dna"].special_tokens), "initial_alphabet": letters}
     assert dump(ours._model) == trained_by_hugging_face(ours, records, 1500, **options)
 
@@ -119,7 +119,8 @@ def test_threads_and_block_size_change_nothing(preset, monkeypatch):
     inputs = [CORPORA / SAMPLES.get(preset, "multilingual.txt")]
     expected = dump(train(inputs, 2000, preset=preset, threads=1)._model)
     monkeypatch.setattr(block, "BLOCK_SIZE", 3000)
-    monkeypatch.setattr(tally, "_MAX_PRIVATE_WORDS", 500)
+    monkeypatch.setattr(text_counting, "_PRIVATE_WORDS", 500)
+    monkeypatch.setattr(text_counting, "_MIN_PRIVATE_WORDS", 500)
     monkeypatch.setattr(symbols, "_POSITIONS_PER_WORKER", 1000)
     monkeypatch.setattr(learner, "_POSITIONS_PER_WORKER", 50)
     assert dump(train(inputs, 2000, preset=preset, threads=5)._model) == expected

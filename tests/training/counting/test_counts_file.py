@@ -7,6 +7,10 @@ from bpe_toolkit.formats.tokenizer_json import dump
 from tests.oracles import CORPORA, FIXTURES
 
 FILES = [CORPORA / "prose.txt", CORPORA / "multilingual.txt", CORPORA / "code.txt"]
+OLD_TEXT_PATTERN = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}{1,3}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*"
+    r"|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
 
 
 def test_shards_counted_apart_give_the_same_tokenizer(bpe, tmp_path):
@@ -27,8 +31,24 @@ def test_dna_counts_remember_their_alphabet(tmp_path):
     assert dump(train(tmp_path / "dna.counts", 99)._model) == dump(train(CORPORA / "dna.fa", 99)._model)
 
 
-def test_version_1_still_opens():
-    assert dump(train(FIXTURES / "english-v1.counts", 300)._model) == dump(train(FIXTURES / "english.txt", 300)._model)
+def test_version_1_still_opens_with_its_own_pipeline():
+    stored, text = (
+        train(FIXTURES / "english-v1.counts", 300),
+        train(FIXTURES / "english.txt", 300, pattern=OLD_TEXT_PATTERN),
+    )
+    assert dump(stored._model) == dump(text._model)
+    assert stored.training["bytes"] == text.training["bytes"] == (FIXTURES / "english.txt").stat().st_size
+
+
+def test_adding_to_counts_of_the_old_text_preset(tmp_path):
+    old, new = FIXTURES / "english-v1.counts", tmp_path / "new.counts"
+    expected = dump(train([FIXTURES / "english.txt", FILES[2]], 600, pattern=OLD_TEXT_PATTERN)._model)
+    assert dump(train([FILES[2], old], 600)._model) == expected
+    count(FILES[2], new, pattern=OLD_TEXT_PATTERN)
+    assert dump(train([old, new], 600)._model) == expected
+    count(FILES[2], new)
+    with pytest.raises(BpeError, match=r"new\.counts: was counted with another split"):
+        train([old, new], 600)
 
 
 @pytest.mark.parametrize(
