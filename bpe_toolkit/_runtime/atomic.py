@@ -16,6 +16,7 @@ from bpe_toolkit.errors import OutputError
 if sys.platform != "win32":
     import fcntl
 
+_HUB_CACHE = re.compile(r"/(?:models|datasets|spaces)--[^/]+/(?:snapshots|blobs)/")
 _DRAFT = re.compile(r"\.bpe-[0-9a-f]{16}\.tmp")
 
 
@@ -23,6 +24,8 @@ def check_writable(path: PathName) -> None:
     """Raise now the OutputError that writing this file would raise after the work is done. Changes nothing."""
     with _reporting(path):
         target = _target(path)
+        if any(_HUB_CACHE.search(place.as_posix()) for place in (Path(path).absolute(), target)):
+            raise OutputError(f"{path}: is in the Hugging Face cache, whose files are shared; choose another output")
         if target.is_dir() or os.fspath(path).endswith(os.sep):
             raise OutputError(f"{path}: is a folder; give the name of a file")
         if target.is_symlink() or (target.exists() and not target.is_file()):

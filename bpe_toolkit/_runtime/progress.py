@@ -2,9 +2,9 @@
 
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import monotonic
 
 Advance = Callable[[int], object]
 
@@ -29,13 +29,13 @@ class _Progress:
     def __init__(self, label: str, total: int | None, unit: str, on_terminal: bool) -> None:
         self._label, self._total, self._unit, self._on_terminal = label, total, unit, on_terminal
         self._done, self._drawn, self._lock = 0, False, threading.Lock()
-        self._began = time.monotonic()
+        self._began = monotonic()
         self._due = BAR_DELAY if on_terminal else LINE_INTERVAL
 
     def advance(self, units: int) -> None:
         with self._lock:
             self._done += units
-            if (elapsed := time.monotonic() - self._began) < self._due:
+            if (elapsed := monotonic() - self._began) < self._due:
                 return
             if self._on_terminal:
                 self._due, self._drawn = elapsed + 0.1, True

@@ -71,7 +71,7 @@ class Workers:
             return True
         look = partial(_sizes_and_dates, [os.path.realpath(path) for path in paths])
         here = look()
-        return all(answer == here for answer in self.executor.on_every_worker(look))
+        return here is not None and all(answer == here for answer in self.executor.on_every_worker(look))
 
     def progress_bar(self, label: str, total: int | None, unit: str) -> AbstractContextManager[Advance]:
         return progress_bar(label, total, unit, self.progress)

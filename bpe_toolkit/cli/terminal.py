@@ -8,16 +8,10 @@ from contextlib import contextmanager
 
 import click
 
+from bpe_toolkit._runtime.escaping import printable
+
+_DASK_LOGGERS = ("distributed.client", "distributed.core", "distributed.batched", "tornado.application")
 _CLEAR_LINE = "\r\x1b[K"
-
-
-def printable(text: str) -> str:
-    r"""Spell out what a terminal would obey or hide, so that users' text stays text.
-
-    >>> print(printable("é\x1b[2J\n"))
-    é\x1b[2J\n
-    """
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def cell_width(text: str) -> int:
@@ -39,16 +33,24 @@ def print_json(report: object) -> None:
 
 @contextmanager
 def library_messages() -> Iterator[None]:
-    """Show what the library logs, from INFO up."""
+    """Show what the library logs, from INFO up. Dask logs a lost scheduler at length, which we report in a line."""
     logger, handler = logging.getLogger("bpe_toolkit"), _Say()
     level = logger.level
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
+    for name in _DASK_LOGGERS:
+        logging.getLogger(name).addFilter(_never)
     try:
         yield
     finally:
+        for name in _DASK_LOGGERS:
+            logging.getLogger(name).removeFilter(_never)
         logger.removeHandler(handler)
         logger.setLevel(level)
+
+
+def _never(_: logging.LogRecord) -> bool:
+    return False
 
 
 class _Say(logging.Handler):

@@ -55,6 +55,13 @@ class Corpus:
         corpus.reader = self.reader.for_vocabulary(tokens)
         return corpus
 
+    def with_options(self, **changes: Any) -> Self:
+        """The same files, read with other RecordOptions or SampleOptions."""
+        corpus = copy(self)
+        corpus.options = only(ReadOptions, self.options | changes)
+        corpus.reader = replace(self.reader, options=corpus.options)
+        return corpus
+
     def with_metadata(self, keep: Sequence[str] = ()) -> Self:
         """The same corpus, whose blocks have Metadata with these columns."""
         corpus = copy(self)

@@ -13,8 +13,8 @@ from bpe_toolkit.errors import BpeError, CorpusError, import_extra
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+(?:://|::)")
 _HTTP = re.compile(r"https?://", re.IGNORECASE)
-# In hf://, an @ names a revision. A password may hold a slash that should have been escaped.
-_USER = re.compile(r"(?<=://)(?<!hf://)(?:[^/\s:@]*:(?!\d+/)[^\s?]*|[^/\s?]*)@")
+# In hf://, an @ names a revision. A password may hold characters that should have been escaped.
+_USER = re.compile(r"(?<=://)(?<!hf://)(?:[^/\s:@]*:(?!\d+[/?]|:)\S*?|[^/\s?]*)@(?![^/\s]*@)")
 _QUERY = re.compile(r"(?<=\S)\?[^\s'\"]*=[^\s'\"]*")
 _BLOCK_SIZE = 1 << 23  # bytes to ask for at once
 _SILENCE_SECONDS = 120

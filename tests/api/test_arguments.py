@@ -36,7 +36,7 @@ def test_special_tokens_from_an_iterator():
     [
         ({"special_tokens": {"<a>", "<b>"}}, "list of strings"),
         ({"special_tokens": 5}, "list of strings"),
-        ({"weights": 2}, "one for each input"),
+        ({"weights": 2}, "no option 'weights'"),
         ({"threads": "2"}, "whole number"),
         ({"pattern": ""}, "not empty"),
         ({"pattern": re.compile("a")}, "must be a string"),
@@ -103,7 +103,7 @@ def test_convert_spells_its_output_option_as_other_commands_do(bpe, tmp_path):
 def test_the_keys_of_a_mapping_are_never_taken_for_its_content():
     with pytest.raises(BpeError, match="give one column"):
         train_from_iterator(["ab"], 257).encode_batch({"text": ["hello"], "label": [0]})
-    with pytest.raises(BpeError, match="give a list of strings"):
+    with pytest.raises(BpeError, match="must be a list of strings"):
         train_from_iterator(["ab"], 259, special_tokens={"bos_token": "<s>"})
 
 

@@ -1,6 +1,5 @@
 """What all commands share: help, errors, exit codes, messages and signals."""
 
-import dataclasses
 import errno
 import logging
 import os
@@ -16,11 +15,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bpe_toolkit import __version__
+from bpe_toolkit._runtime.escaping import printable
+from bpe_toolkit._runtime.options import checked
 from bpe_toolkit.cli.main import cli
-from bpe_toolkit.cli.options import input_options
-from bpe_toolkit.cli.terminal import printable
+from bpe_toolkit.cli.options import declared
 from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.errors import CorpusError, OptionError
+from bpe_toolkit.training.train_options import TrainOptions
 from tests.oracles import BPE_COMMAND
 
 PATIENCE = 60  # seconds; only a failing test waits this long
@@ -89,7 +90,7 @@ def test_no_arguments_show_the_help(bpe):
 
 @pytest.mark.parametrize("arguments", [["nonsense"], ["--nonsense"], ["probe", "--documents", "nonsense"]])
 def test_a_wrong_call_gets_one_line(bpe, add_probe, arguments):
-    add_probe(input_options(lambda **_: None))
+    add_probe(declared(ReadOptions)(lambda **_: None))
     result = bpe(*arguments)
     (line,) = result.stderr.splitlines()
     assert (result.exit_code, result.stdout) == (2, "")
@@ -123,13 +124,13 @@ def test_the_librarys_messages_go_to_standard_error_as_text(bpe, add_probe):
     assert (result.exit_code, result.stdout, result.stderr) == (0, "", "Skipped \\x07.bin\n")
 
 
-def test_input_options_are_the_read_options_and_a_scheduler(bpe, add_probe):
+def test_declared_options_arrive_as_python_takes_them(bpe, add_probe):
     received = {}
-    add_probe(input_options(lambda **options: received.update(options)))
+    add_probe(declared(TrainOptions)(lambda **options: received.update(options)))
     bpe("probe")
-    assert received == dataclasses.asdict(ReadOptions()) | {"scheduler": None}
-    bpe("probe", "--include", "*.py", "--include", "*.go", "--seed", 3)
-    assert (received["include"], received["seed"]) == (("*.py", "*.go"), 3)
+    assert checked(TrainOptions, received) == checked(TrainOptions, {})
+    bpe("probe", "--include", "*.py", "--include", "*.go", "--seed", 3, "--weight", 2, "--no-ignore")
+    assert [received[name] for name in ("include", "seed", "weights", "no_ignore")] == [["*.py", "*.go"], 3, [2], True]
 
 
 @given(st.text(st.characters(exclude_categories=())))

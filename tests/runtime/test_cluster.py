@@ -5,19 +5,23 @@ import multiprocessing
 import os
 import pickle
 import socket
+import subprocess
+import sys
+import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from functools import partial
+from contextlib import contextmanager
 
 import pytest
 from distributed import Client, LocalCluster
 
 from bpe_toolkit import BpeError, encode_files, train
 from bpe_toolkit._runtime import cluster as cluster_module
-from bpe_toolkit._runtime.cluster import Shared, connect
+from bpe_toolkit._runtime.workers import Shared, Workers, open_workers
 from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.sources import Source
 from bpe_toolkit.errors import CorpusError, OptionError
 from tests.corpus.reading import write
-from tests.oracles import CORPORA, FIXTURES
+from tests.oracles import BPE_COMMAND, CORPORA, FIXTURES
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
 
@@ -91,13 +95,72 @@ def test_an_error_on_a_worker_arrives_as_itself(cluster, tmp_path, bpe):
     assert list(tmp_path.iterdir()) == [path]
 
 
-def test_a_scheduler_that_goes_away_is_an_error(monkeypatch):
-    monkeypatch.setattr(cluster_module, "CONNECT_SECONDS", 1)
-    with LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as doomed:  # noqa: SIM117
-        with pytest.raises(BpeError, match="went away"), connect(doomed.scheduler_address) as (executor, _):
-            assert executor.submit(abs, -1).result() == 1
-            doomed.close()
-            executor.submit(abs, -1).result()
+@contextmanager
+def dask_process(*arguments, before=""):
+    """A scheduler or a worker in a process of its own, which first runs this code."""
+    program = f"import sys\n{before}\nfrom dask.__main__ import main\nmain()"
+    with subprocess.Popen([sys.executable, "-c", program, *map(str, arguments)], stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+WITHOUT_OUR_PACKAGE = "sys.modules['bpe_toolkit'] = None"
+
+
+@pytest.fixture
+def bare_scheduler():
+    """The address and the process of a scheduler that cannot import our package."""
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    options = "--host", "127.0.0.1", "--port", port, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    with dask_process("scheduler", *options, before=WITHOUT_OUR_PACKAGE) as process:
+        yield f"tcp://127.0.0.1:{port}", process
+
+
+def worker(address, before=""):
+    options = "--host", "127.0.0.1", "--no-nanny", "--nthreads", 1, "--dashboard-address", "127.0.0.1:0"
+    return dask_process("worker", address, *options, before=before)
+
+
+def test_a_scheduler_needs_nothing_of_ours_and_its_death_is_one_line(bare_scheduler, tmp_path):
+    address, scheduler = bare_scheduler
+    with worker(address):
+        text = CORPORA / "prose.txt"
+        assert train(text, 300, scheduler=address).merges == train(text, 300).merges
+        command = [*BPE_COMMAND, "count", "-", "--preset", "text", "-o", tmp_path / "a.counts", "--scheduler", address]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            process.stdin.write(b"more than a pipe and a first look can hold " * 500_000)
+            scheduler.kill()
+            messages = process.communicate(timeout=120)[1].decode()
+    assert messages == f"Error: {address}: the scheduler went away or cancelled the work; run again\n"
+
+
+@pytest.mark.parametrize("before", [WITHOUT_OUR_PACKAGE, "import bpe_toolkit; bpe_toolkit.__version__ = '0.0.1'"])
+def test_a_worker_without_our_version_is_an_error(bare_scheduler, before):
+    address, _ = bare_scheduler
+    with worker(address, before), pytest.raises(BpeError, match="a worker cannot run bpe_toolkit"):
+        train(CORPORA / "prose.txt", 300, scheduler=address)
+
+
+def test_without_shared_storage_the_caller_sends_the_text(inputs, local, tmp_path, monkeypatch):
+    opened = Source.open
+
+    def only_here(source):
+        assert not threading.current_thread().name.startswith("elsewhere")
+        return opened(source)
+
+    monkeypatch.setattr(Source, "open", only_here)
+    monkeypatch.setattr(Workers, "can_see", lambda *_: False)
+    with ThreadPoolExecutor(1, "elsewhere") as threads:
+        assert results(inputs, tmp_path, executor=threads) == local
+
+
+def test_workers_see_only_files_that_exist_for_them(cluster, tmp_path):
+    with open_workers({"scheduler": cluster.scheduler_address}) as workers:
+        assert workers.can_see([write(tmp_path / "a", "a")]) and not workers.can_see([tmp_path / "b"])
 
 
 def test_any_executor_will_do(inputs, local, tmp_path):
@@ -106,10 +169,14 @@ def test_any_executor_will_do(inputs, local, tmp_path):
 
 
 def test_a_broken_executor_is_an_error():
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:  # noqa: SIM117
-        with pytest.raises(BpeError, match="a worker of the executor died"), connect(None, pool) as (executor, workers):
-            assert workers == 1
-            executor.submit(partial(os._exit, 1)).result()
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    with (
+        pool,
+        pytest.raises(BpeError, match="worker of the executor died"),
+        open_workers({"executor": pool}) as workers,
+    ):
+        assert workers.count == 1
+        list(workers.map(os._exit, [1]))
 
 
 def test_wrong_addresses_and_executors(monkeypatch):
@@ -117,10 +184,10 @@ def test_wrong_addresses_and_executors(monkeypatch):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         for address in (f"tcp://127.0.0.1:{deaf.getsockname()[1]}", ""):
-            with pytest.raises(BpeError, match="no Dask scheduler"), connect(address):
+            with pytest.raises(BpeError, match="no Dask scheduler"), open_workers({"scheduler": address}):
                 pass
-    for arguments in (("address", ThreadPoolExecutor()), (None, 4)):
-        with pytest.raises(OptionError, match="executor"), connect(*arguments):
+    for arguments in ({"scheduler": "address", "executor": ThreadPoolExecutor()}, {"executor": 4}):
+        with pytest.raises(OptionError, match="executor"), open_workers(arguments):
             pass
 
 

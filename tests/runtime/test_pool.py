@@ -1,14 +1,13 @@
 import itertools
 import os
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bpe_toolkit._runtime.pool import MAX_THREADS, ordered_map, thread_count
-from bpe_toolkit.errors import OptionError
+from bpe_toolkit._runtime.pool import MAX_THREADS, Pool, ordered_map, thread_count
+from bpe_toolkit.errors import BpeError, OptionError
 
 PATIENCE = 60  # seconds; only a failing test waits this long
 
@@ -59,11 +58,35 @@ def test_no_thread_outlives_the_call():
     assert not any(thread.is_alive() for thread in threads - {threading.current_thread()})
 
 
-def test_a_given_executor_runs_even_one_item_and_stays_open():
-    with ThreadPoolExecutor(1, "lent") as executor:
-        (name,) = ordered_map(lambda _: threading.current_thread().name, [0], 1, executor)
-        assert name.startswith("lent")
-        assert executor.submit(abs, -1).result() == 1
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_jobs_may_map_on_their_own_pool(threads):
+    with Pool(threads) as pool:
+        sums = pool.run_jobs(lambda size: sum(pool.map(abs, range(size))), range(40))
+        assert list(sums) == [sum(range(size)) for size in range(40)]
+
+
+@pytest.mark.parametrize("slow", [0, 1])
+def test_a_thread_with_no_job_left_helps_with_anothers(slow):
+    both = threading.Barrier(2, timeout=PATIENCE)
+    with Pool(2) as pool:
+        results = pool.run_jobs(lambda job: job == slow and sorted(pool.map(lambda _: both.wait(), "ab")), [0, 1])
+        assert list(results)[slow] == [0, 1]
+
+
+def test_no_job_starts_after_one_has_failed():
+    started = []
+    with pytest.raises(ZeroDivisionError), Pool(1) as pool:
+        list(pool.run_jobs(lambda job: started.append(job) or 1 / (job - 2), range(9)))
+    assert started == [0, 1, 2]
+
+
+def test_threads_that_cannot_start_are_one_line(monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    with pytest.raises(BpeError, match=r"cannot start a thread.*fewer --threads"):
+        list(ordered_map(abs, range(9), 2))
 
 
 def test_the_default_is_at_most_one_thread_per_core():
