@@ -96,22 +96,22 @@ class Pool:
             yield self._first_result(pending, pending)
 
     def run_jobs(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Run long jobs with small results. After a failure, no further job is started."""
-        failed = threading.Event()
+        """Run long jobs with small results. After a failure, no later job is started."""
+        failed: list[int] = []
 
-        def run(item: Item) -> Result:
-            if failed.is_set():
+        def run(index: int, item: Item) -> Result:
+            if failed and failed[0] < index:
                 raise CancelledError
             self._count_jobs(1)
             try:
                 return job(item)
             except BaseException:
-                failed.set()
+                failed.append(index)
                 raise
             finally:
                 self._count_jobs(-1)
 
-        pending = deque(self._submit(partial(run, item)) for item in items)
+        pending = deque(self._submit(partial(run, *numbered)) for numbered in enumerate(items))
         while pending:
             yield self._first_result(pending, self._waiting)
 
