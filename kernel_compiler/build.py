@@ -141,7 +141,7 @@ def _versions() -> list[str]:
     try:
         return [metadata.version(name) for name in ("numba", "llvmlite", "ziglang")]
     except metadata.PackageNotFoundError as error:
-        raise BuildError(f"Compiling the kernels needs {error.name}: pip install --editable '{_ROOT}[build]'") from None
+        raise BuildError(f"Compiling the kernels needs {error.name}: pip install --editable {_ROOT}") from None
 
 
 def _source_digest(*names: str) -> str:

@@ -2,6 +2,7 @@
 
 import platform
 import sys
+import sysconfig
 from typing import NamedTuple
 
 from bpe_toolkit._runtime.library import AVX2, BASELINE
@@ -9,6 +10,14 @@ from bpe_toolkit._runtime.library import AVX2, BASELINE
 _AVX2_FEATURES = ("avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe")  # as in `entries.HAS_AVX2`
 _ARCHITECTURES = {"amd64": "x86_64", "arm64": "aarch64", "ppc64le": "powerpc64le"}
 _SYSTEMS = {"darwin": "macos", "win32": "windows"}
+_WHEEL_TAGS = {
+    "x86_64-linux": "manylinux_2_17_x86_64",
+    "aarch64-linux": "manylinux_2_17_aarch64",
+    "x86_64-macos": "macosx_11_0_x86_64",
+    "aarch64-macos": "macosx_11_0_arm64",
+    "x86_64-windows": "win_amd64",
+    "aarch64-windows": "win_arm64",
+}
 
 
 class BuildError(Exception):
@@ -22,9 +31,28 @@ class Target(NamedTuple):
     system: str
 
     @classmethod
+    def named(cls, name: str) -> "Target":
+        if name not in _WHEEL_TAGS:
+            raise BuildError(f"There is no target {name!r}; the targets are {', '.join(_WHEEL_TAGS)}.")
+        return cls(*name.split("-"))
+
+    @classmethod
     def host(cls) -> "Target":
-        machine = platform.machine().lower()
+        """That of this interpreter."""
+        if sys.maxsize < 1 << 32 or sys.byteorder != "little":
+            raise BuildError("The kernels need a 64-bit, little-endian Python.")
+        # On Windows, platform.machine() names the hardware, even to an emulated Python.
+        machine = (
+            sysconfig.get_platform().removeprefix("win-") if sys.platform == "win32" else platform.machine()
+        ).lower()
         return cls(_ARCHITECTURES.get(machine, machine), _SYSTEMS.get(sys.platform, sys.platform.rstrip("0123456789")))
+
+    @property
+    def wheel_tag(self) -> str:
+        """The platform in a wheel's name."""
+        lacks_glibc = self == self.host() and self.system == "linux" and platform.libc_ver()[0] != "glibc"
+        own_tag = sysconfig.get_platform().replace("-", "_").replace(".", "_")
+        return own_tag if lacks_glibc else _WHEEL_TAGS.get("-".join(self), own_tag)
 
     @property
     def triple(self) -> str:

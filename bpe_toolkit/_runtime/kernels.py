@@ -7,6 +7,7 @@ docs/building.md says what a kernel may take, return and do.
 import ctypes
 import functools
 from collections.abc import Callable, Sequence
+from types import FunctionType
 from typing import Any, NoReturn, cast
 
 import numpy as np
@@ -47,7 +48,7 @@ class Kernel:
 
     def __init__(self, function: Callable[..., Any], holds_gil: bool) -> None:
         functools.update_wrapper(self, function)
-        self.function, self.holds_gil = function, holds_gil
+        self.function, self.holds_gil = cast(FunctionType, function), holds_gil
 
     def __call__(self, *arguments: Any) -> Any:
         return self._builtin(*arguments)

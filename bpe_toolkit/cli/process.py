@@ -1,43 +1,32 @@
 """The life of the `bpe` process. Only this module touches the interpreter's global state; the library never does."""
 
-import atexit
 import gc
 import io
 import os
 import signal
 import sys
-from contextlib import suppress
 from types import FrameType
-
-from bpe_toolkit.cli.main import cli
 
 
 def main() -> None:
     """Run the command line, and exit."""
     _use_utf8()
-    # Importing Numba makes many objects and no garbage, and we never call BLAS, whose threads spin at start-up.
-    gc.set_threshold(1_000_000)
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
-    exit_code = 1
-    atexit.register(lambda: _exit_now(exit_code))  # registered first, so it runs last
-    stop = _Stop()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we never call BLAS, whose threads spin at start-up
+    gc.set_threshold(1_000_000)  # modules and vocabularies are many objects and no garbage
+    interrupter = _Interrupter()
     try:
+        from bpe_toolkit.cli.main import cli  # only now, so that Ctrl-C during the imports is quiet too
+
         cli.main(prog_name="bpe")
-    except SystemExit as ending:
-        exit_code = int(ending.code or 0)
     except BaseException:
-        if not stop.signal:
+        if not interrupter.signal:
             raise
-    if stop.signal:
-        os._exit(128 + stop.signal)  # without waiting for threads
-
-
-def _exit_now(code: int) -> None:
-    """Skip the interpreter's teardown, which frees Numba's objects one by one."""
-    with suppress(OSError):  # already reported
-        sys.stdout.flush()
-    os._exit(code)
+    finally:
+        if interrupter.signal:
+            os._exit(128 + interrupter.signal)  # without waiting for threads
+        interrupter.stand_down()
+        _drop_unwritable_output()
+        gc.freeze()  # spares the interpreter's last search for garbage
 
 
 def _use_utf8() -> None:
@@ -48,16 +37,31 @@ def _use_utf8() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
-class _Stop:
-    """Turn Ctrl-C, `kill` and a closed terminal into KeyboardInterrupt, so that unfinished files are removed."""
+def _drop_unwritable_output() -> None:
+    """A full disk or a closed pipe was reported already, and Python would report it again as it exits."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+class _Interrupter:
+    """Turns Ctrl-C, `kill` and a closed terminal into KeyboardInterrupt, so that unfinished files are removed."""
 
     REPEAT_SECONDS = 0.1
 
     def __init__(self) -> None:
         self.signal = 0
-        for number in signal.Signals:
-            if number.name in ("SIGINT", "SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
-                signal.signal(number, self._handle)
+        numbers = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+        self._numbers = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
+        for number in self._numbers:
+            signal.signal(number, self._handle)
+
+    def stand_down(self) -> None:
+        """From now on nothing needs cleaning up, so a signal just ends the process."""
+        for number in self._numbers:
+            signal.signal(number, signal.SIG_DFL)
 
     def _handle(self, number: int, frame: FrameType | None) -> None:
         """Raise until the command has ended, but never into its cleaning up.

@@ -9,13 +9,18 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def project_environment(*extras: str) -> Path:
-    """The Python of .venv, where the project is installed in place."""
+    """The Python of .venv, where the project is installed in place, with the tools that compile its kernels."""
     return _environment(".venv", "--editable", f".[{','.join(extras)}]" if extras else ".")
 
 
 def tokenizers_1_environment() -> Path:
     """A Python with `tokenizers` 1.0, which cannot be installed beside 0.23."""
     return _environment(".venv-tokenizers-1", "tokenizers>=1.0.1,<1.1", "numpy")
+
+
+def transformers_4_environment() -> Path:
+    """A Python with `transformers` 4.57, which cannot be installed beside 5."""
+    return _environment(".venv-transformers-4", "transformers>=4.57,<4.58", "jinja2")
 
 
 def run(*command: object) -> None:

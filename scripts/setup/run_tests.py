@@ -3,19 +3,16 @@
 import os
 import sys
 
-from environments import project_environment, run, tokenizers_1_environment
+from environments import project_environment, run, tokenizers_1_environment, transformers_4_environment
 
-# Compile the main kernels once, instead of once in each of pytest's workers.
-WARM_UP = """
-from bpe_toolkit import train
-for sample in "corpora/prose.txt", "corpora/dna.fa":
-    train([sample], vocab_size=300).encode_batch(["GATTACA"])
-"""
+ORACLES = {"BPE_TOKENIZERS_1_PYTHON": tokenizers_1_environment, "BPE_TRANSFORMERS_4_PYTHON": transformers_4_environment}
 
 if __name__ == "__main__":
     python = project_environment("test", "lint")
-    if "BPE_TOKENIZERS_1_PYTHON" not in os.environ:
-        os.environ["BPE_TOKENIZERS_1_PYTHON"] = str(tokenizers_1_environment())
+    for variable, environment in ORACLES.items():
+        if variable not in os.environ:
+            os.environ[variable] = str(environment())
+    # Once, instead of once in each of pytest's workers.
     run(python, "-m", "compileall", "-q", "bpe_toolkit")
-    run(python, "-c", WARM_UP)
+    run(python, "-m", "kernel_compiler")
     run(python, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=8", "--dist=worksteal", *sys.argv[1:])

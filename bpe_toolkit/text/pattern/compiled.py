@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Uint32s, offsets, padded
+from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.text.pattern import windows
 from bpe_toolkit.text.pattern.alphabet import Alphabet
 from bpe_toolkit.text.pattern.automaton import Declined, determinize
@@ -101,7 +102,7 @@ class Pattern:
                 return texts[bounds.searchsorted(gaps[0], "right") - 1].decode()
         return None
 
-    @functools.cached_property
+    @cached_property
     def _backtracker(self) -> "Backtracker":
         from bpe_toolkit.text.pattern.backtracking import Backtracker  # imports regex
 
