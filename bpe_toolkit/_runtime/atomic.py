@@ -2,9 +2,7 @@
 
 import os
 import re
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -35,7 +33,8 @@ def check_writable(path: PathName) -> None:
         folder = next(parent for parent in target.parents if os.path.lexists(parent))
         if not folder.is_dir():
             raise OutputError(f"{path}: {folder} is not a folder; choose another output")
-        tempfile.TemporaryFile(dir=folder).close()
+        with _draft(folder):
+            pass
 
 
 @contextmanager
@@ -59,7 +58,7 @@ def atomic_files(*paths: PathName, tidy: bool = True) -> Iterator[list[BinaryIO]
                     folder.mkdir(exist_ok=True)
             files.append(undo.enter_context(_draft(target.parent)))
             if target.exists():
-                shutil.copymode(target, files[-1].name)
+                Path(files[-1].name).chmod(target.stat().st_mode)
         drafts = [Path(file.name) for file in files]
         yield files
         for file, target in zip(files, targets, strict=True):

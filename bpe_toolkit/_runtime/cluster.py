@@ -32,6 +32,8 @@ def connect(scheduler: str | None, executor: Any = None) -> Iterator[tuple["Clus
         except BrokenExecutor as error:
             raise BpeError(f"a worker of the executor died ({error}); check that it has enough memory") from error
         return
+    if scheduler is None and not hasattr(executor, "scheduler"):
+        raise OptionError(f"executor must be a concurrent.futures.Executor or a Dask client, not {executor!r}")
     with _dask_client(scheduler, executor) as client:
         cluster = DaskCluster(client)
         cluster.on_every_worker(os.getpid)  # a worker that cannot run our tasks is an error now

@@ -12,8 +12,6 @@ A group of options is a TypedDict whose every field is annotated with an `Option
 import os
 import reprlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cache
 from numbers import Integral, Real
 from types import NoneType, UnionType
@@ -28,8 +26,7 @@ _NOUNS = {bool: "True or False", int: "a whole number", float: "a number", str: 
 _PLURALS = {int: "whole numbers", float: "numbers", str: "strings"}
 
 
-@dataclass(frozen=True)
-class Option:
+class Option(NamedTuple):
     """What an option means, and what its type does not say of its values."""
 
     help: str
@@ -70,6 +67,8 @@ def checked(group: type[Group], given: Mapping[str, Any]) -> Group:
     known = declarations(cast(Any, group))
     for name in given:
         if name not in known:
+            from difflib import get_close_matches
+
             close = get_close_matches(str(name), known, 1, 0.7)
             hint = f"did you mean {close[0]!r}?" if close else f"the options are {', '.join(known)}"
             raise OptionError(f"there is no option {name!r}; {hint}")
@@ -141,7 +140,7 @@ def _describe(kind: Any) -> str:
         return f"one of {', '.join(map(str, arguments))}"
     if origin is Sequence:
         return f"a list of {_PLURALS.get(arguments[0], 'paths')}"
-    return _NOUNS.get(origin or kind) or f"a {(origin or kind).__name__}"
+    return _NOUNS.get(origin or kind) or f"an instance of {(origin or kind).__name__}"
 
 
 def _describe_range(option: Option) -> str:

@@ -3,7 +3,6 @@
 import threading
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
@@ -43,6 +42,10 @@ def starting_threads() -> Iterator[None]:
         yield
     except RuntimeError as error:
         raise BpeError(f"cannot start a thread ({error}); pass fewer --threads, or raise the limit on them") from error
+
+
+class _Cancelled(Exception):
+    """Ends a job whose result will never be asked for."""
 
 
 class _Task:
@@ -101,7 +104,7 @@ class Pool:
 
         def run(index: int, item: Item) -> Result:
             if failed and failed[0] < index:
-                raise CancelledError
+                raise _Cancelled
             self._count_jobs(1)
             try:
                 return job(item)
@@ -122,7 +125,7 @@ class Pool:
     def _submit(self, call: Callable[[], Any]) -> _Task:
         with self._lock:
             if self._closed:
-                raise CancelledError
+                raise _Cancelled
             self._waiting[task := _Task(call)] = None
             self._has_work.notify()
             self._has_result.notify_all()  # the caller of `run_jobs` may be waiting, and can help
@@ -139,7 +142,7 @@ class Pool:
         while True:
             with self._lock:
                 if self._closed:
-                    raise CancelledError
+                    raise _Cancelled
                 if first.call is None:
                     break
                 if (task := next((task for task in candidates if task in self._waiting), None)) is None:

@@ -4,7 +4,6 @@ import os
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Executor, Future
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -19,10 +18,10 @@ if TYPE_CHECKING:
 
 
 @runtime_checkable
-class DaskClient(Protocol):
-    """A `distributed.Client`."""
+class Executor(Protocol):
+    """A `concurrent.futures.Executor` or a Dask client."""
 
-    def get_executor(self) -> Any: ...
+    def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Any: ...
 
 
 class WorkOptions(TypedDict, total=False):
@@ -30,7 +29,7 @@ class WorkOptions(TypedDict, total=False):
 
     threads: Annotated[int | None, Option("Threads to use.  [default: one per core]", "N", least=1, most=MAX_THREADS)]
     scheduler: Annotated[str | None, Option("Share the work among this Dask scheduler's workers.", "ADDRESS")]
-    executor: Annotated[Executor | DaskClient | None, Option("Share the work on this; it is left running.", flag="")]
+    executor: Annotated[Executor | None, Option("Share the work on this; it is left running.", flag="")]
     progress: Annotated[bool, Option("Show progress on standard error.", default=False, flag="")]
 
 
@@ -53,7 +52,7 @@ class Workers:
         if self.executor is None:
             yield from ordered_map(function, items, self.threads)
             return
-        pending: deque[Future[bytes]] = deque()
+        pending: deque[Any] = deque()
         try:
             for item in items:
                 pending.append(self.executor.submit(partial(function, item)))

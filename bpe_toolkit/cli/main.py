@@ -10,7 +10,7 @@ from bpe_toolkit import __version__
 from bpe_toolkit.cli.terminal import library_messages, say
 from bpe_toolkit.errors import BpeError, OptionError
 
-# In the order of --help. NAME is `command` in cli/NAME.py, which imports the library only when it runs.
+# In the order of --help. NAME is `command` in cli/NAME.py, which is imported only if it is needed.
 COMMANDS: list[str] = [
     "train",
     "encode",
@@ -29,7 +29,12 @@ FAILURE, WRONG_CALL, INTERRUPTED = 1, 2, 130
 
 class _Commands(click.Group):
     def list_commands(self, context: click.Context) -> list[str]:
-        return list(self.commands)
+        return list(dict.fromkeys([*COMMANDS, *self.commands]))
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        if name in COMMANDS and name not in self.commands:
+            self.add_command(import_module(f"bpe_toolkit.cli.{name}").command, name)
+        return self.commands.get(name)
 
     def main(self, *arguments: Any, **options: Any) -> NoReturn:  # type: ignore[override]
         options["standalone_mode"] = False  # failures come to us
@@ -75,7 +80,3 @@ def cli() -> None:
 def _flush(_result: object) -> None:
     """Write what is still buffered while a full disk or a closed pipe can be reported."""
     sys.stdout.flush()
-
-
-for _name in COMMANDS:
-    cli.add_command(import_module(f"bpe_toolkit.cli.{_name}").command, _name)

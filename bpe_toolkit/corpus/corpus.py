@@ -14,7 +14,6 @@ from bpe_toolkit.corpus.files import FileReader
 from bpe_toolkit.corpus.listing import find_sources
 from bpe_toolkit.corpus.read_options import ReadOptions, RecordOptions, parse_size
 from bpe_toolkit.corpus.sources import Source
-from bpe_toolkit.corpus.spool import spooled_source, spooled_texts
 from bpe_toolkit.corpus.table import expand_globs
 from bpe_toolkit.corpus.texts import check_texts, text_chunks
 from bpe_toolkit.notices import Notices, notify
@@ -142,6 +141,8 @@ class Corpus:
     @contextmanager
     def spooled(self) -> Iterator[Self]:
         """The same corpus, readable any number of times: pipes and iterators are copied to temporary files."""
+        from bpe_toolkit.corpus.spool import spooled_source, spooled_texts
+
         with ExitStack() as stack:
             corpus = copy(self)
             corpus.sources = [

@@ -1,6 +1,5 @@
 """Which files of a folder are left out for their names: hidden ones, excluded ones, and a data set's notes."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -106,6 +105,8 @@ def _within(root: str, lines: Iterable[str]) -> Iterator[str]:
 
 
 def _listed_files(state: Source) -> list[str] | None:
+    import json
+
     try:
         return [str(file["filename"]) for file in json.loads(peek(state, None))["_data_files"]]
     except (ValueError, LookupError, TypeError):  # another program's state.json

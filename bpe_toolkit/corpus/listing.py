@@ -1,6 +1,5 @@
 """Inputs as a list of files: paths, folders, globs, URLs and standard input."""
 
-import glob
 import os
 import stat
 import sys
@@ -8,12 +7,10 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from bpe_toolkit._runtime.options import PathName
-from bpe_toolkit.corpus.folder_filter import FolderFilter, globs
 from bpe_toolkit.corpus.outputs import refuse_replacing
 from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.corpus.sources import Source, unreadable
-from bpe_toolkit.corpus.urls import is_url, list_url
-from bpe_toolkit.corpus.walk import walk
+from bpe_toolkit.corpus.urls import has_wildcards, is_url
 from bpe_toolkit.errors import CorpusError, OptionError
 from bpe_toolkit.notices import Notices, notify
 
@@ -37,6 +34,8 @@ def find_sources(
             refuse_replacing(existing, [given] if existing else [])
             sources += _local(os.fspath(given), options, notices, written)
     if options["exclude"] and (named := [source.path for source in sources if not source.found]):
+        from bpe_toolkit.corpus.folder_filter import globs
+
         is_excluded = globs(".", options["exclude"])
         if example := next((path for path in named if is_excluded(os.path.normpath(path))), None):
             notify(f"{example} is read although --exclude matches it, since it is named as an input.")
@@ -51,18 +50,23 @@ def _local(path: str, options: ReadOptions, notices: Notices, written: set[str])
     try:
         status = os.stat(path)  # noqa: PTH116 (Path would take "" for ".")
         if stat.S_ISDIR(status.st_mode):
+            from bpe_toolkit.corpus.walk import walk
+
             return walk(path, options, notices, written)
         if not os.access(path, os.R_OK):
             raise PermissionError("Permission denied")
         return [Source.of_file(path, os.path.abspath(path), status, found=False)]  # noqa: PTH100
     except FileNotFoundError as error:
-        problem = "no file matches this glob" if glob.escape(path) != path else "no such file or folder"
+        problem = "no file matches this glob" if has_wildcards(path) else "no such file or folder"
         raise CorpusError(f"{error.filename}: {problem}; check the path") from None
     except OSError as error:
         raise unreadable(error.filename or path, error) from None
 
 
 def _remote(url: str, options: ReadOptions, notices: Notices) -> list[Source]:
+    from bpe_toolkit.corpus.folder_filter import FolderFilter
+    from bpe_toolkit.corpus.remote import list_url
+
     listed = list_url(url)
     sources = [Source(it.name, it.size, it.within is not None, location=it.file, date=it.version) for it in listed]
     if listed[0].within is None:

@@ -8,12 +8,14 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from itertools import chain
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.corpus.archives import SUFFIXES, compression_of, decompressed
-from bpe_toolkit.corpus.urls import RemoteFile
 from bpe_toolkit.errors import CorpusError
+
+if TYPE_CHECKING:
+    from bpe_toolkit.corpus.remote import RemoteFile
 
 HEAD_SIZE = 1 << 20  # a file's kind is judged from this much of it
 BOM = codecs.BOM_UTF8
@@ -29,7 +31,7 @@ class Source(NamedTuple):
     found: bool = False  # in a folder, so that it may be anything
     spool: str | None = None  # a copy of its bytes, decompressed and in UTF-8
     span: tuple[int, int] | None = None  # only the documents that start in this range of its bytes
-    location: str | RemoteFile = ""  # a local path is absolute, since a worker may have another working folder
+    location: "str | RemoteFile" = ""  # a local path is absolute, since a worker may have another working folder
     date: int | str = ""  # changes when the file does: nanoseconds, or a server's version tag; empty if unknown
     inode: tuple[bytes, int] | None = None
 
@@ -67,13 +69,13 @@ class Source(NamedTuple):
     @property
     def seekable(self) -> bool:
         """Whether `open` can be used. If not, `spooled_source` makes a copy that can."""
-        return self.local_path is not None or (isinstance(self.location, RemoteFile) and self.location.seekable)
+        return self.local_path is not None or (not isinstance(self.location, str) and self.location.seekable)
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The stored bytes, to read at any place. All who open a source see the same file, or get an error."""
         if self.local_path is None:
-            assert isinstance(self.location, RemoteFile)
+            assert not isinstance(self.location, str)
             with self.location.open(self.name, self.size, streamed=False) as file:
                 yield file
             return
@@ -144,7 +146,7 @@ def _local_bytes(source: Source) -> Generator[bytes, None, None]:
 
 
 def _remote_bytes(source: Source) -> Generator[bytes, None, None]:
-    assert isinstance(source.location, RemoteFile)
+    assert not isinstance(source.location, str)
     received, parts, gathered = 0, [], 0
     with source.location.open(source.name, source.size, streamed=True) as file:
         while part := file.read(HEAD_SIZE - gathered):  # a read gives only what has arrived

@@ -1,6 +1,5 @@
 """Inputs as a table of corpora, each with its own options: from paths, from dicts, or from a TOML file."""
 
-import glob
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -9,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 from bpe_toolkit._runtime.options import Option, PathName, checked, chosen, only
 from bpe_toolkit.corpus.read_options import ReadOptions
-from bpe_toolkit.corpus.urls import is_url, public_name
+from bpe_toolkit.corpus.urls import has_wildcards, is_url, public_name
 from bpe_toolkit.errors import FormatError, OptionError
 
 MIN_WEIGHT, MAX_WEIGHT = 0.001, 1_000_000
@@ -102,12 +101,17 @@ def expand_globs(paths: Iterable[PathName]) -> list[PathName]:
     expanded: list[PathName] = []
     for path in paths:
         name = os.fspath(path) if isinstance(path, str | os.PathLike) else ""
-        is_glob = glob.escape(name) != name and not is_url(path) and not os.path.lexists(name)
-        matches = glob.glob(name, recursive=True) if is_glob else []  # noqa: PTH207 (Path.glob takes hidden files)
-        if "**" in name:  # it matches a folder and also all that is in it
-            matches = list(filter(os.path.isfile, matches))
+        is_glob = has_wildcards(name) and not is_url(path) and not os.path.lexists(name)
+        matches = _matches(name) if is_glob else []
         expanded += sorted(matches, key=lambda match: Path(match).parts) or [path]
     return expanded
+
+
+def _matches(pattern: str) -> list[str]:
+    import glob
+
+    matches = glob.glob(pattern, recursive=True)  # noqa: PTH207 (Path.glob takes hidden files)
+    return list(filter(os.path.isfile, matches)) if "**" in pattern else matches  # ** takes a folder and its files too
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -1,24 +1,16 @@
-"""Files at URLs, through fsspec. The credentials in a URL never reach a message or a saved file."""
+"""Telling URLs and globs from paths. The credentials in a URL never reach a message or a saved file."""
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import IO, Any, NamedTuple
 from urllib.parse import unquote
 
 from bpe_toolkit._runtime.options import PathName
-from bpe_toolkit.errors import BpeError, CorpusError, import_extra
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+(?:://|::)")
-_HTTP = re.compile(r"https?://", re.IGNORECASE)
+HTTP = re.compile(r"https?://", re.IGNORECASE)
 # In hf://, an @ names a revision. A password may hold characters that should have been escaped.
 _USER = re.compile(r"(?<=://)(?<!hf://)(?:[^/\s:@]*:(?!\d+[/?]|:)\S*?|[^/\s?]*)@(?![^/\s]*@)")
 _QUERY = re.compile(r"(?<=\S)\?[^\s'\"]*=[^\s'\"]*")
-_BLOCK_SIZE = 1 << 23  # bytes to ask for at once
-_SILENCE_SECONDS = 120
-_VERSION_KEYS = ("ETag", "etag", "blob_id", "LastModified", "Last-Modified", "mtime", "updated", "last_modified")
 
 
 def is_url(path: PathName) -> bool:
@@ -34,113 +26,17 @@ def public_name(path: PathName) -> str:
     name = os.fspath(path)
     if not is_url(path):
         return name
-    return _USER.sub("", name).partition("?")[0] if _HTTP.match(name) else _QUERY.sub("", _USER.sub("", name))
+    return _USER.sub("", name).partition("?")[0] if HTTP.match(name) else _QUERY.sub("", _USER.sub("", name))
 
 
-@dataclass(frozen=True)
-class RemoteFile:
-    """One file of the file system that a URL leads to. It pickles, so that a worker can open it."""
-
-    url: str = field(repr=False)  # as it was given: perhaps a glob or a folder
-    path: str = field(repr=False)  # as that file system names the file
-    seekable: bool
-
-    @contextmanager
-    def open(self, name: str, size: int | None, streamed: bool) -> Iterator[IO[bytes]]:
-        """A `streamed` file is read once, from its start, which any web server allows."""
-        with reporting(self.url, name):
-            settings: dict[str, Any] = {"block_size": _BLOCK_SIZE}
-            if _HTTP.match(self.url):
-                settings = {"block_size": 0} if streamed else settings | {"size": size}
-            file = _file_system(self.url)[0].open(self.path, "rb", **settings)
-        with file:
-            yield _Reporting(file, self.url, name)  # type: ignore[misc]
+def without_credentials(text: str, url: str) -> str:
+    """A message that may quote this URL, or parts of it, without its credentials."""
+    text = _QUERY.sub("", _USER.sub("", text))
+    for credentials in (*_USER.findall(url), url.partition("?")[2]):
+        for part in (part for part in (credentials, *re.split(r"[:@&]", credentials)) if len(part) > 3):
+            text = text.replace(part, "...").replace(unquote(part), "...")
+    return text
 
 
-class Listed(NamedTuple):
-    """A file that a URL stands for."""
-
-    name: str  # without credentials
-    file: RemoteFile
-    size: int | None
-    version: str  # changes with the content, if the server tells
-    within: str | None  # its path in the folder that the URL names, if it names one
-
-
-def list_url(url: str) -> list[Listed]:
-    """The file at a URL, the files below it if it is a folder, or those that it matches if it is a glob."""
-    name, is_http = public_name(url), bool(_HTTP.match(url))
-    with reporting(url, name):
-        system, path = _file_system(url)
-        if re.search(r"\*" if is_http else r"[*?[]", name):
-            found = [it for it in sorted(system.glob(path)) if not it.endswith("/")]
-            details = {it: system.info(it) for it in found} if is_http else system.glob(path, detail=True)
-            root = None
-        elif (info := system.info(path))["type"] == "directory":
-            details, root = system.find(path, detail=True), path.rstrip("/") + "/"
-        elif is_http and name.endswith("/"):
-            raise CorpusError(f"{name}: a web folder cannot be listed for certain; name its files, or give a glob")
-        else:
-            return [_listed(name, url, path, info, None)]
-    files = sorted((it for it in details if details[it]["type"] == "file"), key=lambda it: it.split("/"))
-    if not files:
-        raise CorpusError(f"{name}: no file is there; check the URL")
-    return [
-        _listed(public_name(system.unstrip_protocol(it)), url, it, details[it], root and it.removeprefix(root))
-        for it in files
-    ]
-
-
-@contextmanager
-def reporting(url: str, name: str) -> Iterator[None]:
-    """Turn the errors of any file system into ours, without the credentials that they quote."""
-    try:
-        yield
-    except (BpeError, MemoryError):
-        raise
-    except Exception as error:  # the clients of the many protocols share no other root
-        cause = error.__cause__ if isinstance(error, FileNotFoundError) and error.__cause__ else error
-        text = _QUERY.sub("", _USER.sub("", " ".join(f"{type(cause).__name__}: {cause}".split())))
-        for secret in (part for match in (*_USER.findall(url), url.partition("?")[2]) for part in _secrets(match)):
-            text = text.replace(secret, "...")
-        remedy = "install what it asks for" if isinstance(error, ImportError) else "check the URL and the connection"
-        raise CorpusError(f"{name}: cannot be read ({text[:300]}); {remedy}") from None
-
-
-def _secrets(credentials: str) -> list[str]:
-    parts = [credentials, *re.split(r"[:@&]", credentials)]
-    return [form for part in parts if len(part) > 3 for form in (part, unquote(part))]
-
-
-def _file_system(url: str) -> tuple[Any, str]:
-    settings: dict[str, Any] = {"use_listings_cache": False}
-    if _HTTP.match(url):
-        # By default, aiohttp gives up on any download after five minutes.
-        timeout = import_extra("aiohttp", "remote").ClientTimeout(None, _SILENCE_SECONDS, _SILENCE_SECONDS)
-        settings["client_kwargs"] = {"timeout": timeout, "trust_env": True, "headers": {"Accept-Encoding": "identity"}}
-    return import_extra("fsspec", "remote").core.url_to_fs(url, **settings)
-
-
-def _listed(name: str, url: str, path: str, info: dict[str, Any], within: str | None) -> Listed:
-    seekable = not _HTTP.match(url)  # a web server may ignore a request for a range
-    version = next((str(info[key]) for key in _VERSION_KEYS if info.get(key)), "")
-    return Listed(name, RemoteFile(url, path, seekable), info.get("size"), version, within)
-
-
-class _Reporting:
-    """A remote file whose failures to read are our own errors, even if a library does the reading."""
-
-    def __init__(self, file: IO[bytes], url: str, name: str) -> None:
-        self._file, self._url, self._name = file, url, name
-
-    def read(self, size: int = -1) -> bytes:
-        with reporting(self._url, self._name):
-            return self._file.read(size)
-
-    def readinto(self, buffer: Any) -> int:
-        data = self.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
-
-    def __getattr__(self, attribute: str) -> Any:
-        return getattr(self._file, attribute)
+def has_wildcards(path: str) -> bool:
+    return any(character in path for character in "*?[")

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from bpe_toolkit import __version__
 from bpe_toolkit._runtime.escaping import printable
 from bpe_toolkit._runtime.options import checked
-from bpe_toolkit.cli.main import cli
+from bpe_toolkit.cli.main import COMMANDS, cli
 from bpe_toolkit.cli.options import declared
 from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.errors import CorpusError, OptionError
@@ -74,9 +74,9 @@ def test_help_imports_no_heavy_library():
     assert not imported & {"numpy", "numba", "regex", "tqdm", "xopen", "orjson", "pyarrow"}
 
 
-@pytest.mark.parametrize("name", cli.commands)
+@pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_explains_itself_and_its_options(bpe, name):
-    command = cli.commands[name]
+    command = cli.get_command(None, name)
     assert bpe(name, "--help").stdout.startswith(f"Usage: bpe {name} ")
     assert command.help
     assert [option.name for option in command.params if isinstance(option, click.Option) and not option.help] == []
