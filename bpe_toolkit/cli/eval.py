@@ -14,22 +14,22 @@ class _SeveralAfterOn(click.Command):
     """Reads `--on a b` as `--on a --on b`, since an option of click's takes a fixed number of values."""
 
     def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
-        spelt_out: list[str] = []
+        expanded: list[str] = []
         listing = False
         for argument in arguments:
             if argument.startswith("-") and argument != "-":
-                if spelt_out[-1:] == ["--on"]:
+                if expanded[-1:] == ["--on"]:
                     context.fail("Option '--on' requires an argument.")
                 listing = argument.partition("=")[0] == "--on"
-            elif listing and spelt_out[-1] != "--on":
-                spelt_out.append("--on")
-            spelt_out.append(argument)
-        return super().parse_args(context, spelt_out)
+            elif listing and expanded[-1] != "--on":
+                expanded.append("--on")
+            expanded.append(argument)
+        return super().parse_args(context, expanded)
 
 
 @click.command("eval", _SeveralAfterOn, short_help="Compare tokenizers on held-out corpora.")
 @click.argument("tokenizers", metavar="TOKENIZER...", nargs=-1, required=True)
-@click.option("--on", required=True, multiple=True, metavar="INPUT...", help="The corpora; each is measured apart.")
+@click.option("--on", multiple=True, metavar="INPUT...", help="The corpora; each is measured apart.")
 @declared(EvaluateOptions)
 @json_option
 def command(tokenizers: tuple[str, ...], on: tuple[str, ...], as_json: bool, **options: Any) -> None:
@@ -37,6 +37,8 @@ def command(tokenizers: tuple[str, ...], on: tuple[str, ...], as_json: bool, **o
 
     docs/experiments.md defines each metric.
     """
+    if not on and options["corpora"] is None:
+        raise click.UsageError("Missing option '--on'.")
     from bpe_toolkit.experiments.evaluation import evaluate
 
     print_results(evaluate(tokenizers, on, progress=True, **options), as_json)

@@ -1,28 +1,65 @@
 """The rows of eval and run, as tables for a terminal."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from bpe_toolkit._runtime.escaping import printable
 from bpe_toolkit.cli.terminal import cell_width, print_json
 
+if TYPE_CHECKING:
+    from bpe_toolkit.experiments.tables import Overview, Table
+
 
 def print_results(rows: list[dict[str, Any]], as_json: bool) -> None:
-    from bpe_toolkit.experiments.metrics import tables
+    from bpe_toolkit.experiments.tables import overview, tables
 
     if as_json:
         print_json(rows)
         return
-    for index, table in enumerate(tables(rows)):
-        click.echo("\n" * bool(index) + f"{click.style(printable(table.corpus), bold=True)}: {table.summary}")
-        headings = ["Tokenizer", *(column.heading for column in table.columns)]
-        lines = [[heading.rpartition(" ")[part] for heading in headings] for part in (0, 2)]
-        lines += [
-            [printable(row["tokenizer"]), *(column.show(row) for column in table.columns)]
-            for row in table.rows + table.baselines
-        ]
-        widths = [max(map(cell_width, cells)) for cells in zip(*lines, strict=True)]
-        for number, (name, *cells) in enumerate(lines):
-            line = "  ".join([name + " " * (widths[0] - cell_width(name)), *map(str.rjust, cells, widths[1:])])
-            click.secho(line.rstrip(), dim=number < 2)
+    summary = overview(rows)
+    paragraphs = [_overview(summary)] if summary else []
+    paragraphs += map(_table, tables(rows))
+    paragraphs += [_token_list(row) for row in rows if "unused" in row]
+    click.echo("\n\n".join("\n".join(lines) for lines in paragraphs))
+
+
+def _overview(overview: "Overview") -> list[str]:
+    from bpe_toolkit.experiments.tables import LOSSY_NOTE
+
+    lines = [["Tokenizer", *(f"{printable(heading)} " for heading in overview.headings)]]
+    for name, costs in overview.costs.items():
+        cells = [click.style(str(cost), bold=cost.is_best) + ("*" if cost.is_lossy else " ") for cost in costs]
+        lines.append([printable(name), *cells])
+    title = click.style(f"Tokens relative to {printable(overview.reference)}", bold=True) + ": lower is better"
+    return [title, *_aligned(lines, 1), *([f"* {LOSSY_NOTE}"] if overview.has_losses else [])]
+
+
+def _table(table: "Table") -> list[str]:
+    columns = [column for column in table.columns if column.in_terminal]
+    headings = [heading.rpartition(" ") for heading in ["Tokenizer", *(column.heading for column in columns)]]
+    lines = [[above for above, _, _ in headings], [below for _, _, below in headings]]
+    for row in table.rows + table.baselines:
+        lines.append([printable(row["tokenizer"]), *(column.show(row) for column in columns)])
+    return [f"{click.style(printable(table.corpus), bold=True)}: {table.summary}", *_aligned(lines, 2)]
+
+
+def _token_list(row: dict[str, Any]) -> list[str]:
+    title = click.style(printable(f"{row['tokenizer']} on {row['corpus']}"), bold=True)
+    return [
+        f"{title}: {len(row['unused']):,} unused and {len(row['rare']):,} rare tokens",
+        click.style(f"{'Id':>7}  Count  Text", dim=True),
+        *(f'{it["id"]:7}  {it["count"]:5}  "{printable(it["text"])}"' for it in row["unused"] + row["rare"]),
+    ]
+
+
+def _aligned(lines: list[list[str]], heading_lines: int) -> list[str]:
+    """The first cell of each line to the left, and the others to the right."""
+    sizes = [[cell_width(click.unstyle(cell)) for cell in cells] for cells in lines]
+    widths = list(map(max, zip(*sizes, strict=True)))
+    aligned = []
+    for number, (name, *cells) in enumerate(lines):
+        after_name, *before_cells = (" " * (width - size) for width, size in zip(widths, sizes[number], strict=True))
+        line = "  ".join([name + after_name, *map(str.__add__, before_cells, cells)]).rstrip()
+        aligned.append(click.style(line, dim=True) if number < heading_lines else line)
+    return aligned

@@ -1,21 +1,33 @@
 """Measuring a tokenizer on corpora, on threads or on any executor."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Int64s
 from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.mapping import map_blocks
-from bpe_toolkit.corpus.nucleotides import sequence_kind
+from bpe_toolkit.corpus.nucleotides import vocabulary_kind
 from bpe_toolkit.encoding.reachability import unreachable_tokens
 from bpe_toolkit.errors import CorpusError
-from bpe_toolkit.experiments.block_stats import BlockEvaluator, CorpusStats
-from bpe_toolkit.experiments.kmers import Kmers, is_for_dna, matching_k
-from bpe_toolkit.experiments.metrics import Row, ratio, usage
+from bpe_toolkit.experiments.block_stats import BlockEvaluator, CorpusStats, MeasuredTokenizer
+from bpe_toolkit.experiments.kmers import KmerCounter, matching_k
+from bpe_toolkit.experiments.metrics import RARE_BELOW, Row, length_statistics, ratio, usage
 from bpe_toolkit.experiments.plot_data import PlotData, plot_data
+from bpe_toolkit.experiments.sequences import letters_of
 from bpe_toolkit.notices import Notices
+
+
+class EvaluationSet(NamedTuple):
+    """A corpus to measure on."""
+
+    name: str
+    corpus: Corpus
+    kind: str | None = None  # "dna" or "protein"; None for text
 
 
 class Result(NamedTuple):
@@ -30,58 +42,75 @@ class Evaluator:
     """Evaluates tokenizers on corpora, reusing its workers and earlier k-mer counts."""
 
     workers: Workers
-    kmer: int | None
-    plot_data: bool
-    _baselines: dict[tuple[str, bool, int], Row] = field(default_factory=dict)
+    kmer: int | None = None
+    with_plots: bool = False
+    list_tokens: bool = False
+    _baselines: dict[tuple[EvaluationSet, int], Row] = field(default_factory=dict)
 
-    def has_baseline(self, tokenizer: Tokenizer, corpus: Corpus) -> bool:
-        return self.kmer is not None or is_for_dna(tokenizer._model) or _holds_dna(corpus)
-
-    def measure(self, tokenizer: Tokenizer, corpora: Mapping[str, Corpus]) -> Iterator[Result]:
+    def measure(self, tokenizer: Tokenizer, eval_sets: Iterable[EvaluationSet]) -> Iterator[Result]:
         """A result for each corpus. The rows lack only the tokenizer's name."""
-        measure = BlockEvaluator(tokenizer, 1 if self.workers.executor else self.workers.threads)
-        unreachable = len(unreachable_tokens(tokenizer._model))
-        for name, given in corpora.items():
-            corpus = given.for_vocabulary("ACGT-." if _holds_dna(given) else tokenizer._model.vocab)
-            totals = self._totals(measure, name, corpus)
-            tokens = int(totals.counts.sum())
+        model, measured = tokenizer._model, MeasuredTokenizer(tokenizer)
+        unreachable = len(unreachable_tokens(model))
+        for eval_set in eval_sets:
+            stats = self._corpus_stats(measured, eval_set)
+            tokens, own_counts = int(stats.counts.sum()), stats.counts[: model.id_limit]
             row = {
-                "corpus": name,
+                "corpus": eval_set.name,
                 "vocab_size": tokenizer.vocab_size,
-                "documents": totals.documents,
-                "bytes": totals.size,
-                "words": totals.words,
+                "documents": stats.documents,
+                "bytes": stats.size,
+                "characters": stats.characters,
+                "words": stats.words,
                 "tokens": tokens,
-                "bytes_per_token": ratio(totals.size, tokens),
-                "tokens_per_word": ratio(tokens, totals.words),
-                **usage(totals.counts[: tokenizer._model.id_limit], tokenizer.vocab_size),
+                "bytes_per_token": ratio(stats.size, tokens),
+                "characters_per_token": ratio(stats.characters, tokens),
+                "tokens_per_word": ratio(tokens, stats.words),
+                **length_statistics(measured.lengths, stats.counts),
+                **usage(own_counts, tokenizer.vocab_size),
                 "unreachable_tokens": unreachable,
-                "unknown_rate": ratio(totals.unknown, tokens),
-                "round_trip_rate": totals.round_trips.intact / totals.documents,
+                "unknown_rate": ratio(stats.unknown, tokens),
+                "round_trip_rate": stats.round_trips.rate,
             }
-            kmers = Kmers(self.kmer or matching_k(tokenizer.vocab_size))
-            if self.has_baseline(tokenizer, corpus) and (baseline := self._baseline(kmers, name, corpus)):
-                row |= {"bases_per_token": row["bytes_per_token"]} | baseline
-            yield Result(row, plot_data(measure, totals) if self.plot_data else {})
+            if eval_set.kind:
+                row |= {"sequence": eval_set.kind, "bases_per_token": row["bytes_per_token"]}
+                row |= {"gap_share": stats.gaps / (stats.gaps + stats.size)} if eval_set.kind == "dna" else {}
+                row |= self._baseline(eval_set, eval_set.kind, tokenizer.vocab_size)
+            if self.list_tokens:
+                row |= _unused_and_rare(tokenizer, own_counts)
+            yield Result(row, plot_data(measured, stats) if self.with_plots else {})
 
-    def _totals(self, measure: BlockEvaluator, name: str, corpus: Corpus) -> CorpusStats:
-        totals, notices = CorpusStats.of(measure), Notices()
-        for stats in map_blocks(
-            measure, corpus, measure.encoder.splitter.find_cut, self.workers, "Evaluating", notices
-        ):
-            totals.add(stats)
+    def _corpus_stats(self, measured: MeasuredTokenizer, eval_set: EvaluationSet) -> CorpusStats:
+        name, corpus, kind = eval_set
+        vocab = measured.model.vocab
+        # So that all tokenizers get the same text, one for any text reads sequences as one for sequences does.
+        corpus = corpus.for_vocabulary(letters_of(kind) if kind and not vocabulary_kind(vocab) else vocab)
+        work = BlockEvaluator(measured, kind == "dna", 1 if self.workers.executor else self.workers.threads)
+        total, notices = CorpusStats.of(measured), Notices()
+        for stats in map_blocks(work, corpus, measured.encoder.splitter.find_cut, self.workers, "Evaluating", notices):
+            total.add(stats)
         notes = corpus.finish(notices)
-        if not totals.size:
-            reasons = "".join(f" ({note})" for note in notes)
+        if not total.size:
+            reasons = " (it is all N)" if total.gaps else "".join(f" ({note})" for note in notes)
             raise CorpusError(f"{name}: there is no text to evaluate on{reasons}; check the input and its options")
-        return totals
+        return total
 
-    def _baseline(self, kmers: Kmers, name: str, corpus: Corpus) -> Row:
-        if (key := (name, corpus.reader.sequences, kmers.k)) not in self._baselines:
-            counts = map_blocks(kmers, corpus, kmers.find_cut, self.workers, "Counting k-mers", Notices())
-            self._baselines[key] = kmers.figures(counts)
-        return self._baselines[key]
+    def _baseline(self, eval_set: EvaluationSet, kind: str, vocab_size: int) -> Row:
+        k = self.kmer or matching_k(kind, vocab_size)
+        if (eval_set, k) not in self._baselines:
+            counter, corpus = KmerCounter(kind, k), eval_set.corpus.for_vocabulary(letters_of(kind))
+            counts = map_blocks(counter, corpus, counter.find_cut, self.workers, "Counting k-mers", Notices())
+            self._baselines[eval_set, k] = counter.figures(counts)
+        return self._baselines[eval_set, k]
 
 
-def _holds_dna(corpus: Corpus) -> bool:
-    return sequence_kind([(source, corpus.options) for source in corpus.sources]) == "dna"
+def _unused_and_rare(tokenizer: Tokenizer, counts: Int64s) -> Row:
+    """The tokens that never occur, and those that seldom do, the rarest first."""
+    ids = np.array(sorted(tokenizer._model.tokens))
+    ids = ids[counts[ids] < RARE_BELOW]
+    token_bytes = tokenizer._compiled.decoder.token_bytes
+    listed: Row = {"unused": [], "rare": []}
+    for token_id in ids[counts[ids].argsort(kind="stable")].tolist():
+        count, text = int(counts[token_id]), token_bytes(token_id).decode(errors="backslashreplace")
+        token = {"id": token_id, "token": tokenizer.id_to_token(token_id), "text": text, "count": count}
+        listed["rare" if count else "unused"].append(token)
+    return listed

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,21 +34,28 @@ class Split(NamedTuple):
 
 @contextmanager
 def split_corpora(
-    corpora: Mapping[str, Corpus], shares: Mapping[str, float], seed: int, threads: int
+    corpora: Mapping[str, Corpus], held_out: Mapping[str, Any], seed: int, threads: int
 ) -> Iterator[Split]:
-    """A corpus whose share is 0 or 1 is used as it stands. What is held out of the others is in temporary files."""
+    """Split each corpus by its `held_out`: a share, or the names of records.
+
+    A corpus whose share is 0 or 1 is used as it stands. What another share holds out is in a temporary file.
+    """
     split, hashes = Split({}, {}), _Hashes()
     with ExitStack() as stack:
         for name, corpus in corpora.items():
-            if shares[name] in (0, 1):
-                (split.held_out if shares[name] else split.training)[name] = corpus
-                continue
-            passages = Passages.of(corpus, seed)
-            texts = _held_out(
-                corpus, passages, _buckets(name, corpus, passages, shares[name], threads), hashes, threads
-            )
-            split.held_out[name] = stack.enter_context(Corpus.of_texts(texts).spooled())
-            split.training[name] = corpus.derived(partial(_training_chunks, corpus, passages, hashes))
+            if not (amount := held_out[name]):
+                split.training[name] = corpus
+            elif amount == 1:
+                split.held_out[name] = corpus
+            elif isinstance(amount, list):
+                split.training[name] = corpus.with_options(skip_records=[*corpus.options["skip_records"], *amount])
+                split.held_out[name] = corpus.with_options(records=amount)
+            else:
+                passages = Passages.of(corpus, seed)
+                buckets = _buckets(name, corpus, passages, amount, threads)
+                texts = _held_out(corpus, passages, buckets, hashes, threads)
+                split.held_out[name] = stack.enter_context(Corpus.of_texts(texts).spooled())
+                split.training[name] = corpus.derived(partial(_training_chunks, corpus, passages, hashes))
         yield split
 
 

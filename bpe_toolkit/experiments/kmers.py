@@ -1,79 +1,101 @@
-"""The baseline for DNA: tokens of k bases each, without overlap."""
+"""The baseline for DNA and proteins: tokens of k letters each, without overlap."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s
 from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.errors import OptionError
 from bpe_toolkit.experiments.evaluate_options import LONGEST_KMER
 from bpe_toolkit.experiments.metrics import Row, ratio, usage
-from bpe_toolkit.model import Model
+from bpe_toolkit.experiments.sequences import letters_of
 from bpe_toolkit.presets import PRESETS
 
-LETTERS = PRESETS["dna"].residues + PRESETS["dna"].loners
-
-_NO_BASE = 4
-_CODES = np.full(256, _NO_BASE, np.uint8)
-_CODES[list(b"ACGTUacgtu")] = [0, 1, 2, 3, 3] * 2
-_UNKNOWN, _FIRST_KMER = len(LETTERS), len(LETTERS) + 1
-_LONERS = np.full(256, _UNKNOWN, np.uint8)
-_LONERS[list((LETTERS + LETTERS.lower()).encode())] = [*range(len(LETTERS))] * 2
-_OUTSIDE_RUN = re.compile(rb"[^ACGTUacgtu\x80-\xff]")
+_RESIDUES = {"dna": "ACGT", "protein": PRESETS["protein"].residues}
+_LONGEST = {"dna": LONGEST_KMER, "protein": 4}  # the table of counts has at most a million entries
+_NO_RESIDUE = 255
 
 
-def is_for_dna(model: Model) -> bool:
-    """Whether it has merges, and only of bases."""
-    return len(model.merges) > 0 and all(not model.tokens[made].strip("ACGTUNacgtun") for made in model.merges[:, 2])
-
-
-def matching_k(vocab_size: int) -> int:
-    """The longest k-mers that a vocabulary of this size has room for: 6 for 4,096."""
-    return min(max((vocab_size.bit_length() - 1) // 2, 1), LONGEST_KMER)
-
-
-@dataclass(frozen=True)
-class Kmers:
-    """What is left of a run of bases is a token per letter, as is the rest: with k = 3, ACGTANN is ACG T A N N."""
+class _Tables(NamedTuple):
+    """A k-mer's id is `first_kmer` plus the number that its residues write as digits in this base."""
 
     k: int
+    base: int
+    first_kmer: int
+    digits: Bytes  # by byte
+    letter_ids: Bytes  # by byte: its id when it stands alone
 
-    @staticmethod
-    def find_cut(window: bytes) -> int | None:
-        return match.start() if (match := _OUTSIDE_RUN.search(window, 1)) else None
+
+def check_kmer(kind: str, k: int) -> None:
+    if k > _LONGEST[kind]:
+        raise OptionError(f"kmer must be at most {_LONGEST[kind]} for {kind} sequences, not {k}")
+
+
+def matching_k(kind: str, vocab_size: int) -> int:
+    """The longest k-mers that a vocabulary of this size has room for.
+
+    >>> matching_k("dna", 4096), matching_k("protein", 4096)
+    (6, 2)
+    """
+    return max((k for k in range(1, _LONGEST[kind] + 1) if len(_RESIDUES[kind]) ** k <= vocab_size), default=1)
+
+
+class KmerCounter:
+    """Counts the k-mers of a block. What is left of a run is a token per letter: with k = 3, ACGTAR is ACG T A R."""
+
+    def __init__(self, kind: str, k: int) -> None:
+        residues, letters = _RESIDUES[kind], letters_of(kind)
+        digits = _by_byte(residues, _NO_RESIDUE)
+        self._gap_ids = []
+        if kind == "dna":
+            digits[list(b"Uu")] = digits[ord("T")]
+            self._gap_ids = [letters.index("N")]
+        self._tables = _Tables(k, len(residues), len(letters) + 1, digits, _by_byte(letters, len(letters)))
+        self._vocab_size = self._tables.first_kmer + len(residues) ** k
+        self._outside_run = re.compile(rb"[^%b\x80-\xff]" % bytes(np.flatnonzero(digits != _NO_RESIDUE).tolist()))
+
+    def find_cut(self, window: bytes) -> int | None:
+        return match.start() if (match := self._outside_run.search(window, 1)) else None
 
     def __call__(self, block: Block) -> Int64s:
-        """The counts of the lone letters, of all other bytes together, and of the k-mers."""
-        counts = np.zeros(_FIRST_KMER + 4**self.k, np.int64)
-        _count(block.data, block.starts, self.k, _CODES, _LONERS, counts[:_FIRST_KMER], counts[_FIRST_KMER:])
+        """By id: the lone letters, all other bytes together, and the k-mers. Gaps are not counted."""
+        counts = np.zeros(self._vocab_size, np.int64)
+        _count(self._tables, block.data, block.starts, counts)
+        counts[self._gap_ids] = 0
         return counts
 
-    def figures(self, results: Iterable[Int64s]) -> Row:
-        """Nothing, if the text is mostly not DNA."""
-        counts = sum(results, np.zeros(_FIRST_KMER + 4**self.k, np.int64))
-        tokens, whole = int(counts.sum()), int(counts[_FIRST_KMER:].sum())
-        size = tokens + (self.k - 1) * whole
-        if 2 * counts[_UNKNOWN] > size:
-            return {}
+    def figures(self, counts_by_block: Iterable[Int64s]) -> Row:
+        """The baseline's part of a row."""
+        k, counts = self._tables.k, sum(counts_by_block, np.zeros(self._vocab_size, np.int64))
+        tokens, kmers = int(counts.sum()), int(counts[self._tables.first_kmer :].sum())
         figures: Row = {"vocab_size": len(counts), "tokens": tokens}
-        figures |= {"bases_per_token": ratio(size, tokens)} | usage(counts, len(counts))
-        return {"kmer": self.k} | {f"kmer_{key}": value for key, value in figures.items()}
+        figures |= {"bases_per_token": ratio(tokens + (k - 1) * kmers, tokens)} | usage(counts, len(counts))
+        return {"kmer": k} | {f"kmer_{key}": value for key, value in figures.items()}
+
+
+def _by_byte(letters: str, otherwise: int) -> Bytes:
+    """For each byte, its index among the letters, in either case."""
+    table = np.full(256, otherwise, np.uint8)
+    for case in letters, letters.lower():
+        table[list(case.encode())] = range(len(letters))
+    return table
 
 
 @kernel
-def _count(data: Bytes, starts: Int64s, k: int, codes: Bytes, loners: Bytes, singles: Int64s, kmers: Int64s) -> None:
+def _count(tables: _Tables, data: Bytes, starts: Int64s, counts: Int64s) -> None:
     for document in range(len(starts) - 1):
         at, end = starts[document], starts[document + 1]
         while at < end:
             kmer, length = 0, 0
-            while length < k and at + length < end and codes[data[at + length]] != _NO_BASE:
-                kmer, length = 4 * kmer + codes[data[at + length]], length + 1
-            if length == k:
-                kmers[kmer] += 1
-                at += k
+            while length < tables.k and at + length < end and tables.digits[data[at + length]] != _NO_RESIDUE:
+                kmer, length = tables.base * kmer + tables.digits[data[at + length]], length + 1
+            if length == tables.k:
+                counts[tables.first_kmer + kmer] += 1
+                at += length
             else:
-                singles[loners[data[at]]] += 1
+                counts[tables.letter_ids[data[at]]] += 1
                 at += 1

@@ -1,4 +1,4 @@
-"""The report's three plots, as SVG. They hold no user's text: the table beside them is their legend."""
+"""The report's three plots, as SVG. They hold no user's text: the page gives each a legend, which can wrap."""
 
 import io
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ _STYLE = {
 
 
 class Series(NamedTuple):
-    """One tokenizer on one corpus."""
+    """What is drawn of one tokenizer on one corpus."""
 
     row: Row
     plot_data: PlotData
@@ -37,14 +37,15 @@ class Series(NamedTuple):
 
 def compression_plot(families: list[list[Series]], baselines: list[Row], unit: str) -> bytes:
     """A line for each family of sizes."""
-    with _plot("Vocabulary size", f"{unit} per token") as (axes, svg):
+    with _plot("Vocabulary size", f"{unit.title()} per token") as (axes, svg):
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:,.0f}")
         sizes = [row["vocab_size"] for row in baselines] + [e.row["vocab_size"] for f in families for e in f]
         powers = range(min(sizes).bit_length() - 1, (max(sizes) - 1).bit_length() + 1)
         axes.set_xticks([2**power for power in powers[:: (len(powers) + 4) // 5]])
-        axes.set_xlim(2 ** powers[0] / 1.4, 2 ** powers[-1] * 1.4)
-        axes.set_ymargin(0.1)
+        margin = 2 ** max(len(powers) / 12, 0.5)  # room for half of a label
+        axes.set_xlim(2 ** powers[0] / margin, 2 ** powers[-1] * margin)
+        axes.set_ymargin(0.15)
         for family in families:
             axes.plot(*_points([entry.row for entry in family]), color=family[-1].colour)
             for entry in family:
@@ -52,19 +53,20 @@ def compression_plot(families: list[list[Series]], baselines: list[Row], unit: s
         axes.plot(*_points(baselines), "s--", color=BASELINE_COLOUR)
         for row in baselines:
             place = row["vocab_size"], row["bytes_per_token"]
-            axes.annotate(row["tokenizer"], place, (-32, 6), textcoords="offset points", color=BASELINE_COLOUR)
+            style = {"textcoords": "offset points", "ha": "center", "color": BASELINE_COLOUR, "size": 9}
+            axes.annotate(f"k={row['tokenizer'].removesuffix('-mers')}", place, (0, 7), **style)
     return svg.getvalue()
 
 
 def length_plot(entries: list[Series], unit: str) -> bytes:
-    with _plot(f"Token length in {unit.lower()}", "Share of the tokens in the text") as (axes, svg):
+    with _plot(f"Token length in {unit}", "Share of the tokens in the text") as (axes, svg):
         counts = np.array([entry.plot_data["lengths"] for entry in entries])
         shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
         longest = (shares > 0.001).nonzero()[1].max(initial=3) + 1
         for entry, line in zip(entries, shares, strict=True):
             axes.plot(range(1, longest + 1), line[:longest], ".-", color=entry.colour)
         ticks = [1, *range(4, longest + 1, 4)] if longest > 12 else range(1, longest + 1)
-        axes.set_xticks(ticks, [f"{tick}{'+' * (tick == LONGEST)}" for tick in ticks])
+        axes.set_xticks(ticks, [f"{tick}+" if tick == LONGEST else str(tick) for tick in ticks])
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
         axes.set_ylim(bottom=0)
     return svg.getvalue()

@@ -7,20 +7,30 @@ from collections import defaultdict
 from colorsys import hls_to_rgb
 from functools import partial
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 from bpe_toolkit import __version__
 from bpe_toolkit._runtime.atomic import check_writable
 from bpe_toolkit._runtime.escaping import printable
 from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit.errors import import_extra
-from bpe_toolkit.experiments.metrics import COLUMNS, Row, Table, tables
+from bpe_toolkit.experiments.metrics import Row
 from bpe_toolkit.experiments.plot_data import PlotData
 from bpe_toolkit.experiments.plots import BASELINE_COLOUR, Series, compression_plot, length_plot, rank_plot
+from bpe_toolkit.experiments.tables import COLUMNS, LOSSY_NOTE, Table, overview, tables
 
 _HUES = (215, 28, 145, 340, 270, 185, 52, 0, 95, 305)
 _MOST_CURVES = 10
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+class Figure(NamedTuple):
+    """A plot, and the colour of each name in its legend."""
+
+    caption: str
+    svg: bytes
+    legend: list[tuple[str, str]]
+    baselines: str = ""  # the legend's name for the dashed line, if there is one
 
 
 def check_report(path: PathName) -> None:
@@ -31,15 +41,17 @@ def check_report(path: PathName) -> None:
 
 
 def render_report(title: str, rows: list[Row], plot_data: list[PlotData]) -> bytes:
-    """Rows with the same "variant" are sizes of one tokenizer, and are drawn in shades of one colour."""
+    """The page. Rows with the same "variant" are sizes of one tokenizer, and are drawn in shades of one colour."""
     colours = _colours(rows)
     entries = [Series(row, data, colours[row["tokenizer"]]) for row, data in zip(rows, plot_data, strict=True)]
     sections = [_section(table, [e for e in entries if e.row["corpus"] == table.corpus]) for table in tables(rows)]
     environment = import_extra("jinja2", "report").Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"visible": partial(printable, keep="\n\t"), "base64": lambda data: b64encode(data).decode()}
     template = environment.from_string(files(__package__).joinpath("report.html.jinja").read_text("utf-8"))
-    page = template.render(title=title, sections=sections, columns=COLUMNS, grey=BASELINE_COLOUR, version=__version__)
-    return page.encode()
+    constants = {"columns": COLUMNS, "grey": BASELINE_COLOUR, "lossy_note": LOSSY_NOTE, "version": __version__}
+    return template.render(
+        title=title, overview=overview(rows), sections=sections, colours=colours, **constants
+    ).encode()
 
 
 def render_csv(rows: list[Row]) -> bytes:
@@ -57,18 +69,24 @@ def _inert(value: Any) -> Any:
 
 def _section(table: Table, entries: list[Series]) -> dict[str, Any]:
     families = defaultdict(list)
-    for entry in sorted(entries, key=lambda entry: entry.row["vocab_size"]):
+    for entry in entries:  # a family's sizes come in ascending order
         families[_family(entry.row)].append(entry)
-    unit = "Bases" if all("kmer" in row for row in table.rows) else "Bytes"
     crowded = len(entries) > max(_MOST_CURVES, len(families))
     curves = [family[-1] for family in families.values()] if crowded else entries
-    plots = {
-        "Compression against vocabulary size": compression_plot(list(families.values()), table.baselines, unit),
-        "Token lengths" + ", at the largest sizes" * crowded: length_plot(curves, unit),
-        "Rank against frequency" + ", at the largest sizes" * crowded: rank_plot(curves),
-    }
+    which = ", at the largest sizes" if crowded else ""
+    curve_legend = [(curve.row["tokenizer"], curve.colour) for curve in curves]
+    figures = [
+        Figure(
+            "Compression against vocabulary size",
+            compression_plot(list(families.values()), table.baselines, table.unit),
+            [(name, family[-1].colour) for name, family in families.items()],
+            "k-mers" if table.baselines else "",
+        ),
+        Figure(f"Token lengths{which}", length_plot(curves, table.unit), curve_legend),
+        Figure(f"Rank against frequency{which}", rank_plot(curves), curve_legend),
+    ]
     best = max(row["bytes_per_token"] or 0 for row in table.rows + table.baselines)
-    return {"table": table, "entries": entries, "plots": plots, "best": best}
+    return {"table": table, "entries": entries, "figures": figures, "best": best}
 
 
 def _family(row: Row) -> str:

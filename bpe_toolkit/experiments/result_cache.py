@@ -7,7 +7,10 @@ from typing import Any
 
 from bpe_toolkit import __version__
 from bpe_toolkit._runtime.atomic import write_files
-from bpe_toolkit.corpus.sources import unreadable
+from bpe_toolkit._runtime.options import PathName
+from bpe_toolkit._runtime.pool import ordered_map
+from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.sources import Source, stored_bytes, unreadable
 
 FILE = "finished.json"
 
@@ -18,12 +21,24 @@ def digest(*values: Any) -> str:
     return hashlib.sha256(json.dumps(values, default=repr, sort_keys=True).encode()).hexdigest()
 
 
-def file_digest(path: str | Path) -> str:
+def file_digest(path: PathName) -> str:
     try:
         with Path(path).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise unreadable(str(path), error) from None
+
+
+def corpus_digest(corpus: Corpus, threads: int) -> str:
+    """Of its files' names, without their folders, and their bytes."""
+    return digest(list(ordered_map(_source_digest, corpus.sources, threads)))
+
+
+def _source_digest(source: Source) -> tuple[str, str]:
+    content = hashlib.sha256()
+    for part in stored_bytes(source):
+        content.update(part)
+    return Path(source.name).name, content.hexdigest()
 
 
 class ResultCache:

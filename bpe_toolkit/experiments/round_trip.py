@@ -20,13 +20,15 @@ class Fragment(NamedTuple):
     """The part of a document that lies in one block: whether it came back, or else what is needed to find out."""
 
     outcome: bool | tuple[Uint32s, bytes]
+    size: int
     is_last: bool
 
 
 class BlockOutcome(NamedTuple):
     """Which documents of a block came back."""
 
-    intact: int  # of the documents that are whole in the block
+    whole: int  # how many documents lie wholly in the block
+    intact: int  # of those
     fragments: list[Fragment]  # of the others
 
 
@@ -57,8 +59,11 @@ class RoundTripChecker:
             same = self._compare(ids, starts, text, block.starts)
         else:
             same = np.array([self._comes_back(*document(index)) for index in range(count)], np.bool_)
-        fragments = [Fragment(bool(same[i]) if self._plain else document(i), i + block.unfinished < count) for i in cut]
-        return BlockOutcome(int(same.sum() - same[cut].sum()), fragments)
+        fragments = [
+            Fragment(bool(same[i]) if self._plain else document(i), len(document(i)[1]), i + block.unfinished < count)
+            for i in cut
+        ]
+        return BlockOutcome(count - len(cut), int(same.sum() - same[cut].sum()), fragments)
 
     def _comes_back(self, ids: Uint32s, text: bytes) -> bool:
         return self.fold(self.tokenizer.decode_bytes(ids)) == text
@@ -94,22 +99,31 @@ class RoundTripCounter:
     """Counts the intact documents, following those that run over several blocks."""
 
     _good: bool  # so far, of the present document
+    _size: int
 
     def __init__(self, round_trip: RoundTripChecker) -> None:
-        self.intact = 0
+        self._documents = self._intact = 0
         self._round_trip = round_trip
         self._begin()
 
+    @property
+    def rate(self) -> float:
+        return self._intact / self._documents
+
     def add(self, block: BlockOutcome) -> None:
-        self.intact += block.intact
-        for outcome, is_last in block.fragments:
+        self._documents += block.whole
+        self._intact += block.intact
+        for outcome, size, is_last in block.fragments:
             self._good = self._good and (outcome if isinstance(outcome, bool) else self._follows(*outcome, is_last))
+            self._size += size
             if is_last:
-                self.intact += self._good
+                if self._size:  # else it only marks a gap between two blocks
+                    self._documents += 1
+                    self._intact += self._good
                 self._begin()
 
     def _begin(self) -> None:
-        self._good, self._found, self._wanted = True, b"", b""
+        self._good, self._size, self._found, self._wanted = True, 0, b"", b""
         self._stream = self._round_trip.tokenizer.decode_bytes_stream()
 
     def _follows(self, ids: Uint32s, text: bytes, is_last: bool) -> bool:

@@ -4,38 +4,37 @@ import json
 import logging
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
-from functools import partial
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Unpack
 
 from bpe_toolkit._runtime.atomic import check_writable, write_files
-from bpe_toolkit._runtime.lazy import cached_property
-from bpe_toolkit._runtime.options import PathName, checked
-from bpe_toolkit._runtime.pool import ordered_map, thread_count
-from bpe_toolkit._runtime.workers import WorkOptions, open_workers
+from bpe_toolkit._runtime.options import PathName, checked, only
+from bpe_toolkit._runtime.workers import Workers, WorkOptions, open_workers
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.nucleotides import vocabulary_kind
+from bpe_toolkit.corpus.urls import public_name
 from bpe_toolkit.errors import CorpusError
-from bpe_toolkit.experiments.evaluator import Evaluator, Result
+from bpe_toolkit.experiments.evaluator import EvaluationSet, Evaluator, Result
+from bpe_toolkit.experiments.grid import PATH_OPTIONS, Variant
 from bpe_toolkit.experiments.holding_out import Split, split_corpora
+from bpe_toolkit.experiments.kmers import check_kmer
 from bpe_toolkit.experiments.metrics import Row
-from bpe_toolkit.experiments.plan import Plan, Variant, make_plan, read_plan
+from bpe_toolkit.experiments.plan import Plan, make_plan, read_plan
 from bpe_toolkit.experiments.report import check_report, render_csv, render_report
-from bpe_toolkit.experiments.result_cache import FILE, ResultCache, digest, file_digest
-from bpe_toolkit.experiments.sweeps import KeptCounts, count_or_reuse
+from bpe_toolkit.experiments.result_cache import FILE, ResultCache, corpus_digest, digest, file_digest
+from bpe_toolkit.experiments.sequences import corpus_kind
+from bpe_toolkit.experiments.sweeps import CountCache, is_truncatable, train_sizes
 from bpe_toolkit.formats.reading import naming
 from bpe_toolkit.formats.storage import TOKENIZER, TRAINING, check_output, json_bytes, load_model
 from bpe_toolkit.formats.tokenizer_json import dump
-from bpe_toolkit.formats.transformers_config import CONFIG
+from bpe_toolkit.notices import logger
 from bpe_toolkit.training.counting.counts_file import is_counts_file
-from bpe_toolkit.training.counting.inputs import TrainingInputs, choose_pipeline
+from bpe_toolkit.training.counting.inputs import TrainingInput
 from bpe_toolkit.training.pipeline import Pipeline
-from bpe_toolkit.training.train_options import TrainOptions
-from bpe_toolkit.training.trainer import Trainer
-from bpe_toolkit.training.training import train_model
-
-_log = logging.getLogger("bpe_toolkit")
+from bpe_toolkit.training.train_options import ModelOptions, TrainOptions
+from bpe_toolkit.training.training import check_options
 
 
 def run_experiment(
@@ -59,8 +58,8 @@ def run_experiment(
     if plan.report:
         check_report(folder / "report.html")
 
-    with ExitStack() as stack:
-        results = _Run(plan, folder, checked(WorkOptions, options), stack).results()
+    with open_workers(checked(WorkOptions, options)) as workers, _each_notice_once(), ExitStack() as stack:
+        results = _Run(plan, folder, workers, stack).results()
     rows = [result.row for result in results]
     files = {folder / "results.json": json_bytes(rows), folder / "results.csv": render_csv(rows)}
     if plan.report:
@@ -68,7 +67,7 @@ def run_experiment(
     write_files(files)
     if not plan.report:
         (folder / "report.html").unlink(missing_ok=True)  # it would describe an earlier run
-    _log.info(f"Saved the results in {folder}")
+    logger.info(f"Saved the results in {folder}")
     return rows
 
 
@@ -77,127 +76,197 @@ def _as_toml(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else list(value) if isinstance(value, range) else str(value)
 
 
+@contextmanager
+def _each_notice_once() -> Iterator[None]:
+    """Variants that share a corpus or an option would repeat each other's warnings."""
+    given: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        before = len(given)
+        given.add(record.getMessage())
+        return len(given) > before
+
+    logger.addFilter(is_new)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_new)
+
+
 class _Run:
-    """One run of a plan. Making it checks all that can be checked beforehand."""
+    """One run of a plan. Making it checks all that can be checked beforehand.
 
-    def __init__(self, plan: Plan, folder: Path, work: WorkOptions, stack: ExitStack) -> None:
-        self.plan, self.folder, self.work, self.stack = plan, folder, work, stack
-        self.threads, self.cache = thread_count(work["threads"]), ResultCache(folder)
-        self.corpora = {name: Corpus(it.paths, it.reading, outputs=[folder]) for name, it in plan.corpora.items()}
-        _check_files(self.corpora)
-        self.learnt_from = [name for name, source in plan.corpora.items() if source.held_out < 1]
-        self.pipelines = {variant.name: self._pipeline(variant) for variant in plan.variants}
+    A `seed` of None stands for the file's, where a grid gives none.
+    """
+
+    def __init__(self, plan: Plan, folder: Path, workers: Workers, stack: ExitStack) -> None:
+        self.plan, self.folder, self.workers, self.stack = plan, folder, workers, stack
+        self.cache, self.evaluator = ResultCache(folder), Evaluator(workers, plan.kmer, with_plots=True)
+        self.splits: dict[int | None, Split] = {}
+        corpora = {name: Corpus(entry.paths, entry.reading, [folder]) for name, entry in plan.corpora.items()}
+        _check_files(corpora)
+        self.pipelines = {variant.name: self._checked_pipeline(variant, corpora) for variant in plan.variants}
         self.others = {name: Tokenizer.from_file(source) for name, source in plan.compare.items()}
-        # One way of reading for all, or they would be divided differently.
-        vocabulary = max(self.pipelines.values(), key=lambda pipeline: len(pipeline.letters)).vocabulary
-        self.corpora = {name: corpus.for_vocabulary(vocabulary) for name, corpus in self.corpora.items()}
-        self.workers = stack.enter_context(open_workers(work))
-        self.evaluator = Evaluator(self.workers, plan.kmer, plot_data=True)
 
-        contents = {name: self._digest(name) for name in self.corpora}
-        self.training_key = digest([contents[name] for name in self.learnt_from])
-        self.corpus_keys = {name: digest(name, contents[name]) for name in contents if plan.corpora[name].held_out}
+        # One way of reading for all, or they would be split differently.
+        vocabulary = max(self.pipelines.values(), key=lambda pipeline: len(pipeline.letters)).vocabulary
+        self.corpora = {name: corpus.for_vocabulary(vocabulary) for name, corpus in corpora.items()}
+        vocabularies = [vocabulary, *(other._model.vocab for other in self.others.values())]
+        expects_sequences = plan.kmer is not None or any(map(vocabulary_kind, vocabularies))
+        self.kinds = {
+            name: corpus_kind(corpora[name], expects_sequences) for name in corpora if plan.corpora[name].held_out
+        }
+        for kind in filter(None, self.kinds.values()):
+            check_kmer(kind, plan.kmer or 1)
+        self.contents = {
+            name: digest(corpus_digest(corpus, workers.threads), corpus.options, corpus.reader.sequences)
+            for name, corpus in self.corpora.items()
+        }
 
     def results(self) -> list[Result]:
+        """Those of the grid's tokenizers in its order, and then those of the others."""
         found: dict[str, list[Result]] = {}
-        for variants in self._by_pipeline():
-            counted: KeptCounts = []
+        for variants in self._by_counts():
+            # Kept counts cannot be freed while the merges are learnt, so a lone variant keeps none.
+            corpora, counts = None, CountCache() if len(variants) > 1 else None
             for variant in variants:
-                self._train(variant, counted, keep=variant is not variants[-1])
+                if keys := self._untrained(variant):
+                    corpora = corpora or self._training_corpora(variant)
+                    self._train(variant, keys, corpora, counts)
+                else:
+                    logger.info(f"{variant.name}: already trained")
                 found[variant.name] = [result for size in variant.sizes for result in self._measure_own(variant, size)]
                 self.cache.save()
         results = [result for variant in self.plan.variants for result in found[variant.name]]
         for name, other in self.others.items():
-            results += self._measure({"tokenizer": name}, other, digest(dump(other._model)))
+            results += self._measure({"tokenizer": name}, other, digest(dump(other._model)), None)
         self.cache.save(forget_the_rest=True)
         return results
 
-    @cached_property
-    def split(self) -> Split:
-        """Made only if there is work to do."""
-        shares = {name: source.held_out for name, source in self.plan.corpora.items()}
-        return self.stack.enter_context(split_corpora(self.corpora, shares, self.plan.seed, self.threads))
-
-    def _digest(self, name: str) -> str:
-        corpus, source = self.corpora[name], self.plan.corpora[name]
-        paths = [Path(it.path) for it in corpus.sources]
-        contents = list(ordered_map(file_digest, paths, self.threads))
-        return digest(source[2:], corpus.reader.sequences, [path.name for path in paths], contents)
-
-    def _pipeline(self, variant: Variant) -> Pipeline:
-        options = checked(TrainOptions, variant.options)
-        with naming(f"grid, {variant.name}"):
-            pipeline, _ = choose_pipeline(TrainingInputs([self.corpora[name] for name in self.learnt_from]), options)
-            smallest = options["superword_from"] or variant.sizes[0]
-            Trainer(pipeline, smallest, 0, None, options["alphabet"], options["limit_alphabet"])  # is there room?
+    def _checked_pipeline(self, variant: Variant, corpora: Mapping[str, Corpus]) -> Pipeline:
         for size in variant.sizes:
             check_output(self._home(variant, size))
-        return pipeline
+        with naming(f"grid, {variant.name}"):
+            return check_options(_inputs(variant, corpora), variant.sizes[0], _train_options(variant))
 
-    def _by_pipeline(self) -> list[list[Variant]]:
-        groups: dict[str, list[Variant]] = {}
+    def _by_counts(self) -> list[list[Variant]]:
+        """The variants, in groups that count the same words in the same text."""
+
+        def counts_alike(one: Variant, other: Variant) -> bool:
+            is_same_text = (one.seed, one.samples) == (other.seed, other.samples)
+            return is_same_text and not self.pipelines[one.name].difference(self.pipelines[other.name])
+
+        groups: list[list[Variant]] = []
         for variant in self.plan.variants:
-            pipeline = self.pipelines[variant.name]
-            first = next((name for name in groups if not pipeline.difference(self.pipelines[name])), variant.name)
-            groups.setdefault(first, []).append(variant)
-        return list(groups.values())
+            if group := next((group for group in groups if counts_alike(variant, group[0])), None):
+                group.append(variant)
+            else:
+                groups.append([variant])
+        return groups
+
+    def _split(self, seed: int | None) -> Split:
+        """Made when there is first work to do on it."""
+        if seed not in self.splits:
+            corpora = {name: it if seed is None else it.with_options(seed=seed) for name, it in self.corpora.items()}
+            held_out = {name: entry.held_out for name, entry in self.plan.corpora.items()}
+            split = split_corpora(corpora, held_out, self.plan.seed if seed is None else seed, self.workers.threads)
+            self.splits[seed] = self.stack.enter_context(split)
+        return self.splits[seed]
+
+    def _text_key(self, name: str, seed: int | None) -> str:
+        """All that decides the two sides of a corpus."""
+        return digest(name, self.contents[name], self.plan.corpora[name].held_out, self.plan.seed, seed)
+
+    def _training_corpora(self, variant: Variant) -> dict[str, Corpus]:
+        whole = self._split(variant.seed).training
+        return whole | {name: whole[name].with_options(sample=sample) for name, sample in variant.samples.items()}
 
     def _home(self, variant: Variant, size: int) -> Path:
         return self.folder / "tokenizers" / variant.tokenizer(size)
 
-    def _saved(self, variant: Variant, size: int) -> str | None:
-        paths = [self._home(variant, size) / name for name in (TOKENIZER, CONFIG, TRAINING)]
-        return digest(*map(file_digest, paths)) if all(map(Path.is_file, paths)) else None
+    def _saved_digest(self, variant: Variant, size: int) -> str:
+        files = sorted(filter(Path.is_file, self._home(variant, size).glob("[!.]*")))
+        return digest([(path.name, file_digest(path)) for path in files])
 
-    def _train(self, variant: Variant, counted: KeptCounts, keep: bool) -> None:
-        options, model = variant.options | {"like": None}, self.pipelines[variant.name].model
-        keys = {
-            size: digest(self.training_key, dump(model), model.config, options, variant.name, size)
-            for size in variant.sizes
-        }
-        missing = [size for size, key in keys.items() if (self.cache.get(key) or "") != self._saved(variant, size)]
-        top = variant.sizes[-1]
-        if not missing:
-            _log.info(f"{variant.name}: already trained")
-            return
-        if top in missing:
-            _log.info(f"{variant.name}: training {top:,} tokens")
-            weights = [self.plan.corpora[name].weight or 1 for name in self.learnt_from]
-            chosen = checked(TrainOptions, variant.options | {"weights": weights})
-            inputs = TrainingInputs(list(self.split.training.values()), weights)
-            largest = Tokenizer(*train_model(inputs, top, chosen, self.workers, partial(count_or_reuse, counted, keep)))
-            record = largest.training or {}
-            corpora = {name: self.plan.corpora[name] for name in self.learnt_from}
-            record["corpora"] = {name: dict(it.reading) | {"held_out": it.held_out} for name, it in corpora.items()}
+    def _untrained(self, variant: Variant) -> dict[int, str]:
+        """The sizes that are new, changed or damaged, each with the key of all that it depends on."""
+        mixture = [
+            (
+                self._text_key(it.name, variant.seed),
+                it.weight,
+                it.share,
+                it.parallel and corpus_digest(Corpus(it.parallel), 1),
+            )
+            for it in variant.corpora
+        ]
+        model = self.pipelines[variant.name].model  # it holds what was read from the options that are paths
+        options = variant.options | {"like": None, "chat_template": None}
+        keys = {size: digest(mixture, dump(model), model.config, options, variant.name, size) for size in variant.sizes}
+        return {size: key for size, key in keys.items() if self.cache.get(key) != self._saved_digest(variant, size)}
+
+    def _train(
+        self, variant: Variant, keys: dict[int, str], corpora: Mapping[str, Corpus], counts: CountCache | None
+    ) -> None:
+        inputs, sizes, top = _inputs(variant, corpora), list(keys), variant.sizes[-1]
+        if top in sizes or not is_truncatable(inputs):
+            logger.info(f"{variant.name}: training {sizes[-1]:,} tokens")
+            tokenizers = train_sizes(inputs, sizes, _train_options(variant), self.workers, counts)
         else:
             home = self._home(variant, top)
             largest = Tokenizer(load_model(home), json.loads((home / TRAINING).read_bytes()))
-        for size in missing:
-            largest.truncated(size).save(self._home(variant, size))
-            self.cache.put(keys[size], self._saved(variant, size))
+            tokenizers = ((size, largest.truncated(size)) for size in sizes)
+        record = {
+            "corpora": {it.name: {**it.reading, "held_out": it.held_out} for it in variant.corpora},
+            "grid": _shown_options(variant),
+        }
+        for size, tokenizer in tokenizers:
+            Tokenizer(tokenizer._model, (tokenizer.training or {}) | record).save(self._home(variant, size))
+            self.cache.put(keys[size], self._saved_digest(variant, size))
         self.cache.save()
 
     def _measure_own(self, variant: Variant, size: int) -> Iterator[Result]:
-        options = {key: json.dumps(value) if type(value) is list else value for key, value in variant.options.items()}
+        shown = _shown_options(variant).items()
+        options = {key: json.dumps(value) if isinstance(value, list | dict) else value for key, value in shown}
         labels, home = {"tokenizer": variant.tokenizer(size), "variant": variant.name}, self._home(variant, size)
-        for row, plot_data in self._measure(labels, home, file_digest(home / TOKENIZER)):
+        for row, plot_data in self._measure(labels, home, file_digest(home / TOKENIZER), variant.seed):
             yield Result(row | options, plot_data)
 
-    def _measure(self, labels: Row, tokenizer: Tokenizer | Path, content: str) -> Iterator[Result]:
-        keys = {name: digest(content, corpus, self.plan.kmer) for name, corpus in self.corpus_keys.items()}
+    def _measure(self, labels: Row, tokenizer: Tokenizer | Path, content: str, seed: int | None) -> Iterator[Result]:
+        keys = {
+            name: digest(content, self._text_key(name, seed), kind, self.plan.kmer) for name, kind in self.kinds.items()
+        }
         if missing := [name for name, key in keys.items() if not self.cache.get(key)]:
             loaded = Tokenizer.from_file(tokenizer) if isinstance(tokenizer, Path) else tokenizer
-            for result in self.evaluator.measure(loaded, {name: self.split.held_out[name] for name in missing}):
+            eval_sets = [EvaluationSet(name, self._split(seed).held_out[name], self.kinds[name]) for name in missing]
+            for result in self.evaluator.measure(loaded, eval_sets):
                 self.cache.put(keys[result.row["corpus"]], result)
         for row, plot_data in map(self.cache.get, keys.values()):
             yield Result(labels | row, plot_data)
 
 
+def _inputs(variant: Variant, corpora: Mapping[str, Corpus]) -> list[TrainingInput]:
+    return [TrainingInput(it.name, [corpora[it.name]], it.weight, it.share, it.parallel) for it in variant.corpora]
+
+
+def _train_options(variant: Variant) -> TrainOptions:
+    return checked(TrainOptions, only(ModelOptions, variant.options))
+
+
+def _shown_options(variant: Variant) -> Row:
+    """Without the credentials that a URL may hold."""
+    paths = {key: public_name(variant.options[key]) for key in PATH_OPTIONS if key in variant.options}
+    return variant.options | paths
+
+
 def _check_files(corpora: Mapping[str, Corpus]) -> None:
-    owners: dict[str, str] = {}
+    """Refuse what cannot be read several times, and text that two corpora share."""
+    owners: dict[tuple[str, str], str] = {}
     for name, corpus in corpora.items():
-        for path, size, *_ in corpus.sources:
-            if size is None or is_counts_file(path):
-                raise CorpusError(f"{path}: an experiment needs text that it can read again; give the text's own files")
-            if (owner := owners.setdefault(os.path.realpath(path), name)) != name:
-                raise CorpusError(f"{path}: is in both {owner!r} and {name!r}, so it could leak; exclude it from one")
+        for source in corpus.sources:
+            if source.is_pipe or is_counts_file(source.path):
+                remedy = "give the text's own files"
+                raise CorpusError(f"{source.name}: an experiment needs text that it can read again; {remedy}")
+            place = os.path.realpath(source.local_path) if source.local_path else source.path
+            if (owner := owners.setdefault((place, repr(corpus.options["field"])), name)) != name:
+                remedy = "exclude it from one"
+                raise CorpusError(f"{source.name}: is in both {owner!r} and {name!r}, so it could leak; {remedy}")

@@ -6,9 +6,10 @@ import pytest
 from distributed import LocalCluster
 
 from bpe_toolkit import evaluate
-from tests.oracles import BPE_COMMAND, CORPORA, FIXTURES
+from tests.oracles import BPE_COMMAND, CORPORA, FIXTURES, published
 
 CODE, ENGLISH = FIXTURES / "code.json", FIXTURES / "english.json"
+GPT2 = published("openai-community/gpt2")
 PROSE, DNA = CORPORA / "prose.txt", CORPORA / "dna.fa"
 
 
@@ -39,6 +40,32 @@ def test_table_has_the_baseline_and_keeps_names_as_text(bpe, tmp_path):
     output = bpe("eval", FIXTURES / "dna.json", "--on", path, "--kmer", 3).stdout
     assert r"\x1b[2J.fa: 10 bases in 1 document" in output
     assert output.splitlines()[-1].split()[:4] == ["3-mers", "83", "4", "2.500"]
+
+
+def test_several_corpora_open_with_tokens_relative_to_the_first_tokenizer(bpe, tmp_path):
+    (tmp_path / "corpora.toml").write_text(
+        f"[corpora]\nprose = '{PROSE}'\n'代码' = '{CORPORA / 'code.txt'}'\n", "utf-8"
+    )
+    arguments = "eval", GPT2, ENGLISH, "--corpora", tmp_path / "corpora.toml"
+    tokens = [row["tokens"] for row in json.loads(bpe(*arguments, "--json").stdout)]
+    prose, code = tokens[2] / tokens[0], tokens[3] / tokens[1]
+    assert [line.split() for line in bpe(*arguments).stdout.splitlines()[1:4]] == [
+        ["Tokenizer", "prose", "代码", "Mean"],
+        [str(GPT2), "1.000", "1.000", "1.000"],
+        [str(ENGLISH), *(f"{ratio:.3f}*" for ratio in (prose, code, (prose * code) ** 0.5))],
+    ]
+    assert "relative" not in bpe("eval", CODE, ENGLISH, "--on", PROSE).stdout
+
+
+def test_the_share_of_gaps_is_shown(bpe, tmp_path):
+    (tmp_path / "gaps.fa").write_text(">r\nACGTNNACGT\n")
+    assert "8 bases in 1 document; gaps (N) are 20.0%" in bpe("eval", CODE, "--on", tmp_path / "gaps.fa").stdout
+
+
+def test_listed_tokens_stay_text(bpe):
+    lines = bpe("eval", GPT2, "--on", FIXTURES / "english.txt", "--list-tokens").stdout.split("\n")
+    assert '    215      0  "\\x1b"' in lines
+    assert all(map(str.isprintable, lines))
 
 
 def test_standard_input_serves_every_tokenizer():

@@ -8,13 +8,13 @@ from multiprocessing import get_context
 
 import pytest
 import tokenizers
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from bpe_toolkit import BpeError, Tokenizer, evaluate, inspect, train, train_from_iterator
 from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.experiments.evaluator import Evaluator
+from bpe_toolkit.experiments.evaluator import EvaluationSet, Evaluator
 from tests.oracles import CORPORA, FIXTURES, PUBLISHED, published, sample_bases
 
 PROSE, DNA = CORPORA / "prose.txt", CORPORA / "dna.fa"
@@ -52,8 +52,10 @@ def expected(oracle, documents):
         "documents": len(documents),
         "tokens": tokens,
         "bytes_per_token": sum(map(len, text)) / tokens,
+        "characters_per_token": sum(map(len, documents)) / tokens,
         "tokens_per_word": tokens / sum(len(document.split()) for document in text),
         "vocab_use": len(counts) / size,
+        "unused_tokens": size - len(counts),
         "rare_tokens": sum(count < 10 for count in counts.values()),
         "shannon_efficiency": -sum(share * math.log2(share) for share in shares) / math.log2(size),
         "renyi_efficiency": math.log2(sum(share**2.5 for share in shares)) / -1.5 / math.log2(size),
@@ -118,7 +120,7 @@ def test_documents_count_alike_cut_over_blocks_or_many_to_a_block(layout, tmp_pa
     @settings(max_examples=20)
     def check(documents):
         for kind, texts in (SmallBlocks, documents), (Corpus, [*documents, "", "a"] * 30):
-            ((row, _),) = Evaluator(Workers(2), None, False).measure(tokenizer, {"": kind.of_texts(texts)})
+            ((row, _),) = Evaluator(Workers(2)).measure(tokenizer, [EvaluationSet("", kind.of_texts(texts))])
             assert_has(row, expected(oracle, texts))
 
     check()
@@ -160,10 +162,96 @@ def test_kmer_baseline(kmer, k, measure):
     records = [sample_bases() * 8, "acgtnnACGTAC-GT"]
     tokenizer = train([DNA], 300)
     row = measure(tokenizer, "".join(f">r\n{record}\n" for record in records), "genome.fa", kmer=kmer)
-    counts = Counter(token for record in records for token in re.findall(f"[ACGT]{{{k}}}|.", record.upper()))
-    size = sum(map(len, records))
+    counts = Counter(token for record in records for token in re.findall(f"[ACGT]{{{k}}}|[^N]", record.upper()))
+    size = sum(len(record.upper().replace("N", "")) for record in records)
     assert_has(row, {"kmer": k, "kmer_tokens": counts.total(), "kmer_bases_per_token": size / counts.total()})
     assert_has(row, {"kmer_vocab_use": len(counts) / (4**k + 19), "bases_per_token": size / row["tokens"]})
+
+
+def test_gaps_are_left_out_of_every_figure(measure):
+    bases = sample_bases()[:9000]
+    runs = bases[:4000], bases[4000:4003], bases[4003:]
+    for tokenizer in train([DNA], 300), published("openai-community/gpt2"):
+        gapped = measure(tokenizer, f">r\n{'N' * 900}{runs[0]}n{runs[1]}{'N' * 99}{runs[2]}\n", "gaps.fa")
+        apart = measure(tokenizer, "".join(f">r\n{run}\n" for run in runs), "gaps.fa")
+        assert gapped == apart | {"documents": 1, "gap_share": 0.1}
+        assert apart["gap_share"] == 0
+
+
+def test_an_n_is_no_gap_in_text_or_proteins(measure):
+    assert measure(FIXTURES / "code.json", "NNNN and N")["bytes"] == 10
+    row = measure(train_from_iterator(["MKNNL"], 40, preset="protein"), ">p\nMKNNLEEF\n", "proteins.faa")
+    assert (row["bytes"], "gap_share" in row) == (8, False)
+
+
+@given(st.lists(st.text("AACCGTNN", max_size=120), min_size=1, max_size=4), st.sampled_from([SmallBlocks, Corpus]))
+@settings(max_examples=60)
+def test_runs_between_gaps_count_alike_wherever_blocks_end(lacking_g, records, kind):
+    runs = [run for record in records for run in re.findall("[^N]+", record)]
+    assume(runs)
+    ((row, _),) = Evaluator(Workers(1)).measure(lacking_g, [EvaluationSet("", kind.of_texts(records), "dna")])
+    assert row["round_trip_rate"] == sum("G" not in run for run in runs) / len(runs)
+    assert (row["documents"], row["words"], row["bytes"]) == (len(records), len(runs), sum(map(len, runs)))
+    assert row["tokens"] == sum(len(run) - run.count("AC") for run in runs)
+
+
+@pytest.fixture(scope="module")
+def lacking_g(tmp_path_factory):
+    oracle = by_hand([*"?ACTN", "AC"], [("A", "C")], unk_token="?")
+    oracle.pre_tokenizer = tokenizers.pre_tokenizers.Split(tokenizers.Regex("AC|."), "isolated")
+    oracle.save(str(path := tmp_path_factory.mktemp("dna") / "tokenizer.json"))
+    return Tokenizer.from_file(path)
+
+
+@pytest.mark.parametrize(("kmer", "k"), [(None, 1), (3, 3)])
+def test_proteins_have_amino_acid_kmers(kmer, k):
+    proteins = CORPORA / "protein.fa"
+    records = ["".join(record.split("\n")[1:]) for record in proteins.read_text().split("\n>")]
+    counts = Counter(token for record in records for token in re.findall(f"[ACDEFGHIKLMNPQRSTVWY]{{{k}}}|.", record))
+    tokenizer = train([proteins], 300, preset="protein")
+    for row in evaluate([tokenizer, FIXTURES / "code.json"], on=proteins, kmer=kmer):
+        assert_has(row, {"kmer": k, "kmer_tokens": counts.total(), "kmer_vocab_use": len(counts) / (20**k + 30)})
+    with pytest.raises(BpeError, match="kmer must be at most 4 for protein"):
+        evaluate(tokenizer, on=proteins, kmer=6)
+
+
+def test_token_lengths_are_those_in_the_text(measure):
+    oracle = by_hand(["a", "é", "▁", "▁a", "▁aé", "?"], [("▁", "a"), ("▁a", "é")], unk_token="?")
+    oracle.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace(prepend_scheme="never")
+    row = measure(oracle, "a" * 10 + " a" * 9 + " aéж")
+    lengths = [row[f"token_length_{name}"] for name in ("mean", "median", "p95", "max")]
+    assert lengths == [(10 + 18 + 4) / 20, 1, 2, 4]
+
+
+def test_unused_and_rare_tokens_are_listed_on_request(measure):
+    oracle, text = by_hand("abcd"), "a" * 10 + "b" * 9 + "d"
+    row = measure(oracle, text, list_tokens=True)
+    assert row.pop("unused") == [{"id": 2, "token": "c", "text": "c", "count": 0}]
+    assert [(token["text"], token["count"]) for token in row.pop("rare")] == [("d", 1), ("b", 9)]
+    assert row == measure(oracle, text)
+
+
+def test_each_corpus_may_have_its_own_options(tmp_path):
+    (path := tmp_path / "pairs.jsonl").write_text('{"en": "the house", "de": "das Haus ist"}\n')
+    english, german = ({"inputs": path, "field": field} for field in ("en", "de"))
+    (tmp_path / "corpora.toml").write_text(
+        "[corpora]\nen = 'pairs.jsonl'\nde = { inputs = 'pairs.jsonl', field = 'de' }"
+    )
+
+    def sizes(on, **options):
+        return {row["corpus"]: row["bytes"] for row in evaluate(FIXTURES / "code.json", on, **options)}
+
+    assert sizes(german) == {str(path): 12}
+    assert sizes([english, german]) == {str(path): 9, f"{path} (2)": 12}
+    assert sizes({"en": path, "de": german}, field="en") == {"en": 9, "de": 12}
+    assert sizes(None, corpora=tmp_path / "corpora.toml", field="en") == {"en": 9, "de": 12}
+
+
+def test_a_notice_comes_once_for_all_tokenizers(tmp_path, caplog):
+    (tmp_path / "a.txt").write_text("some text")
+    (tmp_path / "b.png").write_bytes(b"\x89PNG\0\0")
+    evaluate([FIXTURES / "code.json", FIXTURES / "english.json"], on=tmp_path)
+    assert ["b.png" in message for message in caplog.messages] == [True]
 
 
 def test_only_dna_has_a_baseline():
@@ -191,6 +279,8 @@ def test_names_workers_and_compression_change_no_figure(tmp_path):
         ({"on": []}, "no corpus"),
         ({"on": ["absent.txt"]}, "absent.txt: no such file"),
         ({"feild": "x"}, "'feild'"),
+        ({"on": {"inputs": PROSE, "share": 0.5}}, "cannot honour a corpus's share"),
+        ({"corpora": "corpora.toml"}, "one or the other"),
         ({"kmer": 30}, "from 1 to 10"),
         ({"on": [CORPORA], "include": ["*.none"]}, "no text to evaluate on .*--include"),
     ],

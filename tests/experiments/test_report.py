@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 import pytest
 
 from bpe_toolkit import evaluate, train_from_iterator
-from bpe_toolkit.experiments.metrics import COLUMNS
 from bpe_toolkit.experiments.report import render_csv
-from tests.oracles import FIXTURES
+from bpe_toolkit.experiments.tables import COLUMNS
+from tests.oracles import CORPORA, FIXTURES
 
 MARKUP = '</td><script>"$\\x$'
 
@@ -17,13 +17,14 @@ MARKUP = '</td><script>"$\\x$'
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
-        self.elements, self.texts, self.samples, self.inside = [], [], [], []
+        self.elements, self.texts, self.samples, self.legends, self.inside = [], [], [], [], []
         self.feed(path.read_text("utf-8"))
 
     def handle_starttag(self, tag, attributes):
         self.elements.append((tag, dict(attributes)))
         self.inside.append(tag)
         self.samples += [[]] * (tag == "pre")
+        self.legends += [[]] * (tag == "figure")
 
     def handle_endtag(self, tag):
         while self.inside.pop() != tag:
@@ -33,6 +34,8 @@ class Page(HTMLParser):
         self.texts.append(text)
         if "pre" in self.inside:
             self.samples[-1].append(text)
+        if "li" in self.inside:
+            self.legends[-1].append(text)
 
 
 def test_the_page_is_self_contained_and_users_text_stays_text(tmp_path):
@@ -55,10 +58,23 @@ def test_the_page_is_self_contained_and_users_text_stays_text(tmp_path):
     assert "unknown" in titles
 
 
+def test_several_corpora_open_with_the_overview_and_each_plot_has_a_legend(tmp_path):
+    tokenizers = {MARKUP: FIXTURES / "code.json", "dna": FIXTURES / "dna.json"}
+    corpora = {MARKUP: FIXTURES / "english.txt", "genome": CORPORA / "dna.fa"}
+    rows = evaluate(tokenizers, on=corpora, html=tmp_path / "report.html")
+    page = Page(tmp_path / "report.html")
+    assert "script" not in {tag for tag, _ in page.elements}
+    texts = [text.strip() for text in page.texts if text.strip()]
+    table = texts[texts.index("Tokenizer") :]
+    assert table[:8] == ["Tokenizer", MARKUP, "genome", "Mean", MARKUP, *table[5:8]]
+    assert table[10] == f"{rows[3]['tokens'] / rows[1]['tokens']:.3f}"
+    assert page.legends == [[MARKUP, "dna"]] * 3 + [[MARKUP, "dna", "k-mers"]] + [[MARKUP, "dna"]] * 2
+
+
 def test_text_without_tokens_still_has_a_report(tmp_path):
     (tmp_path / "blank.txt").write_text(" \n")
     evaluate(FIXTURES / "english.json", on=tmp_path / "blank.txt", html=tmp_path / "report.html")
-    assert Page(tmp_path / "report.html").texts.count("-") == 5
+    assert Page(tmp_path / "report.html").texts.count("-") == 8
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1"])

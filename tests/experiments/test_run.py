@@ -4,13 +4,16 @@ import os
 import shutil
 import sys
 from collections import Counter
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import product
 from pathlib import Path
+from threading import Thread
 
 import pytest
 from distributed import LocalCluster
 
 from bpe_toolkit import BpeError, Tokenizer, evaluate, run_experiment, sweep, train, train_from_iterator
-from bpe_toolkit.experiments import sweeps
+from bpe_toolkit.experiments import result_cache, sweeps
 from bpe_toolkit.experiments.evaluator import Evaluator
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.training.trainer import Trainer
@@ -35,13 +38,13 @@ def run(monkeypatch):
         method = getattr(kind, name)
         monkeypatch.setattr(kind, name, lambda *arguments: calls.update([name]) or method(*arguments))
 
-    watch(sweeps, "count_words"), watch(Trainer, "learn"), watch(Evaluator, "_totals")
+    watch(sweeps, "count_input"), watch(Trainer, "learn"), watch(Evaluator, "_corpus_stats")
 
     def run(text):
         calls.clear()
         Path("trial.toml").write_text(text, "utf-8")
         run_experiment("trial.toml")
-        return calls["count_words"], calls["learn"], calls["_totals"]
+        return calls["count_input"], calls["learn"], calls["_corpus_stats"]
 
     return run
 
@@ -83,6 +86,105 @@ def test_a_grid_counts_once_per_pipeline_and_equals_separate_runs(run):
         alone = train(["prose.txt"], row["vocab_size"], **options)
         assert Path("outputs/trial/tokenizers", row["tokenizer"], "tokenizer.json").read_bytes() == dump(alone._model)
         assert evaluate({row["tokenizer"]: alone}, on={"code": CODE})[0].items() <= row.items()
+
+
+MIXTURE = f"""
+    report = false
+    [corpora]
+    prose = {{ inputs = 'prose.txt', held_out = 0, share = 0.9 }}
+    russian = {{ inputs = '{CORPORA / "russian.txt"}', held_out = 0, share = 0.1 }}
+    code = {{ inputs = '{FIXTURES / "code.txt"}', held_out = 1 }}
+    [grid]
+    vocab_size = [350, 400]
+"""
+
+
+def assert_equals_training(name, **options):
+    for size in 350, 400:
+        alone = train(["prose.txt", CORPORA / "russian.txt"], size, **options)
+        assert Path(f"outputs/trial/tokenizers/{name}-{size}/tokenizer.json").read_bytes() == dump(alone._model)
+
+
+def test_a_grid_of_shares_counts_each_corpus_once(run):
+    assert run(MIXTURE + "shares = [false, [0.5, 0.5], { russian = 0.9, prose = 0.1 }]")[:2] == (2, 3)
+    assert_equals_training("default", shares=[0.9, 0.1])
+    assert_equals_training("shares=0.5,0.5", shares=[0.5, 0.5])
+    assert_equals_training("shares=russian=0.9,prose=0.1", shares=[0.1, 0.9])
+    assert [row.get("shares") for row in results()[::2]] == [None, "[0.5, 0.5]", '{"russian": 0.9, "prose": 0.1}']
+    assert run(MIXTURE + "weights = { thrice = [1, 3] }\nreserve = 2\nnormalize = 'nfkc'\neos = '</s>'")[:2] == (2, 1)
+    assert_equals_training("thrice", weights=[1, 3], reserve=2, normalize="nfkc", eos="</s>")
+
+
+def test_a_grid_of_samples_and_seeds(run):
+    run(MIXTURE + "sample = ['20%', '50%']\nseed = [1, 2]")
+    for percent, seed in product([20, 50], [1, 2]):
+        assert_equals_training(f"sample={percent}%-seed={seed}", shares=[0.9, 0.1], sample=f"{percent}%", seed=seed)
+
+
+def test_a_sample_leaves_the_held_out_text_alone_and_a_seed_is_the_files(run):
+    run("seed = 7\n" + BASE)
+    seven = results()
+    run(BASE + "seed = [0, 7]\nsample = [false, '30%']")
+    rows = {row["variant"]: row for row in results()}
+    assert rows["seed=7"] == seven[1] | {"tokenizer": "seed=7-400", "variant": "seed=7", "seed": 7}
+    assert rows["sample=30%-seed=7"]["bytes"] == rows["seed=7"]["bytes"] != rows["seed=0"]["bytes"]
+    homes = (Path("outputs/trial/tokenizers", rows[name]["tokenizer"]) for name in ("seed=7", "sample=30%-seed=7"))
+    whole, sample = (json.loads((home / "training.json").read_bytes())["bytes"] for home in homes)
+    assert sample / whole == pytest.approx(0.3, abs=0.05)
+
+
+def test_parallel_texts_choose_weights_for_each_size(run):
+    Path("en.txt").write_text("All people are born free and equal.\n")
+    Path("ru.txt").write_text("Все люди рождаются свободными и равными.\n", "utf-8")
+    text = MIXTURE.replace("share = 0.9", "parallel = 'en.txt'").replace("share = 0.1", "parallel = 'ru.txt'")
+    assert run(text + "weights = { fair = false, plain = [1, 1] }")[0] == 2
+    assert_equals_training("fair", parallel=["en.txt", "ru.txt"])
+    assert_equals_training("plain")
+    swept = sweep(["prose.txt", CORPORA / "russian.txt"], [350, 400], parallel=["en.txt", "ru.txt"])
+    assert Path("outputs/trial/tokenizers/fair-350/tokenizer.json").read_bytes() == dump(swept[350]._model)
+    Path("en.txt").write_text("Everyone is born free.\n")
+    assert run(text + "weights = { fair = false }")[0] == 2
+
+
+def test_a_notice_comes_once_for_all_variants(run, caplog):
+    Path("texts").mkdir()
+    Path("prose.txt").rename("texts/prose.txt")
+    Path("texts/logo.png").write_bytes(b"\x89PNG\0\0")
+    run(BASE.replace("prose.txt", "texts").replace("400", "40000") + "seed = [0, 1]\ntemplate = [false, 'eos']")
+    warnings = [record.message for record in caplog.records if record.levelname == "WARNING"]
+    assert len(warnings) == len(set(warnings))
+    assert sum("logo.png" in message for message in warnings) == 1
+
+
+def test_urls_give_the_same_results_and_their_credentials_are_never_kept(bpe, run):
+    run(BASE)
+    with ThreadingHTTPServer(("127.0.0.1", 0), QuietFiles) as server:
+        Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            url = f"http://me:SECRET@127.0.0.1:{server.server_port}/prose.txt?key=SECRET"
+            Path("remote.toml").write_text(BASE.replace("false", "true").replace("prose.txt", url))
+            first, again = bpe("run", "remote.toml", "--json"), bpe("run", "remote.toml")
+            evaluated = bpe("eval", FIXTURES / "code.json", "--on", url, "--html", "outputs/remote/eval.html")
+            Path("twice.toml").write_text(BASE.replace("'prose.txt'", f"'{url}'\nagain = '{url}'"))
+            refused = bpe("run", "twice.toml")
+        finally:
+            server.shutdown()
+    assert json.loads(first.stdout) == results()
+    assert ("already trained" in again.stderr, evaluated.exit_code, "is in both" in refused.stderr) == (True, 0, True)
+    written = [path.read_text("utf-8") for path in Path("outputs/remote").rglob("*") if path.is_file()]
+    assert "SECRET" not in "".join(written + [it.stdout + it.stderr for it in (first, again, evaluated, refused)])
+
+
+class QuietFiles(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+def test_figures_of_another_release_are_not_served(run, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(result_cache._HEADER, "version", "0.1.0")
+        run(BASE)
+    assert run(BASE) == (1, 1, 2)
 
 
 def test_held_out_text_is_never_learnt():
@@ -186,6 +288,12 @@ def test_an_error_in_divided_text_has_its_place(run):
         (BASE + "preset = ['code', 'code']", "2 tokenizers would be called 'code-300'"),
         (BASE + "pattern = '('", "grid, default"),
         (BASE + 'pattern = "\\w"', "not valid TOML.*line 6.*single quotes"),
+        (BASE + "shares = [0.5, 0.5]", r"shares needs a value for each corpus that is trained on \(prose\)"),
+        (BASE + "shares = [{ verse = 1 }]", "shares needs a value for each corpus"),
+        (BASE + "shares = [-1]", "shares must be a list of numbers from 0 up"),
+        (BASE + "shares = [1]\nweights = [1]", "give one or the other"),
+        (BASE + "sample = 'half'", "sample must be a size"),
+        (BASE.replace("'prose.txt'", "{ inputs = 'prose.txt', sample = '9%' }") + "sample = '5%'", "sample of its own"),
         (BASE + "superword_from = 350", "superword_from must be below"),
         (BASE + f"min_frequency = {list(range(100))}\nmax_token_length = {list(range(1, 101))}", "over the limit"),
         (BASE.replace("prose.txt", "absent.txt"), "absent.txt: no such file"),
