@@ -1,4 +1,4 @@
-"""Steps that act on the edges of each segment: adding a prefix, and stripping whitespace."""
+"""Steps that act on the edges of each segment: adding a prefix or a suffix, and stripping whitespace."""
 
 from dataclasses import dataclass
 
@@ -8,9 +8,9 @@ from bpe_toolkit._runtime.arrays import Bools, Bytes, Uint32s
 from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit.text.pretokenized import PreTokenizedText, Replacements, Sides
 from bpe_toolkit.text.scanning import character_at, character_before
-from bpe_toolkit.text.unicode import ranges
+from bpe_toolkit.text.unicode import members
 
-WHITESPACE = frozenset(chr(point) for first, last in ranges("White_Space") for point in range(first, last + 1))
+WHITESPACE = frozenset("\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + members(((0x2000, 0x200A),)))
 _LAST_SPACE = ord(max(WHITESPACE))
 _IS_SPACE = np.zeros(_LAST_SPACE + 1, np.bool_)
 _IS_SPACE[list(map(ord, WHITESPACE))] = True
@@ -38,6 +38,22 @@ class Prefix:
         return [(before, after)] if self.first_only or not self._after_split or after in self._unless else None
 
 
+class Suffix:
+    """Put text after each segment."""
+
+    def __init__(self, text: str) -> None:
+        # An insertion would join the next segment, so the last byte is replaced by itself and the suffix.
+        self._strings = Replacements.of([bytes([byte]) + text.encode() for byte in range(256)])
+
+    def apply(self, text: PreTokenizedText) -> None:
+        ends = text.ends[~text.goes_on_at(text.ends)]
+        lasts = ends - np.uint32(1)
+        text.replace(lasts, ends, self._strings, text.data[lasts].astype(np.uint32))
+
+    def cut(self, before: str, after: str) -> list[Sides] | None:
+        return [(before, after)]
+
+
 @dataclass(frozen=True)
 class Strip:
     """Remove the whitespace at the start or the end of each segment."""
@@ -49,8 +65,7 @@ class Strip:
         starts, ends = np.empty_like(text.starts), np.empty_like(text.ends)
         left, right = np.full(len(starts), self.left), np.full(len(starts), self.right)
         left &= ~text.continues_at(text.starts)
-        if text.block.unfinished and text.document_starts[-2] < text.size:
-            right &= text.ends < text.size
+        right &= ~text.goes_on_at(text.ends)
         _strip(text.data, text.starts, text.ends, left, right, starts, ends)
         text.set_segments(starts, ends)
 

@@ -13,6 +13,7 @@ from bpe_toolkit.text.pretokenized import PreTokenizedText, Replacements, Sides
 from bpe_toolkit.text.unicode import Ranges, contains, union
 
 MATCHES = "Removed", True  # the behavior and inversion that keep just the matches
+_NOTHING = Replacements.of([b""])
 
 
 def pattern_of(component: Component) -> Pattern:
@@ -39,6 +40,37 @@ class Split:
         return [(before, after)] if same_matches else None
 
 
+class Insert:
+    """Put a string before each character of a class, unless it begins a segment."""
+
+    def __init__(self, character_class: str, content: str) -> None:
+        self._pattern = compile_pattern(rf"(?<=[\s\S]){character_class}")
+        self._characters = _characters_in(character_class)
+        self._strings = Replacements.of([content.encode()], anchors=0)
+
+    def apply(self, text: PreTokenizedText) -> None:
+        starts, _ = self._pattern.split(text.data, text.starts, text.ends, *MATCHES)
+        text.replace(starts, starts, self._strings)
+
+    def cut(self, before: str, after: str) -> list[Sides] | None:
+        return None if contains(self._characters, ord(after)) else [(before, after)]
+
+
+class Trim:
+    """Remove a class of characters from the end of each segment. Unlike Replace, it allows a cut before one."""
+
+    def __init__(self, character_class: str) -> None:
+        self._pattern = compile_pattern(rf"{character_class}+\z")
+        self._characters = _characters_in(character_class)
+
+    def apply(self, text: PreTokenizedText) -> None:
+        starts, ends = self._pattern.split(text.data, text.starts, text.ends, *MATCHES)
+        text.replace(starts, ends, _NOTHING)
+
+    def cut(self, before: str, after: str) -> list[Sides] | None:
+        return None if contains(self._characters, ord(before)) else [(before, after)]
+
+
 class Replace:
     """Replace each match of a pattern by a string."""
 
@@ -62,4 +94,9 @@ class Replace:
 
     @functools.cached_property
     def _matchable(self) -> Ranges:
-        return union(*character_sets(Parser(self._pattern.source, oniguruma=True).tree))
+        return _characters_in(self._pattern.source)
+
+
+def _characters_in(source: str) -> Ranges:
+    """Every character that a pattern names."""
+    return union(*character_sets(Parser(source, oniguruma=True).tree))

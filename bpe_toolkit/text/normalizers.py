@@ -1,7 +1,7 @@
 """Hugging Face's normalizers, as steps."""
 
 import functools
-import unicodedata
+import re
 from collections.abc import Callable
 
 from bpe_toolkit._runtime.arrays import padded
@@ -11,8 +11,8 @@ from bpe_toolkit.errors import FormatError
 from bpe_toolkit.model import Component, steps
 from bpe_toolkit.text import unicode
 from bpe_toolkit.text.byte_map import ByteMap
-from bpe_toolkit.text.edges import WHITESPACE, Prefix, Strip
-from bpe_toolkit.text.matching import Replace, pattern_of
+from bpe_toolkit.text.edges import WHITESPACE, Prefix, Strip, Suffix
+from bpe_toolkit.text.matching import Insert, Replace, Trim, pattern_of
 from bpe_toolkit.text.pattern.compiled import compile_pattern
 from bpe_toolkit.text.pretokenized import PreTokenizedText, Step
 from bpe_toolkit.text.rewriting import CharacterMap, UnicodeForm
@@ -71,10 +71,12 @@ def _steps_of(component: Component) -> list[Step]:
             return [Prefix(text)] if text else []
         case {"type": "Replace", "pattern": {"String": old}, "content": new} if len(old.encode()) == 1:
             return [ByteMap({ord(old): new.encode()})]
-        case {"type": "Replace", "pattern": {"Regex": r"\s+"}, "content": " "}:
-            return [Replace(compile_pattern(r"\s\s+|[^\S ]"), " ")]  # the same, without an edit for each lone space
+        case {"type": "Replace", "pattern": {"Regex": regex}, "content": new}:
+            return [_regex_replacement(regex, new)]
         case {"type": "Replace", "content": new}:
             return [Replace(pattern_of(component), new)]
+        case {"type": "Precompiled", "precompiled_charsmap": charsmap}:
+            return [_precompiled(charsmap)]
         case {"type": "BertNormalizer", "lowercase": lowercase, "strip_accents": strip_accents}:
             strip_accents = lowercase if strip_accents is None else strip_accents
             return [
@@ -88,6 +90,27 @@ def _steps_of(component: Component) -> list[Step]:
     )
 
 
+def _regex_replacement(regex: str, new: str) -> Step:
+    """The step for a Replace by pattern. Some that imported SentencePiece models use have steps of their own."""
+    one_class = r"(\[[^][]+\])"
+    if regex == r"\z":
+        return Suffix(new)
+    if before := re.fullmatch(re.escape(r"(?<=[\s\S])(?=") + one_class + r"\)", regex):
+        return Insert(before[1], new)
+    if not new and (final_run := re.fullmatch(one_class + re.escape(r"+\z"), regex)):
+        return Trim(final_run[1])
+    if (regex, new) == (r"\s+", " "):
+        regex = r"\s\s+|[^\S ]"  # the same, without an edit for each lone space
+    return Replace(compile_pattern(regex), new)
+
+
+@functools.lru_cache(4)
+def _precompiled(charsmap: str) -> Step:
+    from bpe_toolkit.text.precompiled import Precompiled
+
+    return Precompiled(charsmap)
+
+
 @functools.cache
 def _each_character(function: Callable[[str], str]) -> list[Step]:
     changes = {byte: new.encode() for byte in range(128) if (new := function(chr(byte))) != chr(byte)}
@@ -95,15 +118,15 @@ def _each_character(function: Callable[[str], str]) -> list[Step]:
 
 
 def _drop_mark(character: str) -> str:
-    return "" if unicode.contains(unicode.ranges("@accents"), ord(character)) else character
+    return "" if unicode.is_in("@accents", character) else character
 
 
 def _drop_nonspacing_mark(character: str) -> str:
-    return "" if unicodedata.category(character) == "Mn" else character
+    return "" if unicode.is_in("@bert-accents", character) else character
 
 
 def _clean(character: str) -> str:
-    if character not in "\t\n\r" and (character == "\ufffd" or unicodedata.category(character) in ("Cc", "Cf", "Co")):
+    if unicode.is_in("@bert-controls", character):
         return ""
     return " " if character in WHITESPACE else character
 

@@ -8,9 +8,11 @@ from bpe_toolkit.presets import GPT2_PATTERN
 from bpe_toolkit.text.byte_map import ByteMap
 from bpe_toolkit.text.edges import Prefix
 from bpe_toolkit.text.matching import MATCHES, Split, pattern_of
-from bpe_toolkit.text.pattern.compiled import compile_pattern, literal_pattern
+from bpe_toolkit.text.pattern.compiled import Pattern, compile_pattern, literal_pattern
 from bpe_toolkit.text.pretokenized import Step
-from bpe_toolkit.text.unicode import DIGIT_CLASS, PUNCTUATION_CLASS, WORD_CLASS
+from bpe_toolkit.text.unicode import as_class, ranges
+
+WORD_CLASS = r"[\w\u200C\u200D]"  # what Whitespace takes for a letter
 
 
 def pre_tokenizer_steps(pre_tokenizer: Component | None) -> list[Step]:
@@ -44,14 +46,18 @@ def _steps_of(component: Component, after_split: bool) -> list[Step]:
         case {"type": "WhitespaceSplit"}:
             return [Split(compile_pattern(r"\s"), "Removed")]
         case {"type": "Digits", "individual_digits": individual}:
-            return [Split(compile_pattern(DIGIT_CLASS), "Isolated" if individual else "Contiguous")]
+            return [Split(_one_of("@digits"), "Isolated" if individual else "Contiguous")]
         case {"type": "Punctuation", "behavior": behavior}:
-            return [Split(compile_pattern(PUNCTUATION_CLASS), behavior)]
+            return [Split(_one_of("@punctuation"), behavior)]
         case {"type": "BertPreTokenizer"}:
-            return [Split(compile_pattern(r"\s"), "Removed"), Split(compile_pattern(PUNCTUATION_CLASS))]
+            return [Split(compile_pattern(r"\s"), "Removed"), Split(_one_of("@punctuation"))]
     raise FormatError(
         f"the pre-tokenizer {component['type']!r} is not supported: use the tokenizers library for this file"
     )
+
+
+def _one_of(name: str) -> Pattern:
+    return compile_pattern(as_class(ranges(name)))
 
 
 @functools.cache

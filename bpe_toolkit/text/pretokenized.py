@@ -40,7 +40,8 @@ class Replacements(NamedTuple):
     data: Bytes
     starts: Int64s
     longest: int
-    # Per byte of data: it takes the origin of the byte this far before the end of the range that it replaces.
+    # Per byte of data: it takes the origin of the byte this far before the end of the range that it replaces,
+    # or else of the range's first.
     anchors: Int64s
 
     @classmethod
@@ -77,6 +78,10 @@ class PreTokenizedText:
     def continues_at(self, starts: Uint32s) -> np.ndarray:
         """Which of these are not true starts, as their document began in the block before."""
         return (starts == 0) & (self.block.continues and self.block.starts[1] > 0)
+
+    def goes_on_at(self, ends: Uint32s) -> np.ndarray:
+        """Which of these are not true ends, as their document goes on in the block after."""
+        return (ends == self.size) & (self.block.unfinished and self.document_starts[-2] < self.size)
 
     def opens_document(self, starts: Uint32s) -> np.ndarray:
         """Which of these bytes came from the first character of a document."""
@@ -203,5 +208,5 @@ def _trace(
         if i < len(starts):
             kept = signed(ends[i])
             for j in range(string_starts[choices[i]], string_starts[choices[i] + 1]):
-                out[at] = sources[kept - anchors[j]]
+                out[at] = sources[max(kept - anchors[j], signed(starts[i]))]
                 at += 1

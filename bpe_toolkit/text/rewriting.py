@@ -17,6 +17,7 @@ from bpe_toolkit._runtime.intrinsics import below, bytes_within, load64, select,
 from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit.text.pretokenized import PreTokenizedText, Replacements, Sides
 from bpe_toolkit.text.scanning import INVALID, STRIDE, character_at, character_before, collect
+from bpe_toolkit.text.unicode import is_in
 
 Form = Literal["NFC", "NFD", "NFKC", "NFKD"]
 
@@ -107,10 +108,12 @@ class UnicodeForm(Rewriter):
     def cut(self, before: str, after: str) -> list[Sides] | None:
         if (self._kind(before) | self._kind(after)) & _CLASS:
             return None
-        before, after = unicodedata.normalize(self._form, before)[-1], unicodedata.normalize(self._form, after)[0]
+        before, after = self._convert(before)[-1][0], self._convert(after)[0][0]
         return None if self._composes and may_take_mark(after) else [(before, after)]
 
     def _kind(self, character: str) -> int:
+        if not _is_normalized(character):
+            return _PLAIN
         first = unicodedata.normalize(self._decomposed, character)[0]
         if self._composes and may_join_previous(first):
             return _KNOWN | _CLASS
@@ -124,8 +127,9 @@ class UnicodeForm(Rewriter):
         """
         parts, starters = [], 0
         for old in sequence:
-            for index, character in enumerate(unicodedata.normalize(self._decomposed, old)):
-                rank = unicodedata.combining(character)
+            known = _is_normalized(old)
+            for index, character in enumerate(unicodedata.normalize(self._decomposed, old) if known else old):
+                rank = unicodedata.combining(character) if known else 0
                 starters += rank == 0
                 parts.append((starters, rank, character, int(index == 0)))
         parts.sort(key=lambda part: part[:2])
@@ -135,7 +139,8 @@ class UnicodeForm(Rewriter):
         starter = last_rank = -1
         for _, rank, character, used in parts:
             reachable = self._composes and starter >= 0 and last_rank < rank
-            if reachable and len(joined := unicodedata.normalize("NFC", characters[starter] + character)) == 1:
+            joined = unicodedata.normalize("NFC", characters[starter] + character) if reachable else ""
+            if len(joined) == 1 and _is_normalized(joined):
                 characters[starter] = joined
                 uses[starter] += used
                 continue
@@ -148,6 +153,11 @@ class UnicodeForm(Rewriter):
             result.append((character, position if used else max(position - 1, 0)))
             position += used
         return result
+
+
+def _is_normalized(character: str) -> bool:
+    """Whether the forms act on it in `tokenizers` 0.23, whose tables are those of Unicode 9. Python's are newer."""
+    return is_in("@normalized", character)
 
 
 def may_join_previous(character: str) -> bool:

@@ -12,8 +12,11 @@ Ranges = tuple[tuple[int, int], ...]  # (first, last) code points: ascending, an
 LAST_CODE_POINT = 0x10FFFF
 ANY: Ranges = ((0, LAST_CODE_POINT),)
 
-_LINES = (line.split(": ") for line in Path(__file__).with_suffix(".txt").read_text("utf-8").splitlines())
-_FROZEN = {name: value for names, value in _LINES for name in names.split()}
+
+@functools.cache
+def _frozen() -> dict[str, str]:
+    lines = (line.split(": ") for line in Path(__file__).with_suffix(".txt").read_text("utf-8").splitlines())
+    return {name: value for names, value in lines for name in names.split()}
 
 
 @functools.lru_cache(maxsize=256)
@@ -21,9 +24,9 @@ def ranges(name: str) -> Ranges:
     r"""A general category, script or property, named as in \p{...}; KeyError if unknown.
 
     ranges("Zl") is ((0x2028, 0x2028),). Besides, "@word" is \w in a pattern ("Word" is \w within brackets), and
-    "@whitespace-word", "@digits", "@punctuation" and "@accents" are the sets of Hugging Face's pipeline steps.
+    other names that start with @, such as "@digits" and "@accents", are the sets of Hugging Face's pipeline steps.
     """
-    spans = (span.split("-") for span in _FROZEN[_loose(name)].split())
+    spans = (span.split("-") for span in _frozen()[_loose(name)].split())
     return tuple((int(span[0], 16), int(span[-1], 16)) for span in spans)
 
 
@@ -34,6 +37,11 @@ def _loose(name: str) -> str:
 def of(characters: str) -> Ranges:
     """of("abd") is ((97, 98), (100, 100))."""
     return union(tuple((point, point) for point in map(ord, characters)))
+
+
+def members(spans: Ranges) -> str:
+    """The reverse of `of`."""
+    return "".join(chr(point) for first, last in spans for point in range(first, last + 1))
 
 
 def union(*sets: Ranges) -> Ranges:
@@ -61,6 +69,10 @@ def contains(spans: Ranges, point: int) -> bool:
     return index > 0 and point <= spans[index - 1][1]
 
 
+def is_in(name: str, character: str) -> bool:
+    return contains(ranges(name), ord(character))
+
+
 def ignoring_case(spans: Ranges) -> Ranges:
     """The set with every other case of its letters, by simple case folding: k brings K and the Kelvin sign."""
     letters, groups = _cases()
@@ -71,7 +83,7 @@ def ignoring_case(spans: Ranges) -> Ranges:
 @functools.cache
 def _cases() -> tuple[tuple[str, ...], ...]:
     """Every letter that has another case, in order; and for each, all of its cases."""
-    pairs = sorted((letter, group) for group in _FROZEN["@cases"].split() for letter in group)
+    pairs = sorted((letter, group) for group in _frozen()["@cases"].split() for letter in group)
     return tuple(zip(*pairs, strict=True))
 
 
@@ -81,14 +93,14 @@ def lowercase(character: str) -> str:
 
 @functools.cache
 def _lowercase() -> dict[str, str]:
-    return {group[0]: group[1:] for group in _FROZEN["@lowercase"].split()}
+    return {group[0]: group[1:] for group in _frozen()["@lowercase"].split()}
 
 
-def _as_class(name: str) -> str:
-    return "[" + "".join(rf"\x{{{first:X}}}-\x{{{last:X}}}" for first, last in ranges(name)) + "]"
+def as_class(spans: Ranges) -> str:
+    """The set in the syntax of a pattern."""
+    return "[" + "".join(rf"\x{{{first:X}}}-\x{{{last:X}}}" for first, last in spans) + "]"
 
 
-# The sets of the Whitespace, Digits and Punctuation pre-tokenizers, for use in a pattern.
 WORD_CLASS = r"[\w\u200C\u200D]"
-DIGIT_CLASS = _as_class("@digits")
-PUNCTUATION_CLASS = _as_class("@punctuation")
+DIGIT_CLASS = as_class(ranges("@digits"))
+PUNCTUATION_CLASS = as_class(ranges("@punctuation"))

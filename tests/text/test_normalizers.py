@@ -20,17 +20,21 @@ def normalized(normalizer, text):
     return b"".join(pieces(splitter_of(pipeline([], [normalizer])), [text])[0]).decode()
 
 
+def in_tokenizers(normalizer, text):
+    return word_level(pipeline([], [normalizer])).normalizer.normalize_str(text)
+
+
 @pytest.mark.parametrize("form", FORMS)
-def test_every_character_normalizes_as_in_python(form):
-    text = "".join(ASSIGNED) + unicodedata.normalize("NFD", "".join(COMPOSITES))
-    assert normalized({"type": form}, text) == unicodedata.normalize(form, text)
+def test_every_character_normalizes_as_in_tokenizers(form):
+    text = "".join(ASSIGNED) + unicodedata.normalize("NFD", "".join(COMPOSITES)) + "\u0323".join(MARKS + COMPOSITES)
+    assert normalized({"type": form}, text) == in_tokenizers({"type": form}, text)
 
 
 @settings(max_examples=300)
 @given(st.sampled_from(FORMS), st.lists(st.one_of(*map(st.sampled_from, (COMPOSITES[:900], PARTS, MARKS)))))
-def test_runs_of_marks_normalize_as_in_python(form, characters):
+def test_runs_of_marks_normalize_as_in_tokenizers(form, characters):
     text = "".join(characters)
-    assert normalized({"type": form}, text) == unicodedata.normalize(form, text)
+    assert normalized({"type": form}, text) == in_tokenizers({"type": form}, text)
 
 
 def test_a_very_long_run_of_marks_is_sorted_and_composed():
@@ -45,10 +49,9 @@ def test_every_character_maps_as_in_tokenizers(kind):
     assert normalized({"type": kind}, text).split("|") == expected.split("|")
 
 
-def test_every_long_established_character_maps_as_in_bert():
+def test_every_character_maps_as_in_bert():
     normalizer = LAYOUTS["bert"]["normalizer"]["normalizers"][0]
-    old = unicodedata.ucd_3_2_0
-    text = "|".join(c for c in ASSIGNED if old.category(c) == unicodedata.category(c))
+    text = "|".join(ASSIGNED)
     expected = word_level(pipeline([], [normalizer])).normalizer.normalize_str(text)
     assert normalized(normalizer, text).split("|") == expected.split("|")
 
