@@ -81,9 +81,9 @@ class Evaluator:
 
     def _corpus_stats(self, measured: MeasuredTokenizer, eval_set: EvaluationSet) -> CorpusStats:
         name, corpus, kind = eval_set
-        vocab = measured.model.vocab
-        # So that all tokenizers get the same text, one for any text reads sequences as one for sequences does.
-        corpus = corpus.for_vocabulary(letters_of(kind) if kind and not vocabulary_kind(vocab) else vocab)
+        if kind:  # all tokenizers get the same documents, whatever they are for
+            vocab = measured.model.vocab
+            corpus = corpus.for_vocabulary(vocab if vocabulary_kind(vocab) else letters_of(kind))
         work = BlockEvaluator(measured, kind == "dna", 1 if self.workers.executor else self.workers.threads)
         total, notices = CorpusStats.of(measured), Notices()
         for stats in map_blocks(work, corpus, measured.encoder.splitter.find_cut, self.workers, "Evaluating", notices):

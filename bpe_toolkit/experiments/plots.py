@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,8 +43,9 @@ def compression_plot(families: list[list[Series]], baselines: list[Row], unit: s
         axes.xaxis.set_major_formatter("{x:,.0f}")
         sizes = [row["vocab_size"] for row in baselines] + [e.row["vocab_size"] for f in families for e in f]
         powers = range(min(sizes).bit_length() - 1, (max(sizes) - 1).bit_length() + 1)
-        axes.set_xticks([2**power for power in powers[:: (len(powers) + 4) // 5]])
-        margin = 2 ** max(len(powers) / 12, 0.5)  # room for half of a label
+        most_ticks = 5 if 2 ** powers[-1] < 100_000 else 4  # longer labels would touch
+        axes.set_xticks([2**power for power in powers[:: ceil(len(powers) / most_ticks)]])
+        margin = 2 ** max(len(powers) / 10, 0.5)  # room for the first label
         axes.set_xlim(2 ** powers[0] / margin, 2 ** powers[-1] * margin)
         axes.set_ymargin(0.15)
         for family in families:
@@ -54,7 +56,7 @@ def compression_plot(families: list[list[Series]], baselines: list[Row], unit: s
         for row in baselines:
             place = row["vocab_size"], row["bytes_per_token"]
             style = {"textcoords": "offset points", "ha": "center", "color": BASELINE_COLOUR, "size": 9}
-            axes.annotate(f"k={row['tokenizer'].removesuffix('-mers')}", place, (0, 7), **style)
+            axes.annotate(f"k={row['tokenizer'].removesuffix('-mers')}", place, (-6, 7), **style)
     return svg.getvalue()
 
 

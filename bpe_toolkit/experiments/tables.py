@@ -10,7 +10,7 @@ class Column(NamedTuple):
     """A metric as tables show it."""
 
     key: str
-    heading: str  # a terminal breaks it at the space
+    heading: str  # tables break it at the space
     format: str
     meaning: str
     in_terminal: bool = True
@@ -41,7 +41,7 @@ COLUMNS = (
     Column("unknown_rate", "Unknown", ".1%", "The share of the tokens that stand for characters the tokenizer lacks."),
     Column("round_trip_rate", "Round trip", ".1%", "The share of the documents that decode to their own text."),
 )
-LOSSY_NOTE = "loses text there, so its count flatters it"
+LOSSY_NOTE = "loses text there, so its count may flatter it"
 
 _UNITS = {None: "bytes", "dna": "bases", "protein": "residues"}
 _ONLY_FOR_TEXT = ("characters_per_token", "tokens_per_word")

@@ -60,13 +60,13 @@ def test_the_page_is_self_contained_and_users_text_stays_text(tmp_path):
 
 def test_several_corpora_open_with_the_overview_and_each_plot_has_a_legend(tmp_path):
     tokenizers = {MARKUP: FIXTURES / "code.json", "dna": FIXTURES / "dna.json"}
-    corpora = {MARKUP: FIXTURES / "english.txt", "genome": CORPORA / "dna.fa"}
+    corpora = {"<script>": FIXTURES / "english.txt", "genome": CORPORA / "dna.fa"}
     rows = evaluate(tokenizers, on=corpora, html=tmp_path / "report.html")
     page = Page(tmp_path / "report.html")
     assert "script" not in {tag for tag, _ in page.elements}
     texts = [text.strip() for text in page.texts if text.strip()]
     table = texts[texts.index("Tokenizer") :]
-    assert table[:8] == ["Tokenizer", MARKUP, "genome", "Mean", MARKUP, *table[5:8]]
+    assert table[:8] == ["Tokenizer", "<script>", "genome", "Mean", MARKUP, *["1.000*"] * 3]
     assert table[10] == f"{rows[3]['tokens'] / rows[1]['tokens']:.3f}"
     assert page.legends == [[MARKUP, "dna"]] * 3 + [[MARKUP, "dna", "k-mers"]] + [[MARKUP, "dna"]] * 2
 
