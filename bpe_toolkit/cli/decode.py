@@ -1,18 +1,24 @@
 """bpe decode"""
 
 import sys
+from typing import Any
 
 import click
+
+from bpe_toolkit.cli.options import declared
+from bpe_toolkit.token_files.write_options import DecodeFileOptions
 
 
 @click.command()
 @click.argument("source", metavar="TOKENIZER")
-@click.argument("ids", metavar="[IDS_FILE | -]", default="-")
+@click.argument("ids", metavar="[TOKENS | -]", default="-")
 @click.option("-o", "--out", metavar="FILE", help="The file to write.  [default: standard output]")
-@click.option("--skip-special-tokens", is_flag=True, help="Leave out every special token.")
-def command(source: str, ids: str, out: str | None, skip_special_tokens: bool) -> None:
-    """Turn ids back into text: a token file, or the decimals that encode prints."""
+@declared(DecodeFileOptions)
+def command(source: str, ids: str, out: str | None, **options: Any) -> None:
+    """Turn ids back into text: a token file or folder, or the decimals that encode prints.
+
+    Tokens that were made from FASTA become FASTA again, with their headers, if FILE has a name such as back.fa.
+    """
     from bpe_toolkit.api.token_files import decode_file
 
-    target = sys.stdout.buffer if out is None else out
-    decode_file(source, ids, target, skip_special_tokens=skip_special_tokens)
+    decode_file(source, ids, sys.stdout.buffer if out in (None, "-") else out, **options)

@@ -1,21 +1,28 @@
 """Ids as text: decimals with spaces between them, one line per document."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import partial
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, Unsigned
 from bpe_toolkit._runtime.intrinsics import store64, trailing_zeros
 from bpe_toolkit._runtime.kernels import inline, kernel
+from bpe_toolkit._runtime.workers import Workers
+from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.decoding.decoder import Decoder
 from bpe_toolkit.errors import EncodingError, FormatError
+from bpe_toolkit.token_files.encoded_blocks import BlockEncoder
+from bpe_toolkit.token_files.in_order import work_in_order
+from bpe_toolkit.token_files.open_files import write_through
 
-SPACE, NEWLINE, ZERO, NINE = b" \n09"
+SPACE, NEWLINE, MINUS, ZERO, NINE = b" \n-09"
 _MAX_ID = (1 << 32) - 1
 _LONGEST_WORD = 32  # bytes; no id is longer
-_SEPARATORS = b" \t\r,[]"  # so that a printed list can be pasted
-_IS_SEPARATOR = np.isin(np.arange(256), list(_SEPARATORS))
+_SEPARATORS = b" \t,[]"  # so that a printed list can be pasted
+_IS_SEPARATOR = np.array([byte in _SEPARATORS for byte in range(256)])
 
 
 def write_decimals(ids: Unsigned, starts: Int64s, unfinished: bool) -> Bytes:
@@ -25,27 +32,42 @@ def write_decimals(ids: Unsigned, starts: Int64s, unfinished: bool) -> Bytes:
     return out[: size - 1 if unfinished else size]
 
 
-def join_decimals(texts: Iterable[Bytes]) -> Iterator[bytes | memoryview]:
-    """The texts of successive blocks, with a space wherever a line goes on from one to the next."""
+def print_decimals(file: BinaryIO, corpora: Iterable[Corpus], encoder: BlockEncoder, workers: Workers) -> None:
+    """Encode the corpora to an open file, with a space wherever a line goes on from one block to the next."""
     within_line = False
-    for text in filter(len, texts):
-        if within_line and text[0] != NEWLINE:
-            yield b" "
-        yield text.data
-        within_line = text[-1] != NEWLINE
+
+    def write(text: Bytes) -> None:
+        nonlocal within_line
+        if len(text):
+            if within_line and text[0] != NEWLINE:
+                write_through(file, b" ")
+            write_through(file, text.data)
+            within_line = text[-1] != NEWLINE
+
+    for corpus in corpora:
+        notices = work_in_order(partial(_as_decimals, encoder), write, corpus, encoder.find_cut, workers, None)
+        encoder.finish(corpus, notices)
 
 
-def read_decimals(reads: Iterable[bytes], name: str) -> Iterator[tuple[Uint32s, Int64s]]:
-    """Batches of ids, and the places among them where lines end. The last line's end is not given."""
+def _as_decimals(encoder: BlockEncoder, block: Block) -> Bytes:
+    encoded = encoder.encode(block)
+    return write_decimals(encoded.ids, encoded.starts, encoded.unfinished)
+
+
+def read_decimals(reads: Iterable[bytes], name: str, lenient: bool = False) -> Iterator[tuple[Uint32s, Int64s]]:
+    """Batches of ids, and the places among them where lines end. The last line's end is not given.
+
+    If `lenient`, a whole number that cannot be an id, such as -100, is read as one that no token has.
+    """
     held, line = b"", 1
-    for data in reads:
-        text = held + data
+    for text in _with_line_feeds(reads):
+        text = held + text
         # Hold back a number that may go on, and a line end that may be the last.
         size = len(text) - 1 if text.endswith(b"\n") else max(_word_start(text, len(text)), len(text) - _LONGEST_WORD)
-        ids, ends = _parse(text[:size], name, line)
+        ids, ends = _parse(text[:size], name, line, lenient)
         held, line = text[size:], line + len(ends)
         yield ids, ends
-    yield _parse(held.removesuffix(b"\n"), name, line)
+    yield _parse(held.removesuffix(b"\n"), name, line, lenient)
 
 
 def checked_lines(
@@ -66,19 +88,29 @@ def checked_lines(
         line, position = line + len(ends), len(ids) - ends[-1] if len(ends) else position + len(ids)
 
 
+def _with_line_feeds(reads: Iterable[bytes]) -> Iterator[bytes]:
+    """The same text, with LF for each CR or CRLF."""
+    follows_return = False
+    for data in filter(None, reads):
+        yield (data.removeprefix(b"\n") if follows_return else data).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        follows_return = data.endswith(b"\r")
+
+
 def _word_start(text: bytes, position: int) -> int:
     return max(text.rfind(separator, 0, position) for separator in _SEPARATORS + b"\n") + 1
 
 
-def _parse(text: bytes, name: str, line: int) -> tuple[Uint32s, Int64s]:
+def _parse(text: bytes, name: str, line: int, lenient: bool) -> tuple[Uint32s, Int64s]:
     data = np.frombuffer(bytearray(text + b" "), np.uint8)
     ids, ends = np.empty(len(data) // 2, np.uint32), np.empty(np.count_nonzero(data == NEWLINE), np.int64)
-    count, fault = _read(data, ids, ends)
+    count, fault = _read(data, lenient, ids, ends)
     if fault >= 0:
         start = _word_start(text, fault)
         word = (text[start : start + _LONGEST_WORD].split() or [b""])[0].decode(errors="replace")
         line += text.count(b"\n", 0, fault)
         remedy = "if the file is UTF-16, save it as UTF-8" if "\0" in word else "give decimals, or a .npy or .bin"
+        if word.rstrip(",]").removeprefix("-").isdecimal():
+            remedy = 'to leave such numbers out, pass unknown="drop" or --unknown drop'
         raise FormatError(f"{name}, line {line}: {word!r} is not an id; {remedy}")
     return ids[:count], ends
 
@@ -118,7 +150,7 @@ def _write(ids: Uint32s, starts: Int64s, out: Bytes) -> int:
 
 
 @kernel
-def _read(data: Bytes, ids: Uint32s, ends: Int64s) -> tuple[int, int]:
+def _read(data: Bytes, lenient: bool, ids: Uint32s, ends: Int64s) -> tuple[int, int]:
     """How many ids there are, and the position of any byte that spoils one, or -1."""
     count = lines = value = digits = 0
     for i in range(len(data)):
@@ -126,7 +158,12 @@ def _read(data: Bytes, ids: Uint32s, ends: Int64s) -> tuple[int, int]:
         if ZERO <= byte <= NINE:
             value, digits = 10 * value + byte - ZERO, digits + 1
             if value > _MAX_ID:
-                return count, i
+                if not lenient:
+                    return count, i
+                value = _MAX_ID
+            continue
+        if lenient and byte == MINUS and not digits and ZERO <= data[i + 1] <= NINE:
+            value = _MAX_ID
             continue
         if digits:
             ids[count] = value

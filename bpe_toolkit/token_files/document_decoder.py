@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, offsets
+from bpe_toolkit.decoding.decoder import Unknown
 from bpe_toolkit.decoding.streams import ByteStream
 from bpe_toolkit.encoding.compiled_model import CompiledModel
 
@@ -15,8 +16,8 @@ _UNMEASURED = -1
 class DocumentDecoder:
     """Turns batches of ids into bytes, as if each document were decoded alone."""
 
-    def __init__(self, compiled: CompiledModel, skip_special_tokens: bool) -> None:
-        self._stream = ByteStream(compiled.decoder, skip_special_tokens)
+    def __init__(self, compiled: CompiledModel, skip_special_tokens: bool, unknown: Unknown) -> None:
+        self._stream = ByteStream(compiled.decoder, skip_special_tokens, unknown)
         self._tokens_never_vary = compiled.decoder.chain.plain
         self._lengths = np.full(compiled.model.id_limit + 1, _UNMEASURED)  # the last stands for all higher ids
 

@@ -1,58 +1,215 @@
-"""One chunk of a corpus encoded, by the same function on threads or on any executor."""
+"""A block of a corpus as ids, by the same function on threads or on any executor."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bpe_toolkit._runtime.arrays import Int64s, Unsigned
+from bpe_toolkit._runtime.arrays import Bools, Int64s, Unsigned, offsets, padded
+from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.encoding.compiled_model import CompiledModel
-from bpe_toolkit.encoding.encoder import Encoder
-from bpe_toolkit.token_files.decimals import write_decimals
+from bpe_toolkit.encoding.encoder import Encoded, Encoder
+from bpe_toolkit.errors import OptionError
+from bpe_toolkit.notices import Notices
+from bpe_toolkit.token_files.write_options import IdOptions
+
+_UNKNOWN = "unknown tokens"
+_REVERSE_MARK = "/rc"  # after the name of a reverse strand, as samtools writes it
 
 
-class Piece(NamedTuple):
-    """What became of one block."""
+class EncodedBlock(NamedTuple):
+    """A block's documents as ids: document i is ids[starts[i] : starts[i + 1]]. Other fields are as in a Block."""
 
-    data: Unsigned  # the ids, or their decimal text
-    tokens: int
-    starts: Int64s  # of the documents that begin here
-    unknown: int
+    ids: Unsigned
+    starts: Int64s
+    continues: bool
+    unfinished: bool
     records: bool
     boms: Sequence[int]
+    # These have an item for each document.
+    sizes: Int64s  # bytes of text
+    unknown: Int64s  # how many of its ids are the unk token
+    headers: list[str] | None  # of FASTA records
+    reverse: Bools | None
+    hashes: NDArray[np.uint64] | None = None  # of the text, if documents are to be held out
+
+    def select(self, chosen: Bools) -> "EncodedBlock":
+        """Only these documents, of which there must be at least one."""
+        if chosen.all():
+            return self
+        lengths, numbers = np.diff(self.starts), np.cumsum(chosen) - 1
+        return EncodedBlock(
+            self.ids[np.repeat(chosen, lengths)],
+            offsets(lengths[chosen]),
+            self.continues and bool(chosen[0]),
+            self.unfinished and bool(chosen[-1]),
+            self.records,
+            [int(numbers[document]) for document in self.boms if chosen[document]],
+            self.sizes[chosen],
+            self.unknown[chosen],
+            None if self.headers is None else list(compress(self.headers, chosen.tolist())),
+            None if self.reverse is None else self.reverse[chosen],
+            None if self.hashes is None else self.hashes[chosen],
+        )
 
 
 @dataclass(frozen=True)
-class ChunkEncoder:
-    """Picklable. Every document gets the ids `before` and `after` it."""
+class BlockEncoder:
+    """A tokenizer with the options of one job. It pickles, and adds what it notices to each block's notices."""
 
     compiled: CompiledModel
-    unknown: str
+    drop_unknown: bool
     split_special_tokens: bool
-    before: list[int]
-    after: list[int]
-    decimals: bool
+    before: tuple[int, ...]  # the ids around each document
+    after: tuple[int, ...]
+    separator: int | None  # the last of `after`, if there is one
+    verbatim: bool = False  # no document counts as a record
     threads: int = 1  # for a word that is a chromosome
 
+    @classmethod
+    def of(cls, compiled: CompiledModel, options: IdOptions, verbatim: bool) -> "BlockEncoder":
+        template = compiled.template
+        before, after = (template.before, template.after) if options["add_special_tokens"] else ((), ())
+        separator = None if options["separator"] is None else _separator_id(compiled, options["separator"])
+        if separator is not None:
+            after += (separator,)
+        drop_unknown, split_special_tokens = options["unknown"] == "drop", bool(options["split_special_tokens"])
+        return cls(compiled, drop_unknown, split_special_tokens, before, after, separator, verbatim)
+
     @property
-    def encoder(self) -> Encoder:
-        return self.compiled.encoder(self.unknown == "drop", self.split_special_tokens)
+    def settings(self) -> tuple[object, ...]:
+        """What the ids depend on, besides the tokenizer and the text."""
+        return self.drop_unknown, self.split_special_tokens, self.before, self.after, self.separator, self.verbatim
 
-    def encode(self, block: Block) -> Piece:
-        ids, starts, unknown, _ = self.encoder.encode(block, threads=self.threads)
-        if self.before or self.after:
-            ids, starts = self._surround(ids, starts, block)
-        data = write_decimals(ids, starts, block.unfinished) if self.decimals else ids
-        opened = starts[int(block.continues) : -1]
-        return Piece(data, len(ids), opened, unknown, block.records, block.boms)
+    def find_cut(self, window: bytes) -> int | None:
+        return self.compiled.splitter(self.split_special_tokens).find_cut(window)
 
-    def _surround(self, ids: Unsigned, starts: Int64s, block: Block) -> tuple[Unsigned, Int64s]:
-        documents, before, after = len(starts) - 1, len(self.before), len(self.after)
-        places = np.repeat(np.stack((starts[:-1], starts[1:]), axis=1), (before, after), axis=1).ravel()
-        values = np.tile(np.array(self.before + self.after, ids.dtype), documents)
-        # A document that is cut over blocks is opened by the first of them, and closed by the last.
-        first, last = before * block.continues, len(values) - after * block.unfinished
-        added = np.clip(np.arange(documents + 1) * (before + after), first, last) - first
-        return np.insert(ids, places[first:last], values[first:last]), starts + added
+    def encode(self, block: Block) -> EncodedBlock:
+        """The block's documents, each with the template and the separator."""
+        encoded = self._encode(block, self.before, self.after, spans=False)
+        unknown = self._notice_unknown(block, encoded, self.before, self.after)
+        records, sizes = block.records and not self.verbatim, np.diff(block.starts)
+        flags = block.continues, block.unfinished, records
+        return EncodedBlock(
+            encoded.ids, encoded.starts, *flags, block.boms, sizes, unknown, _headers(block), block.reverse
+        )
+
+    def encode_bare(self, block: Block, spans: bool) -> Encoded:
+        """The ids of the text alone."""
+        encoded = self._encode(block, (), (), spans)
+        self._notice_unknown(block, encoded, (), ())
+        return encoded
+
+    def finish(self, corpus: Corpus, notices: Notices) -> list[str]:
+        """End a pass over a corpus: check it whole, and tell the user what was left out or unknown."""
+        if count := notices.counts.pop(_UNKNOWN, 0):
+            noun = "token" if count == 1 else "tokens"
+            unk, place = self.compiled.model.unk_token, notices.places[_UNKNOWN][0]
+            notices.remarks.append(f"Wrote {count:,} unknown {noun}, {unk}, first in {place}")
+        return corpus.finish(notices)
+
+    def _encode(self, block: Block, before: tuple[int, ...], after: tuple[int, ...], spans: bool) -> Encoded:
+        def run(compiled: CompiledModel) -> Encoded:
+            encoder: Encoder = compiled.encoder(self.drop_unknown, self.split_special_tokens)
+            return _surrounded(encoder.encode(block, spans=spans, threads=self.threads), block, before, after, compiled)
+
+        encoded = run(self.compiled)
+        if block.records and not self.verbatim and self.separator is not None and self.separator in encoded.added:
+            encoded = run(self._without_separator)  # or it would pass for the end of the record
+        if len(encoded.added):
+            self._notice_special(block, encoded.added)
+        return encoded
+
+    @cached_property
+    def _without_separator(self) -> CompiledModel:
+        """The tokenizer to which the separator's text is plain text. Few corpora need it."""
+        model = self.compiled.model
+        others = tuple(token for token in model.added_tokens if token.id != self.separator)
+        return CompiledModel(replace(model, added_tokens=others))
+
+    @cached_property
+    def _special_tokens(self) -> dict[int, str]:
+        return {token.id: token.content for token in self.compiled.model.added_tokens if token.special}
+
+    def _notice_special(self, block: Block, added: np.ndarray) -> None:
+        for id, count in Counter(added.tolist()).items():
+            if token := self._special_tokens.get(id):
+                what = f"Encoded {token} in the text as that special token (--split-special-tokens keeps it text)"
+                block.notices.add(what, _names(block, _occurrences(block, token.encode())), count)
+
+    def _notice_unknown(self, block: Block, encoded: Encoded, before: Sequence[int], after: Sequence[int]) -> Int64s:
+        """How many unk tokens the text of each document became."""
+        model, documents = self.compiled.model, len(block.starts) - 1
+        unk = model.ids.get(model.unk_token or "")
+        # A byte-level tokenizer meets nothing unknown, so there a text's own unk token is just a special token.
+        if unk is None or not (encoded.unknown or (unk in encoded.added and not model.byte_level)):
+            return np.zeros(documents, np.int64)
+        counts = np.diff(np.flatnonzero(encoded.ids == unk).searchsorted(encoded.starts))
+        counts[int(block.continues) :] -= before.count(unk)
+        counts[: documents - block.unfinished] -= after.count(unk)
+        block.notices.add(_UNKNOWN, _names(block, block.starts[:-1][counts > 0][:1].tolist()), int(counts.sum()))
+        return counts
+
+
+def _surrounded(encoded: Any, block: Block, before: tuple[int, ...], after: tuple[int, ...], compiled: Any) -> Any:
+    """The ids with those that go around each document, and the added tokens among them."""
+    ids, starts, model = encoded.ids, encoded.starts, compiled.model
+    added = ids[np.isin(ids, [token.id for token in model.added_tokens])]
+    if encoded.unknown:
+        added = added[added != model.ids[model.unk_token]]
+    count, size = len(starts) - 1, len(before + after)
+    places = np.repeat(np.stack((starts[:-1], starts[1:]), axis=1), (len(before), len(after)), axis=1).ravel()
+    values = np.tile(np.array(before + after, np.uint32), count)
+    first, last = len(before) * block.continues, len(values) - len(after) * block.unfinished
+    starts = starts + np.clip(np.arange(count + 1) * size, first, last) - first
+    ids = np.insert(ids, places[first:last], values[first:last])
+    return SimpleNamespace(ids=ids, starts=starts, unknown=encoded.unknown, spans=encoded.spans, added=added)
+
+
+def _separator_id(compiled: CompiledModel, separator: str) -> int:
+    """By its form in the vocabulary or, as for a line end in a byte-level one, by its text."""
+    model = compiled.model
+    if separator in model.ids:
+        return model.ids[separator]
+    data = separator.encode(errors="replace")
+    block = Block(padded(data), np.array([0, len(data)]))
+    ids = compiled.encoder(drop_unknown=True).encode(block).ids
+    if len(ids) != 1 or compiled.decoder.text(ids) != separator:
+        special = ", ".join([token.content for token in model.added_tokens if token.special][:5]) or "none"
+        raise OptionError(
+            f"the separator {separator!r} is not one token of this tokenizer; its special tokens: {special}"
+        )
+    return int(ids[0])
+
+
+def _headers(block: Block) -> list[str] | None:
+    headers = getattr(block, "headers", None)
+    if headers is None or block.reverse is None:
+        return headers
+    return [_marked(header) if reverse else header for header, reverse in zip(headers, block.reverse, strict=True)]
+
+
+def _marked(header: str) -> str:
+    """A reverse strand's header: "chr1 human" gives "chr1/rc human"."""
+    name = "".join(header.split(maxsplit=1)[:1])
+    return header.replace(name, name + _REVERSE_MARK, 1)
+
+
+def _occurrences(block: Block, text: bytes) -> Iterator[int]:
+    """Where the text is first found in each document that holds it."""
+    data, end = block.data[: block.size].tobytes(), 0
+    while (start := data.find(text, end)) >= 0:
+        end = int(block.starts[block.document_at(start) + 1])
+        if start + len(text) <= end:
+            yield start
+
+
+def _names(block: Block, positions: Iterator[int] | list[int]) -> Iterator[str]:
+    return (block.origin.name(block, position) for position in positions)

@@ -1,6 +1,7 @@
 """bpe encode and bpe decode"""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -48,11 +49,11 @@ def test_a_real_pipe(tokenizer):
 
 
 def test_a_token_file_and_its_report(bpe, tokenizer, tmp_path):
-    source, out = write(tmp_path / "a.jsonl", '{"text": "hello"}\n{}\n{"text": "é"}\n'), tmp_path / "t.bin"
+    source, out = write(tmp_path / "a.jsonl", '{"text": "hello"}\n{"text": null}\n{"text": "é"}\n'), tmp_path / "t.bin"
     result = bpe("encode", tokenizer, source, "-o", out, "--separator", "<|endoftext|>", "--json")
     report = json.loads(result.stdout)
     assert (report["documents"], report["tokens"], report["dtype"]) == (2, out.stat().st_size // 2, "uint16")
-    assert "Skipped records with no 'text': 1" in result.stderr
+    assert "Skipped records" in result.stderr and report["notes"]
     assert bpe("decode", tokenizer, out, "-o", tmp_path / "back.txt").exit_code == 0
     assert (tmp_path / "back.txt").read_bytes() == "hello\né\n".encode()
     bpe("encode", tokenizer, "--text", "hello", "-o", out)
@@ -82,3 +83,32 @@ def test_bad_ids(bpe, ids, message):
 def test_wrong_calls(bpe, arguments):
     result = bpe("encode", DNA, *arguments)
     assert result.exit_code == 2 and result.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("ids", ["59 999999 62\n-100 61 99999999999\n", "59 62\r61\r"])
+def test_dropping_ids_with_no_token(bpe, ids):
+    assert bpe("decode", DNA, "--unknown", "drop", input=ids).stdout == bpe("decode", DNA, input="59 62\n61\n").stdout
+
+
+def test_a_folder_and_its_report(bpe, tokenizer, tmp_path):
+    source = write(tmp_path / "a.txt", "".join(f"line {number}\n" for number in range(100)))
+    result = bpe(
+        "encode", tokenizer, source, "--documents", "line", "-o", tmp_path / "out", "--held-out", 0.2, "--json"
+    )
+    report = json.loads(result.stdout)
+    assert report["shards"] == 1 and report["documents"] + report["held_out"]["documents"] == 100
+    assert "Held out" in result.stderr
+    both = (
+        bpe("decode", tokenizer, tmp_path / "out").stdout + bpe("decode", tokenizer, tmp_path / "out/held-out").stdout
+    )
+    assert sorted(both.splitlines()) == sorted(source.read_text().splitlines())
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="only Linux has a device that is always full")  # noqa: PTH110
+@pytest.mark.parametrize("arguments", [["encode", DNA, "--text", "ACGT"], ["decode", DNA]])
+def test_a_full_standard_output_is_named(arguments):
+    with open("/dev/full", "wb") as full:  # noqa: PTH123
+        done = subprocess.run([*BPE_COMMAND, *arguments], input=b"59", stdout=full, stderr=subprocess.PIPE)
+    assert (
+        done.returncode == 1 and done.stderr.startswith(b"Error: standard output: ") and done.stderr.count(b"\n") == 1
+    )

@@ -46,3 +46,8 @@ def test_a_printed_list_and_other_line_ends():
 def test_what_is_not_an_id_is_named(word):
     with pytest.raises(FormatError, match=rf"ids\.txt, line 2: '{word}' is not an id"):
         read(f"1 2\n3 {word} 4\n".encode(), 100)
+
+
+@given(ROWS, st.sampled_from([b"\r", b"\r\n"]), st.integers(1, 40))
+def test_any_line_end_ends_a_document(rows, line_end, size):
+    assert read(as_text(rows).replace(b"\n", line_end), size) == rows

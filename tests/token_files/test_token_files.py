@@ -3,7 +3,6 @@ import io
 import json
 import pickle
 import zlib
-from functools import cache
 from hashlib import sha256
 
 import numpy as np
@@ -15,42 +14,29 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bpe_toolkit import Tokenizer, decode_file, encode_files, encode_texts, load_tokens, train, train_from_iterator
-from bpe_toolkit._runtime.options import checked
-from bpe_toolkit.api.token_files import encode_corpora
-from bpe_toolkit.corpus import block
-from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import CorpusError, EncodingError, FormatError, OptionError
 from bpe_toolkit.model import Model
-from bpe_toolkit.token_files import restoring
-from bpe_toolkit.token_files.write_options import WriteOptions
 from tests.corpus.reading import write
-from tests.oracles import CORPORA, FIXTURES, published
+from tests.oracles import CORPORA, FIXTURES
+from tests.token_files.helpers import (
+    DOCUMENTS,
+    PROSE,
+    contents,
+    decoded,
+    dna_tokenizer,
+    json_lines,
+    pair,
+    rows,
+    small_tokenizer,
+    use_small_steps,
+)
 
-PROSE = (CORPORA / "prose.txt").read_text("utf-8")
 TEXTS = st.lists(st.text("ab é🙂\r\n", max_size=60), max_size=25)
 
 
-@cache
-def pair(name):
-    """Our tokenizer, and Hugging Face's from the same file."""
-    path = published(name)
-    return Tokenizer.from_file(path), tokenizers.Tokenizer.from_file(str(path))
-
-
-@pytest.fixture(scope="module")
+@pytest.fixture
 def small():
-    return train_from_iterator([PROSE[:20_000]], 300, special_tokens=["[CLS]", "[SEP]", "<end>"], template="bert")
-
-
-def use_small_steps(monkeypatch, size):
-    monkeypatch.setattr(block, "BLOCK_SIZE", size)
-    monkeypatch.setattr(restoring, "_BATCH_IDS", size)
-    monkeypatch.setattr(restoring, "_BATCH_DOCUMENTS", size)
-
-
-def decoded(tokenizer, source, **options):
-    decode_file(tokenizer, source, file := io.BytesIO(), **options)
-    return file.getvalue()
+    return small_tokenizer()
 
 
 @pytest.mark.parametrize("name", ["openai-community/gpt2", "FacebookAI/roberta-base"])
@@ -101,8 +87,7 @@ def test_text_files_come_back_as_they_were_and_records_one_per_line(
     lines = [text + "\n" for text in records]
     assert decoded(small, tokens.path).decode() == "".join([*files[:1], *lines, *files[1:]])
 
-    reading = {"documents": options.pop("documents")}
-    encode_corpora(small, [Corpus(paths, reading)], decimals := io.BytesIO(), checked(WriteOptions, options))
+    encode_files(small, paths, decimals := io.BytesIO(), **options)
     assert decimals.getvalue().decode() == "".join(" ".join(map(str, row)) + "\n" for row in tokens)
 
 
@@ -119,7 +104,7 @@ def test_each_document_is_decoded_on_its_own_terms(tmp_path, monkeypatch, size):
 
 
 def test_special_tokens_in_the_text_are_kept_unless_skipped(tmp_path, small):
-    path = encode_texts(small, ["a<end>b"] * 20, tmp_path / "t.npy", separator="<end>").path
+    path = encode_texts(small, ["a<end>b"] * 20, tmp_path / "t.npy").path
     assert decoded(small, path) == b"a<end>b\n" * 20
     assert decoded(small, path, skip_special_tokens=True) == b"ab\n" * 20
     plain = encode_texts(small, ["a<end>b"], path, split_special_tokens=True)
@@ -175,6 +160,10 @@ def test_wrong_options(tmp_path, small):
         ({"seperator": "<end>"}, "no option 'seperator'"),
         ({"field": "body"}, "no option 'field'"),
         ({"unknown": "skip"}, "unknown must be"),
+        ({"layout": "megatron"}, r"needs a name that ends in \.bin"),
+        ({"held_out": 0.1}, "held_out applies only to a folder"),
+        ({"shard_size": "10%"}, "shard_size must be a size"),
+        ({"window": 8}, r"window applies only to .*\.parquet"),
     ]:
         with pytest.raises(OptionError, match=message):
             encode_texts(small, ["a"], tmp_path / "t.npy", **options)
@@ -208,8 +197,8 @@ def test_any_damage_is_named_or_harmless(tmp_path, small, name):
 
 def test_a_later_version_is_refused(tmp_path, small):
     encode_texts(small, ["a"], tmp_path / "t.npy")
-    write(tmp_path / "t.npy.json", json.dumps({"format": "bpe_toolkit tokens", "version": 2}))
-    with pytest.raises(FormatError, match=r"version 2.*upgrade"):
+    write(tmp_path / "t.npy.json", json.dumps({"format": "bpe_toolkit tokens", "version": 3}))
+    with pytest.raises(FormatError, match=r"version 3.*upgrade"):
         load_tokens(tmp_path / "t.npy")
 
 
@@ -247,3 +236,46 @@ def test_a_tokenizer_may_be_a_path_and_a_number_numpys(tmp_path, small):
     assert decoded(saved, out) == b"other\n"
     with pytest.raises(OptionError, match="separator must be a string, not 0"):
         encode_files(saved, text, out, separator=0)
+
+
+def test_slices(tmp_path, small):
+    tokens = encode_texts(small, texts := ["a", "b c", "", "d"], tmp_path / "t.npy")
+    for index in slice(1, 3), slice(None, None, -2), slice(9, None):
+        assert rows(tokens[index]) == list(map(small.encode, texts[index]))
+    with pytest.raises(IndexError):
+        tokens[4]
+
+
+@pytest.mark.parametrize("size", [4, 1 << 20])
+def test_in_a_record_the_separator_stays_text(tmp_path, monkeypatch, caplog, size):
+    use_small_steps(monkeypatch, size)
+    ours, theirs = pair("FacebookAI/roberta-base")
+    texts = ["one </s> two", "plain", "<pad> and </s><pad>"]
+    source = write(tmp_path / "a.jsonl", json_lines(texts))
+    tokens = encode_files(ours, source, tmp_path / "t.npy", separator="</s>", add_special_tokens=False)
+    assert (np.flatnonzero(tokens.ids == 2) + 1).tolist() == tokens.starts[1:].tolist()
+    assert [theirs.decode(row[:-1], skip_special_tokens=False) for row in rows(tokens)] == texts
+    assert np.count_nonzero(tokens.ids == 1) == 2
+    (notice,) = caplog.messages
+    assert "<pad>" in notice and notice.endswith(f": 2 ({source})")
+
+
+def test_in_a_text_file_the_separator_is_the_token_with_a_notice(tmp_path, caplog, small):
+    tokens = encode_files(small, write(tmp_path / "a.txt", "a<end>b"), tmp_path / "t.npy", separator="<end>")
+    assert np.count_nonzero(tokens.ids == small.token_to_id("<end>")) == 2
+    assert "<end>" in caplog.text and "a.txt" in caplog.text
+
+
+def test_python_is_told_of_unknown_tokens(tmp_path, caplog):
+    tokens = encode_texts(dna_tokenizer(), ["ACGT", "A?C?"], tmp_path / "t.npy", separator="[UNK]")
+    assert caplog.messages == ["Wrote 2 unknown tokens, [UNK], first in document 1"] and tokens.description.unknown == 2
+
+
+def test_archives_give_the_same_file_on_any_number_of_threads(tmp_path, monkeypatch, small):
+    use_small_steps(monkeypatch, 3000)
+    for number in range(10):
+        write(tmp_path / "in" / f"{number}.jsonl.gz", gzip.compress(json_lines(DOCUMENTS[20 * number :][:20])))
+    for threads in 1, 5:
+        tokens = encode_files(small, tmp_path / "in", tmp_path / str(threads) / "t.bin", threads=threads)
+        assert rows(tokens) == small.encode_batch(DOCUMENTS).tolist()
+    assert contents(tmp_path / "1") == contents(tmp_path / "5") and len(list((tmp_path / "5").iterdir())) == 3

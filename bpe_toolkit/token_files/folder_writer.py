@@ -1,0 +1,152 @@
+"""Writing a token folder: plan the tasks, keep what earlier runs finished, and have workers do the rest."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from bpe_toolkit import __version__
+from bpe_toolkit._runtime.atomic import check_writable, locked, remove_dead_drafts
+from bpe_toolkit._runtime.workers import Workers
+from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.mapping import map_shards
+from bpe_toolkit.errors import FormatError, OutputError
+from bpe_toolkit.notices import Notices, logger
+from bpe_toolkit.token_files.description import Description
+from bpe_toolkit.token_files.encoded_blocks import BlockEncoder
+from bpe_toolkit.token_files.folder_files import WORK, FolderFiles
+from bpe_toolkit.token_files.in_order import LABEL
+from bpe_toolkit.token_files.inputs import Input
+from bpe_toolkit.token_files.shard_writer import Receipt, ShardWriter, Task
+from bpe_toolkit.token_files.token_file import open_token_file
+from bpe_toolkit.token_files.token_folder import MANIFEST, ShardEntry, TokenFolder
+
+_TEXT_PER_COMPRESSED_BYTE = 3  # a usual ratio; the true one is known only at the end
+_OVERSIZE = 1.5  # shards' worth, from which a part that the plan could not cut is cut as it is read
+
+
+def write_folder(
+    folder: Path, inputs: Sequence[Input], encoder: BlockEncoder, blank: Description, size: int, workers: Workers
+) -> TokenFolder:
+    """Encode the inputs to shards from about `size` stored bytes each."""
+    blank = replace(blank, shard=True)
+    plans = [_plan(it, size, repr((__version__, blank, encoder.settings))) for it in inputs]
+    parts = _with_distinct_keys([part for plan in plans for part in plan])
+    with _work_folder(folder) as work:
+        files = FolderFiles(folder, blank, list(parts))
+        files.check_room()
+        _check_shared(folder, work, workers)
+        receipts = _finished(files, list(parts), workers)
+        to_do = [task for task in parts if task not in receipts]
+        if receipts:
+            logger.info(f"Resuming: {len(receipts):,} of {len(parts):,} parts of the input are already encoded")
+
+        job = ShardWriter(encoder, blank, work, folder, to_do)
+        with closing(map_shards(job, [parts[task] for task in to_do], workers, LABEL)) as results:
+            for task in parts:
+                if task not in receipts:
+                    receipts[task] = next(results)
+                files.number(task, receipts[task])
+
+        notes, tasks = [], iter(parts)
+        for (corpus, _), plan in zip(inputs, plans, strict=True):
+            notices = Notices()
+            notices.update(*(receipts[next(tasks)].notices for _ in plan))
+            notes += encoder.finish(corpus, notices)
+        files.finish(notes)
+    return TokenFolder(folder)
+
+
+def _plan(source: Input, size: int, settings: str) -> list[tuple[Task, Corpus]]:
+    """A task for each part of a corpus."""
+    seed = source.corpus.options["seed"] if 0 < source.held_out < 1 else 0
+    plan = []
+    for part in source.corpus.shards(size):
+        identity = part.identity
+        task = Task("", float(source.held_out), seed, _text_per_shard(part, size), identity is not None)
+        plan.append((task._replace(key=_key(settings, task, identity)), part))
+    return plan
+
+
+def _text_per_shard(part: Corpus, size: int) -> int | None:
+    if part.stored_size is None or part.options["sample"] is not None:
+        return size
+    if part.stored_size < _OVERSIZE * size:
+        return None
+    return size * _TEXT_PER_COMPRESSED_BYTE if part.size is None else size
+
+
+def _with_distinct_keys(plan: list[tuple[Task, Corpus]]) -> dict[Task, Corpus]:
+    """An input may be given twice, but two workers must not write one file."""
+    seen: Counter[str] = Counter()
+    parts = {}
+    for task, part in plan:
+        parts[task._replace(key=_key(task.key, seen[task.key]))] = part
+        seen[task.key] += 1
+    return parts
+
+
+def _key(*values: object) -> str:
+    return sha256(ascii(values).encode()).hexdigest()[:32]
+
+
+@contextmanager
+def _work_folder(folder: Path) -> Iterator[Path]:
+    """Make the folders and lock them. If the run fails with nothing finished, those that it made are removed."""
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise OutputError(f"{folder}: is not a folder; choose another output, or a name that ends in .npy or .bin")
+    check_writable(folder / MANIFEST)
+    work = folder.resolve() / WORK
+    with ExitStack() as stack:
+        for missing in reversed([path for path in (work, *work.parents) if not path.exists()]):
+            stack.callback(_remove_if_empty, missing)
+        folder.resolve().mkdir(parents=True, exist_ok=True)
+        with locked(folder):
+            work.mkdir(exist_ok=True)
+            remove_dead_drafts(work)
+            yield work
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _check_shared(folder: Path, work: Path, workers: Workers) -> None:
+    with NamedTemporaryFile(dir=work) as probe:
+        if not workers.can_see([probe.name]):
+            raise OutputError(
+                f"{folder}: the workers cannot see this folder; "
+                "put it on storage that they share, at the same path, or write one .npy or .bin"
+            )
+
+
+def _finished(files: FolderFiles, tasks: list[Task], workers: Workers) -> dict[Task, Receipt]:
+    """The tasks that earlier runs finished, and whose shards are still intact."""
+    found = {task: finding for task in tasks if (finding := files.find(task))}
+    shards = [
+        [(path.absolute(), entry) for path, (entry, _) in zip(paths, receipt.shards, strict=True)]
+        for receipt, paths in found.values()
+    ]
+    receipts = {}
+    for (task, (receipt, paths)), is_intact in zip(found.items(), workers.map(_are_intact, shards), strict=True):
+        if is_intact:
+            files.keep(task, paths)
+            receipts[task] = receipt
+    return receipts
+
+
+def _are_intact(shards: list[tuple[Path, ShardEntry]]) -> bool:
+    try:
+        for path, entry in shards:
+            shard = open_token_file(path)
+            if ShardEntry.of(shard.description) != entry:
+                return False
+            shard.verify()
+    except FormatError:
+        return False
+    return True

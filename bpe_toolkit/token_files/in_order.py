@@ -1,0 +1,80 @@
+"""Work on every block of a corpus, for one output that needs the results in order.
+
+Workers read a large plain file by ranges, so there the caller only collects. Archives, Parquet and small files would
+all be read by the caller: they become shards, one to a worker, whose results wait until those before them are taken.
+"""
+
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from bpe_toolkit._runtime.workers import Workers
+from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, FindCut
+from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.mapping import ShardReader, map_blocks, map_shards
+from bpe_toolkit.notices import Notices
+
+Result = TypeVar("Result")
+
+LABEL = "Encoding"
+
+_SHARDS_PER_WORKER, _MOST_SHARDS = 4, 96  # each that waits holds a file open
+_SMALLEST_SHARD = 1 << 20
+_LARGEST_SENT = 1 << 29  # stored bytes, of a shard whose results an executor returns in one message
+
+
+def work_in_order(
+    work: Callable[[Block], Result],
+    take: Callable[[Result], object],
+    corpus: Corpus,
+    find_cut: FindCut,
+    workers: Workers,
+    folder: Path | None,
+) -> Notices:
+    """Call `take` with the result of `work` on each block, one at a time. Results may wait in `folder`, if given."""
+    notices = Notices()
+    shards = _shards(corpus, workers) if folder else []
+    if folder is None or len(shards) < 2:
+        with closing(map_blocks(work, corpus, find_cut, workers, LABEL, notices)) as results:
+            for result in results:
+                take(result)
+        return notices
+
+    from bpe_toolkit.token_files.disk_queue import DiskQueue
+
+    with ExitStack() as stack:
+        taken = 0  # shards
+
+        def queue_unless_next(reader: ShardReader) -> tuple[DiskQueue[Result], Notices]:
+            queue: DiskQueue[Result] = stack.enter_context(closing(DiskQueue(folder)))
+            put = take if reader.index == taken else queue.append
+            for result in reader.map(work, find_cut):
+                put(result)
+            return queue, reader.notices
+
+        job: Callable[[ShardReader], tuple[Iterable[Result], Notices]]
+        job = partial(_listed, work, find_cut) if workers.executor else queue_unless_next
+        for waiting, shard_notices in stack.enter_context(closing(map_shards(job, shards, workers, LABEL))):
+            for result in waiting:
+                take(result)
+            notices.update(shard_notices)
+            taken += 1
+    return notices
+
+
+def _shards(corpus: Corpus, workers: Workers) -> list[Corpus]:
+    """The shards to hand out, or none if the blocks spread well enough."""
+    stored, has_large_plain_files = corpus.stored_size, (corpus.size or 0) > BLOCK_SIZE * len(corpus.sources)
+    if stored is None or has_large_plain_files or workers.count == 1:
+        return []
+    size = max(stored // min(_SHARDS_PER_WORKER * workers.count, _MOST_SHARDS), _SMALLEST_SHARD)
+    if workers.executor is None:
+        return corpus.shards(size)
+    shards = corpus.shards(min(size, _LARGEST_SENT // 8))
+    return shards if all((shard.stored_size or 0) <= _LARGEST_SENT for shard in shards) else []
+
+
+def _listed(work: Callable[[Block], Result], find_cut: FindCut, reader: ShardReader) -> tuple[list[Result], Notices]:
+    return list(reader.map(work, find_cut)), reader.notices
