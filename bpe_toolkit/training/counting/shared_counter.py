@@ -17,6 +17,7 @@ from bpe_toolkit._runtime.word_table import Salt, hash_of, key, new_salt
 from bpe_toolkit.training.counting.word_counts import WordCounter, WordCounts, empty_counts
 
 _MIN_RANGES, _MAX_RANGES = 8, 64
+_FEW_COUNTERS = 4
 _FIRST_SLOTS = 1 << 11
 _SIZE_PER_THREAD = 1 << 18  # fewer bytes of words are not worth starting a thread for
 _WORDS_PER_TASK = 1 << 16
@@ -53,6 +54,11 @@ class SharedCounter:
     def absorb(self, counters: list[WordCounter]) -> None:
         """Add these counters' words in parallel. The list is emptied, so that their memory can be reused."""
         size = sum(counter.size for counter in counters)
+        if 0 < len(counters) <= _FEW_COUNTERS and not self.size:  # filling new tables would cost more than it saves
+            counters.sort(key=lambda counter: counter.distinct)
+            self._counters = [counters.pop()]
+            while counters:
+                self._counters[0].add(*counters.pop().take())
         in_parallel(lambda _: self.add(counters.pop().take()), range(len(counters)), self._threads, size)
 
     def take(self) -> WordCounts:

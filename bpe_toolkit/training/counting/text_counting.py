@@ -25,7 +25,7 @@ from bpe_toolkit.training.memory import MemoryWatch
 _SHARDS_PER_WORKER = 4  # so that workers finish at about the same time
 _MIN_SHARD, _MAX_SHARD = 1 << 19, 1 << 28  # stored bytes
 # What the threads' private counters may hold together, and what each may hold in any case.
-_PRIVATE_WORDS, _MIN_PRIVATE_WORDS = 1 << 19, 1 << 15
+_PRIVATE_WORDS, _MIN_PRIVATE_WORDS = 1_000_000, 30_000
 _BYTES_PER_WORD = 32
 
 

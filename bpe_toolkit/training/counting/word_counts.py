@@ -26,7 +26,7 @@ WordData = Annotated[NDArray[np.unsignedinteger], OneOf(np.uint8, np.uint16, np.
 MAX_TEXT_SIZE = 1 << 58  # that counts may stand for, so that pair counts stay within 64 bits
 
 _NO_COUNTS = np.empty(0, np.int64)
-_FEW_WORDS = 1 << 15
+_FEW_WORDS = 1 << 17
 
 
 class WordCounts(NamedTuple):
