@@ -18,21 +18,20 @@ from bpe_toolkit.training.first_tokens import with_tokens
 from bpe_toolkit.training.merges.learner import Learner, StopCriteria
 
 
-def continue_learning(model: Model, words: WordCounts, goal: StopCriteria, workers: Workers) -> Model:
-    """Every old id stays, and the new merges rank after the old. The model must be able to encode the words."""
+def continue_learning(model: Model, words: WordCounts, stop: StopCriteria, workers: Workers) -> Model:
+    """The model with more merges, which rank after its own. It must be able to encode the words."""
     model = with_tokens(model, [])
     alphabet = ids_as_alphabet(model.id_limit)
     # These stand for other text than their own, so nothing may be built from them.
-    stand_ins = [model.unk_token, *FALLBACK_TOKENS * model.byte_fallback]
+    stand_ins = [model.unk_token, *(FALLBACK_TOKENS if model.byte_fallback else ())]
     alphabet.ids[0, [model.vocab[token] for token in stand_ins if token in model.vocab]] = UNKNOWN
     prefix, suffix = model.continuing_subword_prefix or "", model.end_of_word_suffix or ""
     lengths = np.ones(model.id_limit, np.int64)
-    if goal.max_token_length:
+    if stop.max_token_length:
         lengths[list(model.tokens)] = [len(t.removeprefix(prefix).removesuffix(suffix)) for t in model.tokens.values()]
-    with Team(workers.threads) as team, workers.progress_bar("Learning", goal.new_tokens, " merges") as advance:
-        return Learner(model, encoded_words(model, words, workers.threads), alphabet, goal, team, lengths).learn(
-            advance
-        )
+    with Team(workers.threads) as team, workers.progress_bar("Learning", stop.new_tokens, " merges") as advance:
+        learner = Learner(model, encoded_words(model, words, workers.threads), alphabet, stop, team, lengths)
+        return learner.learn(advance)
 
 
 def encoded_words(model: Model, words: WordCounts, threads: int) -> WordCounts:

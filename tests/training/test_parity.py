@@ -14,7 +14,7 @@ from bpe_toolkit.corpus import block
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.training.counting import text_counting
-from bpe_toolkit.training.merges import census, learner, symbols
+from bpe_toolkit.training.merges import learner, pair_counts, symbols
 from tests import reference
 from tests.oracles import CORPORA, FIXTURES, PUBLISHED, published, sample_bases, tokenizers_1
 
@@ -80,9 +80,9 @@ def test_any_room_for_the_index_gives_the_naive_merges(counts, size, max_length,
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(learner, "index_room", lambda _: room)
         patch.setattr(learner, "_POSITIONS_PER_WORKER", 2)
-        patch.setattr(census, "_FEW_SYMBOLS", few_symbols)
+        patch.setattr(pair_counts, "_FEW_SYMBOLS", few_symbols)
         if sift:
-            patch.setattr(census, "_MAX_SLOTS", 0)
+            patch.setattr(pair_counts, "_MAX_SLOTS", 0)
             patch.setattr(learner.Learner, "_pairs_to_keep", 1)
         ours = train_from_counts(
             counts, size, preset="whitespace", special_tokens=[], max_token_length=max_length, threads=3

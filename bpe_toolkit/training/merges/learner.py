@@ -13,7 +13,7 @@ from bpe_toolkit.text.alphabet import Alphabet
 from bpe_toolkit.training.counting.word_counts import WordCounts
 from bpe_toolkit.training.memory import index_room
 from bpe_toolkit.training.merges import merging
-from bpe_toolkit.training.merges.census import Census
+from bpe_toolkit.training.merges.pair_counts import PairCounts
 from bpe_toolkit.training.merges.pair_index import BINS, NO_PAIR, SPARE, PairIndex, thin, unpack
 from bpe_toolkit.training.merges.symbols import SEPARATOR, lay_out
 from bpe_toolkit.training.merges.tokens import add_merge, new_tokens
@@ -25,10 +25,12 @@ _NO_LIMIT = 1 << 62
 
 @dataclass(frozen=True)
 class StopCriteria:
+    """When learning stops, and which merges it may make."""
+
     new_tokens: int
     min_frequency: int = 0
     max_token_length: int | None = None  # in starting symbols
-    reusable: Collection[str] = ()  # tokens that a merge may spell again, and so take the id of
+    reusable: Collection[str] = ()  # tokens that a merge may make again, and so take the id of
 
 
 class Learner:
@@ -42,32 +44,32 @@ class Learner:
         model: Model,
         words: WordCounts,
         alphabet: Alphabet,
-        goal: StopCriteria,
+        stop: StopCriteria,
         team: Team,
         lengths: Integers | int = 1,
     ) -> None:
         """`lengths` gives, by id, how many starting symbols each token of the model stands for."""
-        self._model, self._goal, self._team = model, goal, team
+        self._model, self._stop, self._team = model, stop, team
         self._prefix = model.continuing_subword_prefix or ""
-        self._capacity = min(model.id_limit + min(goal.new_tokens, words.size), MAX_IDS) + 1
+        self._capacity = min(model.id_limit + min(stop.new_tokens, words.size), MAX_IDS) + 1
         self._symbols = lay_out(words, alphabet, self._capacity, team)
-        self._max_length = min(goal.max_token_length or _NO_LIMIT, _NO_LIMIT)
+        self._max_length = min(stop.max_token_length or _NO_LIMIT, _NO_LIMIT)
         self._tokens = new_tokens(model.ids, lengths, model.id_limit, self._capacity, self._max_length, self._prefix)
         size = len(self._symbols.text)
         self._positions: Unsigned = np.empty(BINS + index_room(size) + SPARE, np.min_scalar_type(max(size, 1 << 16)))
-        self._reusable = set(goal.reusable)
+        self._reusable = set(stop.reusable)
         self._banned: list[int] = []
         # Python's view, which catches up with the kernels' merges on demand.
         self._vocab, self._texts = dict(model.ids), [""] * self._capacity
         for token, id_ in model.ids.items():
             self._texts[id_] = token
-        self._spelt = 0
+        self._written = 0
 
     def learn(self, advance: Callable[[int], object]) -> Model:
-        """Merge until the goal is met or no pair is left, telling `advance` of the merges made."""
+        """Merge until there are enough tokens or no pair is left, telling `advance` of the merges made."""
         while self._remaining and self._run_round(advance):
             pass
-        merges = self._tokens.merges[: self._spelt] - 1
+        merges = self._tokens.merges[: self._written] - 1
         return replace(self._model, vocab=self._vocab, merges=np.concatenate((self._model.merges, merges)))
 
     @property
@@ -76,7 +78,7 @@ class Learner:
 
     @property
     def _pairs_to_keep(self) -> int:
-        """Enough that the last merge will still be ahead of the horizon, as a rule."""
+        """Enough that the last merge will still be ahead of the cutoff, as a rule."""
         return 2 * self._remaining + _SPARE_PAIRS
 
     def _run_round(self, advance: Callable[[int], object]) -> bool:
@@ -89,39 +91,39 @@ class Learner:
             pair, start, size = merging.merge_many(
                 self._symbols, index, self._tokens, neighbours, self._capacity, longest_list
             )
-            advance(self._spell_new_tokens())
+            advance(self._write_token_texts())
             if pair == NO_PAIR:
                 break
             if pair == merging.CROWDED:
                 thin(index, self._pairs_to_keep)
             elif pair != merging.PAUSED and (merged := self._symbol_for(pair)):
                 self._merge(index, neighbours, start, size, *unpack(pair), merged)
-        advance(self._spell_new_tokens())
+        advance(self._write_token_texts())
         return True
 
     def _build_index(self) -> tuple[PairIndex, int] | None:
         """The index, and a size that no list will exceed; or None if no pair may be merged."""
-        breadth, lengths = self._pairs_to_keep, self._tokens.symbols["length"]
+        wanted_pairs, lengths = self._pairs_to_keep, self._tokens.symbols["length"]
         while True:
-            census = Census(self._symbols, self._team, breadth, self._capacity - self._remaining)
-            left, right = unpack(census.pairs)
-            least = max(self._goal.min_frequency, census.floor)
+            pairs = PairCounts(self._symbols, self._team, wanted_pairs, self._capacity - self._remaining)
+            left, right = unpack(pairs.pairs)
+            least = max(self._stop.min_frequency, pairs.min_count)
             eligible = (left != SEPARATOR) & (right != SEPARATOR) & (lengths[left] + lengths[right] <= self._max_length)
-            eligible &= (census.counts >= least) & ~np.isin(census.pairs, self._banned)
+            eligible &= (pairs.counts >= least) & ~np.isin(pairs.pairs, self._banned)
             if eligible.any():
-                keep = min(self._pairs_to_keep, int(census.sizes[eligible].sum()) // 6 + 1)
-                return census.index(eligible, least, keep, self._positions), int(census.sizes[eligible].max())
-            if census.floor <= max(self._goal.min_frequency, 1):
+                keep = min(self._pairs_to_keep, int(pairs.sizes[eligible].sum()) // 6 + 1)
+                return pairs.index(eligible, least, keep, self._positions), int(pairs.sizes[eligible].max())
+            if pairs.min_count <= max(self._stop.min_frequency, 1):
                 return None
-            breadth *= 16
+            wanted_pairs *= 16
 
-    def _spell_new_tokens(self) -> int:
+    def _write_token_texts(self) -> int:
         texts, skip = self._texts, len(self._prefix)
-        lefts, rights, merged = (self._tokens.merges[self._spelt : self._tokens.state.item()[1]].T - 1).tolist()
+        lefts, rights, merged = (self._tokens.merges[self._written : self._tokens.state.item()[1]].T - 1).tolist()
         for left, right, id_ in zip(lefts, rights, merged, strict=True):
             texts[id_] = texts[left] + (texts[right][skip:] if skip else texts[right])
         self._vocab.update(zip(map(texts.__getitem__, merged), merged, strict=True))
-        self._spelt += len(merged)
+        self._written += len(merged)
         return len(merged)
 
     def _symbol_for(self, pair: int) -> int | None:

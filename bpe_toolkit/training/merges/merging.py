@@ -3,7 +3,7 @@
 Merging a+b in `x a b y` trades the pairs (x, a) and (b, y) for (x, ab) and (ab, y). It takes three steps, of which
 workers can share the first and the last by taking parts of the pair's list:
 
-1. `replace` rewrites the symbols, and tallies the neighbours in dense arrays.
+1. `replace` rewrites the symbols, and counts the neighbours in dense arrays.
 2. `settle` updates the index once per distinct neighbour, and reserves a list for each new pair.
 3. `record` fills those lists.
 """
@@ -35,20 +35,22 @@ from bpe_toolkit.training.merges.symbols import SEPARATOR, Symbols, weight_at
 from bpe_toolkit.training.merges.tokens import Tokens, add_merge, fingerprint, fits
 
 _BEFORE, _AFTER = 0, 1
-_BATCH = 64  # positions that are sifted at once, into a bit each; at most SPARE
+_BATCH = 64  # positions that are checked at once, into a bit each; at most SPARE
 _WORK_PER_CALL = 1 << 22  # positions: a fraction of a second
 PAUSED, CROWDED = -1, -2
 
-# `size` counts occurrences until the tally is settled; then it is the cursor in the new pair's list.
-_TALLY = np.dtype([("weight", "i8"), ("size", "i8")])
+# The total for one neighbour. `size` counts occurrences until `settle`; then it is the cursor in the new pair's list.
+_NEIGHBOUR = np.dtype([("weight", "i8"), ("size", "i8")])
 # A worker's part of the list, where the whole list starts, and how many distinct neighbours it met.
 _PART = np.dtype([("start", "i8"), ("end", "i8"), ("base", "i8"), ("distinct", "i8", 2)])
 
 
 class Neighbours(NamedTuple):
+    """The symbols that one merge found before and after its pair."""
+
     parts: Annotated[Records, _PART]  # by worker
-    tallies: Cube[Annotated[Records, _TALLY]]  # by worker, side and symbol
-    distinct: Cube[Uint32s]  # by worker and side: the symbols that have a tally
+    totals: Cube[Annotated[Records, _NEIGHBOUR]]  # by worker, side and symbol
+    distinct: Cube[Uint32s]  # by worker and side: the symbols that have a total
     found: Matrix[Unsigned]  # by occurrence and side
     cursors: Cube[Int64s]  # by worker, occurrence in the batch and side
 
@@ -56,7 +58,7 @@ class Neighbours(NamedTuple):
 def new_neighbours(symbols: Symbols, workers: int, longest_list: int) -> Neighbours:
     shape = (workers, 2, len(symbols.spans) + 1)
     found, cursors = np.empty((longest_list, 2), symbols.text.dtype), np.empty((workers, CURSORS, 2), np.int64)
-    return Neighbours(np.zeros(workers, _PART), np.zeros(shape, _TALLY), np.empty(shape, np.uint32), found, cursors)
+    return Neighbours(np.zeros(workers, _PART), np.zeros(shape, _NEIGHBOUR), np.empty(shape, np.uint32), found, cursors)
 
 
 @kernel
@@ -95,13 +97,13 @@ def replace(
     symbols: Symbols, positions: Positions, neighbours: Neighbours, worker: int, left: int, right: int, merged: int
 ) -> None:
     """Merge the pair throughout the worker's part of its list, which shrinks to the positions merged."""
-    part, tallies, distinct = neighbours.parts[worker], neighbours.tallies[worker], neighbours.distinct[worker]
+    part, totals, distinct = neighbours.parts[worker], neighbours.totals[worker], neighbours.distinct[worker]
     text, found, base = symbols.text, neighbours.found, part.base
     left_span = signed(symbols.spans[left])
     span = left_span + symbols.spans[right]
     kept, met_before, met_after = part.start, 0, 0
     for batch in range(part.start, part.end, _BATCH):
-        # Many positions are stale. Sifting them out first needs no branch and no store, so the loads overlap.
+        # Many positions are stale. Dropping them first needs no branch and no store, so the loads overlap.
         live = 0
         for entry in range(batch, min(batch + _BATCH, part.end)):
             prefetch(text, positions[entry + _BATCH])
@@ -113,21 +115,21 @@ def replace(
                 continue
             before, after, weight = text[position - 1], text[position + span], weight_at(symbols, position)
             text[position] = text[position + left_span] = text[position + span - 1] = merged
-            met_before = _tally(tallies, distinct, _BEFORE, met_before, before, weight)
-            met_after = _tally(tallies, distinct, _AFTER, met_after, after, weight)
+            met_before = _count_neighbour(totals, distinct, _BEFORE, met_before, before, weight)
+            met_after = _count_neighbour(totals, distinct, _AFTER, met_after, after, weight)
             positions[kept], found[kept - base, _BEFORE], found[kept - base, _AFTER] = position, before, after
             kept += 1
     part.end, part.distinct[_BEFORE], part.distinct[_AFTER] = kept, met_before, met_after
 
 
 @inline
-def _tally(tallies: Records, distinct: Uint32s, side: int, met: int, symbol: int, weight: int) -> int:
-    tally = tallies[side, symbol]
-    if tally.weight == 0:
+def _count_neighbour(totals: Records, distinct: Uint32s, side: int, met: int, symbol: int, weight: int) -> int:
+    total = totals[side, symbol]
+    if total.weight == 0:
         distinct[side, met] = symbol
         met += 1
-    tally.weight += weight
-    tally.size += 1
+    total.weight += weight
+    total.size += 1
     return met
 
 
@@ -142,7 +144,7 @@ def settle(
     right: int,
     merged: int,
 ) -> None:
-    """Update the index for the workers' tallies, and turn each tally into a cursor in its new pair's list."""
+    """Update the index for the workers' totals, and turn each total into a cursor in its new pair's list."""
     symbols.spans[merged] = symbols.spans[left] + symbols.spans[right]
     # In `a b a b`, the first merge makes (ab, a) and the second takes it away, so pairs after come first.
     for side in range(_AFTER, _BEFORE - 1, -1):
@@ -152,33 +154,33 @@ def settle(
                 prefetch(index.slots, home(index.slots, _beside(side, met[entry], left, right)))
             for entry in range(len(met)):
                 symbol = met[entry]
-                tallies = neighbours.tallies[worker:workers, side, symbol]
-                weight, size = _total(tallies)
+                totals = neighbours.totals[worker:workers, side, symbol]
+                weight, size = _sum_over_workers(totals)
                 if weight == 0:  # settled with an earlier worker
                     continue
                 lost, gained = _beside(side, symbol, left, right), _beside(side, symbol, merged, merged)
                 find(index.slots, lost).count -= weight  # an empty slot's count means nothing
                 wanted = is_ahead(index, weight, gained) and symbol != SEPARATOR and fits(tokens, symbol, merged)
-                _hand_out(tallies, worker, track(index, gained, weight, size) if wanted else 0)
+                _hand_out(totals, worker, track(index, gained, weight, size) if wanted else 0)
 
 
 @inline
-def _total(tallies: Records) -> tuple[int, int]:
+def _sum_over_workers(totals: Records) -> tuple[int, int]:
     weight = size = 0
-    for worker in range(len(tallies)):
-        weight += tallies[worker].weight
-        size += tallies[worker].size
+    for worker in range(len(totals)):
+        weight += totals[worker].weight
+        size += totals[worker].size
     return weight, size
 
 
 @inline
-def _hand_out(tallies: Records, first_worker: int, start: int) -> None:
-    """Give each worker its stretch of a list that begins at `start`; or, if that is zero, its bin."""
-    for worker in range(len(tallies)):
-        tally = tallies[worker]
-        if tally.weight != 0:
-            size = tally.size
-            tally.weight, tally.size = 0, start if start else (first_worker + worker) * BIN_SIZE
+def _hand_out(totals: Records, first_worker: int, start: int) -> None:
+    """Give each worker its part of a list that begins at `start`; or, if that is zero, its bin."""
+    for worker in range(len(totals)):
+        total = totals[worker]
+        if total.weight != 0:
+            size = total.size
+            total.weight, total.size = 0, start if start else (first_worker + worker) * BIN_SIZE
             start += size if start else 0
 
 
@@ -190,19 +192,19 @@ def _beside(side: int, neighbour: int, first: int, last: int) -> int:
 
 @kernel
 def record(symbols: Symbols, positions: Positions, neighbours: Neighbours, worker: int) -> None:
-    """List the two new pairs of each merged position, and clear the worker's tallies."""
-    part, tallies, found = neighbours.parts[worker], neighbours.tallies[worker], neighbours.found
+    """List the two new pairs of each merged position, and clear the worker's totals."""
+    part, totals, found = neighbours.parts[worker], neighbours.totals[worker], neighbours.found
     base, cursors = part.base, neighbours.cursors[worker]
     for batch in range(part.start, part.end, CURSORS):
         size = min(CURSORS, part.end - batch)
         for entry in range(size):
             for side in range(2):
-                tally = tallies[side, found[batch - base + entry, side]]
-                cursors[entry, side], tally.size = tally.size, advanced(tally.size)
+                total = totals[side, found[batch - base + entry, side]]
+                cursors[entry, side], total.size = total.size, advanced(total.size)
         for entry in range(size):
             position, before = signed(positions[batch + entry]), found[batch - base + entry, _BEFORE]
             positions[cursors[entry, _BEFORE]] = position - symbols.spans[before]
             positions[cursors[entry, _AFTER]] = position
     for side in range(2):
         for entry in range(part.distinct[side]):
-            tallies[side, neighbours.distinct[worker, side, entry]].size = 0
+            totals[side, neighbours.distinct[worker, side, entry]].size = 0

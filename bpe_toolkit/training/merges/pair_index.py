@@ -1,7 +1,7 @@
 """The pairs that may be merged soon: their counts, and the ascending positions of each.
 
 A pair gains occurrences only in the step that makes its newer token, so its list is written once, and its count can
-only fall. Hence pairs that rank behind some *horizon* can be left out: none can be the best while a tracked pair is
+only fall. Hence pairs that rank behind some *cutoff* can be left out: none can be the best while a tracked pair is
 ahead of it. When none is, the index is built anew.
 """
 
@@ -17,7 +17,7 @@ from bpe_toolkit.training.merges.pair_heap import pop, precedes, push, size
 
 # The pair's list is positions[start : start + size]. `size` is zero in an empty slot.
 PAIR_SLOT = np.dtype([("pair", "i8"), ("count", "i8"), ("start", "i8"), ("size", "i8")])
-STATE = np.dtype([("pairs", "i8"), ("positions", "i8"), ("horizon_count", "i8"), ("horizon_pair", "i8")])
+STATE = np.dtype([("pairs", "i8"), ("positions", "i8"), ("cutoff_count", "i8"), ("cutoff_pair", "i8")])
 NO_PAIR = 0
 
 PairSlots = Annotated[Records, PAIR_SLOT]
@@ -45,21 +45,21 @@ def new_index(pairs: int, positions: Positions) -> PairIndex:
 
 
 def thin(index: PairIndex, keep: int) -> None:
-    """Keep only the best pairs, which brings the horizon nearer. Their lists stay where they are."""
-    _, used, *horizon = index.state.item()
-    rows = index.slots.take(np.flatnonzero(precedes(index.slots["count"], index.slots["pair"], *horizon)))
+    """Keep only the best pairs, which brings the cutoff nearer. Their lists stay where they are."""
+    _, used, *cutoff = index.state.item()
+    rows = index.slots.take(np.flatnonzero(precedes(index.slots["count"], index.slots["pair"], *cutoff)))
     if len(rows) > (keep := min(keep, len(index.heap) // 3)):
         count = -np.partition(-rows["count"], keep)[keep]
         place = keep - np.count_nonzero(rows["count"] > count)
-        horizon = [count, np.partition(rows["pair"][rows["count"] == count], place)[place]]
+        cutoff = [count, np.partition(rows["pair"][rows["count"] == count], place)[place]]
     index.slots.view(np.int64)[:] = index.heap[0] = 0
-    index.state[0] = (0, used, *horizon)
+    index.state[0] = (0, used, *cutoff)
     fill(index, rows)
 
 
 @kernel
 def fill(index: PairIndex, rows: PairSlots) -> None:
-    """Track those of the pairs that are ahead of the horizon. Their lists have their places already."""
+    """Track those of the pairs that are ahead of the cutoff. Their lists have their places already."""
     for number in range(len(rows)):
         row = rows[number]
         if is_ahead(index, row.count, row.pair):
@@ -99,15 +99,15 @@ def advanced(cursor: int) -> int:
 
 @inline
 def is_ahead(index: PairIndex, count: int, pair: int) -> bool:
-    return precedes(count, pair, index.state[0].horizon_count, index.state[0].horizon_pair)
+    return precedes(count, pair, index.state[0].cutoff_count, index.state[0].cutoff_pair)
 
 
 @inline
 def track(index: PairIndex, pair: int, count: int, occurrences: int) -> int:
-    """Add a pair and return where its list starts; or, if there is no room, move the horizon up to it and return 0."""
+    """Add a pair and return where its list starts; or, if there is no room, move the cutoff up to it and return 0."""
     state = index.state[0]
     if state.pairs + 1 == len(index.heap) or state.positions + occurrences + SPARE > len(index.positions):
-        state.horizon_count, state.horizon_pair = count, pair
+        state.cutoff_count, state.cutoff_pair = count, pair
         return 0
     _insert(index, pair, count, state.positions, occurrences)
     state.positions += occurrences

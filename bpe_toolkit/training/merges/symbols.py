@@ -23,6 +23,8 @@ _POSITIONS_PER_WORKER = 1 << 17  # fewer are not worth waking a thread for
 
 
 class Symbols(NamedTuple):
+    """The words, as the tokens that they consist of so far."""
+
     text: Unsigned
     spans: Uint32s
     weights: Int64s  # of position p: weights[p >> weight_shift]
@@ -33,7 +35,7 @@ class Symbols(NamedTuple):
 
 
 def lay_out(words: WordCounts, alphabet: Alphabet, capacity: int, team: Team) -> Symbols:
-    """Spell the words in an array for `capacity` symbols. A character outside the alphabet separates."""
+    """Write the words as symbols, in an array for `capacity` symbols. A character outside the alphabet separates."""
     order = np.argsort(words.counts)
     counts = words.counts[order]
     word_offsets = offsets((words.ends - words.starts)[order] + 1)
@@ -50,16 +52,16 @@ def lay_out(words: WordCounts, alphabet: Alphabet, capacity: int, team: Team) ->
     text = np.zeros(starts[-1] + LOOKAHEAD, np.min_scalar_type(max(capacity - 1, 1 << 8)))
     symbols = Symbols(text, np.ones(capacity, np.uint32), weights, shift, starts[:-1], starts[1:].copy())
 
-    def spell(segments: list[range]) -> None:
-        for run in segments:
-            _spell(symbols, words, order, first_words, alphabet, run.start, run.stop)
+    def write(runs: list[range]) -> None:
+        for run in runs:
+            _write_symbols(symbols, words, order, first_words, alphabet, run.start, run.stop)
 
-    team.map(spell, share_segments(symbols, team.size))
+    team.map(write, divide_segments(symbols, team.size))
     return symbols
 
 
-def share_segments(symbols: Symbols, workers: int) -> list[list[range]]:
-    """Each worker's share of the segments, in order, as runs short enough to let Ctrl-C through between them."""
+def divide_segments(symbols: Symbols, workers: int) -> list[list[range]]:
+    """Each worker's segments, in order, as runs short enough to let Ctrl-C through between them."""
     bounds = offsets(symbols.ends - symbols.starts)
     workers = min(workers, 1 + int(bounds[-1]) // _POSITIONS_PER_WORKER)
     runs = 1 + int(bounds[-1]) // (workers << 26)
@@ -70,7 +72,7 @@ def share_segments(symbols: Symbols, workers: int) -> list[list[range]]:
 
 
 @kernel
-def _spell(
+def _write_symbols(
     symbols: Symbols, words: WordCounts, order: Int64s, first_words: Int64s, alphabet: Alphabet, first: int, last: int
 ) -> None:
     for segment in range(first, last):

@@ -1,6 +1,6 @@
 """The growing vocabulary, as kernels see it.
 
-Kernels know no strings, yet a merge may spell a token that exists, such as a special one. So each symbol carries a
+Kernels know no strings, yet a merge may make a token that exists, such as a special one. So each symbol carries a
 fingerprint of its text, and a merge whose fingerprint is taken is left for Python to judge.
 """
 

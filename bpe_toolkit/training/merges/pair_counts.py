@@ -27,32 +27,32 @@ from bpe_toolkit.training.merges.pair_index import (
     new_index,
     pack,
 )
-from bpe_toolkit.training.merges.symbols import LOOKAHEAD, Symbols, compact, share_segments, weight_at
+from bpe_toolkit.training.merges.symbols import LOOKAHEAD, Symbols, compact, divide_segments, weight_at
 
-_FIRST_SHARE = 0.8  # of the room for positions; the rest is for the pairs that merging makes
-_FIRST_SLOTS, _MAX_SLOTS = 1 << 14, 1 << 18  # for a worker's table, before rare pairs are sifted out
+_FIRST_FILL = 0.8  # of the room for positions; the rest is for the pairs that merging makes
+_FIRST_SLOTS, _MAX_SLOTS = 1 << 14, 1 << 18  # for a worker's table, before rare pairs are filtered out
 _FEW_SYMBOLS = math.isqrt(_FIRST_SLOTS)  # with no more, as in DNA's first rounds, every pair has a slot of its own
 _EVERY_PAIR = np.ones(1, np.bool_)
 
 
-class Census:
-    """Pairs in the symbols, ascending, with their counts and numbers of occurrences.
+class PairCounts:
+    """The pairs in the symbols, ascending, with their counts and numbers of occurrences.
 
-    It has every pair whose count is `floor` or more. That is all of them, unless they are many: then it has about the
-    `breadth` commonest. Late in training on DNA, most of a genome's pairs are distinct.
+    It has every pair whose count is `min_count` or more. That is all of them, unless they are many: then it has about
+    the `wanted_pairs` commonest. Late in training on DNA, most of a genome's pairs are distinct.
     """
 
-    def __init__(self, symbols: Symbols, team: Team, breadth: int, symbol_limit: int) -> None:
+    def __init__(self, symbols: Symbols, team: Team, wanted_pairs: int, symbol_limit: int) -> None:
         self._symbols, self._team = symbols, team
         self._width = symbol_limit if symbol_limit <= _FEW_SYMBOLS else 0
-        self._shares = share_segments(symbols, team.size)
+        self._runs_by_worker = divide_segments(symbols, team.size)
         if symbols.spans.max() > 1:
-            team.map(lambda share: [compact(symbols, run.start, run.stop) for run in share], self._shares)
+            team.map(lambda runs: [compact(symbols, run.start, run.stop) for run in runs], self._runs_by_worker)
             symbols.spans[:] = 1
-        self.floor, tables = 1, team.map(partial(self._count_share, _EVERY_PAIR, _MAX_SLOTS), self._shares)
+        self.min_count, tables = 1, team.map(partial(self._count_runs, _EVERY_PAIR, _MAX_SLOTS), self._runs_by_worker)
         if any(table is None for table in tables):
-            self.floor, sieve = self._sieve(breadth)
-            tables = team.map(partial(self._count_share, sieve, math.inf), self._shares)
+            self.min_count, count_filter = self._count_filter(wanted_pairs)
+            tables = team.map(partial(self._count_runs, count_filter, math.inf), self._runs_by_worker)
         self._tables = [table for table in tables if table is not None]
 
         self._filled = [np.flatnonzero(table["size"]) for table in self._tables]
@@ -63,40 +63,40 @@ class Census:
         np.add.at(self.counts, inverse, rows["count"])
         np.add.at(self.sizes, inverse, rows["size"])
 
-    def _count_share(self, sieve: Bools, max_slots: float, share: list[range]) -> Records | None:
+    def _count_runs(self, count_filter: Bools, max_slots: float, runs: list[range]) -> Records | None:
         size = _FIRST_SLOTS
         while size <= max_slots:
             table, room = aligned_zeros(size, PAIR_SLOT), size // 3
-            count = partial(_count, self._symbols, sieve, table, self._width)
-            if all((room := count(run.start, run.stop, room)) > 0 for run in share):
+            count = partial(_count, self._symbols, count_filter, table, self._width)
+            if all((room := count(run.start, run.stop, room)) > 0 for run in runs):
                 return table
             size *= 4
         return None
 
-    def _sieve(self, breadth: int) -> tuple[int, Bools]:
-        """Add up counts by hash. No pair's count exceeds that of its cell, so only the fullest cells matter."""
+    def _count_filter(self, wanted_pairs: int) -> tuple[int, Bools]:
+        """A count, and the cells of a hash table whose pairs together reach it. A pair in another cell is rarer."""
         size = int((self._symbols.ends - self._symbols.starts).sum())
         cells = np.zeros(1 << (size // 16).bit_length(), np.int64)
-        for run in chain(*self._shares):
+        for run in chain(*self._runs_by_worker):
             _count_by_cell(self._symbols, run.start, run.stop, cells)
-        floor = max(int(np.partition(cells, -breadth)[-breadth]), 1) if breadth < len(cells) else 1
-        return floor, cells >= floor
+        min_count = max(int(np.partition(cells, -wanted_pairs)[-wanted_pairs]), 1) if wanted_pairs < len(cells) else 1
+        return min_count, cells >= min_count
 
     def index(self, eligible: Bools, least: int, keep: int, positions: Positions) -> PairIndex:
         """Index the best eligible pairs: one at least, and else up to `keep`, as far as `positions` has room.
 
-        `least` is the lowest count that is eligible, and no lower than `floor`.
+        `least` is the lowest count that is eligible, and no lower than `min_count`.
         """
         ranked = np.flatnonzero(eligible)
         ranked = ranked[np.argsort(-self.counts[ranked], kind="stable")]
         starts = BINS + offsets(self.sizes[ranked])
-        fitting = int(np.searchsorted(starts[1:] - BINS, _FIRST_SHARE * (len(positions) - BINS - SPARE)))
+        fitting = int(np.searchsorted(starts[1:] - BINS, _FIRST_FILL * (len(positions) - BINS - SPARE)))
         chosen, left_out = np.split(ranked, [max(min(fitting, keep), 1)])
         if (used := int(starts[len(chosen)])) + SPARE > len(positions):
             positions = np.empty(used + SPARE, positions.dtype)
-        horizon = (self.counts[left_out[0]], self.pairs[left_out[0]]) if len(left_out) else (least - 1, 0)
+        cutoff = (self.counts[left_out[0]], self.pairs[left_out[0]]) if len(left_out) else (least - 1, 0)
         index = new_index(keep, positions)
-        index.state[0] = (0, used, *horizon)
+        index.state[0] = (0, used, *cutoff)
         cursors = np.zeros(len(self.pairs), np.int64)
         cursors[chosen] = starts[: len(chosen)]
         rows = np.stack((self.pairs, self.counts, cursors, self.sizes), axis=1)[chosen]
@@ -108,12 +108,12 @@ class Census:
             table["start"][filled[wanted]] = cursors[ranks[wanted]]
             cursors[ranks] += wanted * table["size"][filled]
 
-        def list_share(worker: int) -> None:
+        def list_runs(worker: int) -> None:
             table, batch = self._tables[worker], np.empty(CURSORS, np.int64)
-            for run in self._shares[worker]:
+            for run in self._runs_by_worker[worker]:
                 _list_positions(self._symbols, table, self._width, run.start, run.stop, batch, index.positions)
 
-        self._team.map(list_share, range(len(self._shares)))
+        self._team.map(list_runs, range(len(self._runs_by_worker)))
         return index
 
 
@@ -134,13 +134,15 @@ def _slot_at(text: Unsigned, position: int, table: PairSlots, width: int) -> Any
 
 
 @kernel
-def _count(symbols: Symbols, sieve: Bools, table: PairSlots, width: int, first: int, last: int, room: int) -> int:
+def _count(
+    symbols: Symbols, count_filter: Bools, table: PairSlots, width: int, first: int, last: int, room: int
+) -> int:
     """Count the pairs of compact segments, those with a separator too. Return the room left; at zero, give up."""
     text = symbols.text
     for segment in range(first, last):
         weight = weight_at(symbols, symbols.starts[segment])
         for position in range(symbols.starts[segment], symbols.ends[segment]):
-            if len(sieve) > 1 and not sieve[home(sieve, _pair_at(text, position, sieve))]:
+            if len(count_filter) > 1 and not count_filter[home(count_filter, _pair_at(text, position, count_filter))]:
                 continue
             slot = _slot_at(text, position, table, width)
             if slot.size == 0:
