@@ -28,7 +28,7 @@ Learn = Callable[[Weights], tuple[Model, dict[str, Any]]]
 _MAX_ROUNDS = 12
 _CLOSE_ENOUGH = Fraction(201, 200)  # the dearest language's cost over the mean
 _EXPONENT = 4
-_MAX_STEP = 8  # the most that one round multiplies or divides a weight by
+_MAX_STEP = Fraction(8)  # the most that one round multiplies or divides a weight by
 _PRECISION = 1_000_000  # weights are whole millionths, so that no machine's rounding can change the result
 
 
@@ -105,7 +105,7 @@ def _reweighted(latest: Round, exponents: dict[int, int], sizes: Sequence[int]) 
     weights = [Fraction(factor, latest.weights.scale) for factor in latest.weights.factors]
     total, mean = sum(weights[at] * sizes[at] for at in latest.costs), _mean(latest.costs)
     for at, cost in latest.costs.items():
-        weights[at] *= min(max((cost / mean) ** exponents[at], Fraction(1, _MAX_STEP)), _MAX_STEP)
+        weights[at] *= min(max((cost / mean) ** exponents[at], 1 / _MAX_STEP), _MAX_STEP)
     correction = total / sum(weights[at] * sizes[at] for at in latest.costs)
     for at in latest.costs:
         weights[at] = Fraction(max(round(weights[at] * correction * _PRECISION), 1), _PRECISION)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from bpe_toolkit._runtime.options import only
@@ -16,7 +15,7 @@ from bpe_toolkit.formats.storage import load_model
 from bpe_toolkit.model import Model
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.text.pattern.translate import to_oniguruma
-from bpe_toolkit.training.counting.counts_file import load_pipeline
+from bpe_toolkit.training.counting.counts_file import CountsFile
 from bpe_toolkit.training.counting.inputs import TrainingInput, parts_of
 from bpe_toolkit.training.pipeline import Pipeline, preset_model, with_pattern, with_unicode_form
 from bpe_toolkit.training.special_tokens import reserved_names, untrained_model, with_template
@@ -55,8 +54,8 @@ def _source(inputs: Sequence[TrainingInput], options: ModelOptions) -> tuple[Pip
         return Pipeline.of(load_model(like) if isinstance(like, str | os.PathLike) else like._model), None
     if preset is None:
         parts = parts_of(inputs)
-        if counts_file := next((part for part in parts if isinstance(part, Path)), None):
-            return load_pipeline(counts_file), None
+        if counts_file := next((part for part in parts if isinstance(part, CountsFile)), None):
+            return counts_file.pipeline, None
         sources = [(source, part.options) for part in parts if isinstance(part, Corpus) for source in part.sources]
         preset = sequence_kind(sources) or "text"
     return Pipeline(preset_model(PRESETS[preset])), preset

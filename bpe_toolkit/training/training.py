@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.corpus.corpus import Corpus
@@ -72,8 +72,7 @@ def check_options(inputs: Sequence[TrainingInput], vocab_size: int, options: Tra
     return _Run.checked(inputs, vocab_size, options).stages[0]
 
 
-@dataclass(frozen=True)
-class _Run:
+class _Run(NamedTuple):
     """What to learn. Superwords take two stages: words as usual, then whole lines (SuperBPE, arXiv 2503.13423)."""
 
     stages: list[Pipeline]

@@ -1,7 +1,6 @@
 """From inputs to word counts: count each input alone, then add them up by their weights."""
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ from bpe_toolkit.corpus.block import BLOCK_SIZE
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import CorpusError, FormatError
 from bpe_toolkit.notices import Notices
-from bpe_toolkit.training.counting.counts_file import load_counts, load_pipeline
+from bpe_toolkit.training.counting.counts_file import CountsFile
 from bpe_toolkit.training.counting.inputs import TrainingInput, parts_of
 from bpe_toolkit.training.counting.shared_counter import SharedCounter
 from bpe_toolkit.training.counting.summary import InputSummary, summarize
@@ -49,10 +48,10 @@ def count_each(
 ) -> tuple[list[WordCounts], list[InputSummary]]:
     """The words and the summary of each input, once all that can be checked beforehand has been."""
     check_mixture(inputs)
-    for path in (part for part in parts_of(inputs) if isinstance(part, Path)):
-        if difference := pipeline.difference(load_pipeline(path), pipeline.late_tokens):
-            remedy = "count it again with these options, or leave them out to take its pipeline"
-            raise FormatError(f"{path}: was counted with another {difference}; {remedy}")
+    for file in (part for part in parts_of(inputs) if isinstance(part, CountsFile)):
+        if difference := pipeline.difference(file.pipeline, pipeline.late_tokens):
+            remedy = "count it again with the options of the rest (text beside a counts file takes its pipeline)"
+            raise FormatError(f"{file.source.name}: was counted with another {difference}; {remedy}")
     results = [count(each, pipeline, workers, vocab_size) for each in inputs]
     if not any(len(words.counts) for each, (words, _) in zip(inputs, results, strict=True) if each.share != 0):
         reasons = "".join(f" ({note})" for _, summary in results for note in summary.notes)
@@ -71,9 +70,9 @@ def count_input(
             corpus = part.for_vocabulary(pipeline.vocabulary)
             size, notices = count_corpus(corpus, finder, total, workers, vocab_size)
             summary.add_corpus(corpus, size, notices, pipeline.letters)
-        elif isinstance(part, Path):
-            words, size = load_counts(part)
-            summary.add_counts_file(part, size)
+        elif isinstance(part, CountsFile):
+            words, size = part.load()
+            summary.add_files([part.source], size)
             if len(source.parts) == 1:  # its words are distinct already
                 return words, summary
             total.add_in_parallel(words)
@@ -109,8 +108,7 @@ def _count_mapping(counts: Mapping[Any, int], finder: WordFinder, total: SharedC
         words = finder.split(block := chunk.read())
         repeats = numbers[done : done + len(block.starts) - 1]
         documents = np.searchsorted(words.document_starts, words.starts, "right") - 1
-        total.add(
-            WordCounts(words.data, words.starts.astype(np.int64), words.ends.astype(np.int64), repeats[documents])
-        )
+        starts, ends = words.starts.astype(np.int64), words.ends.astype(np.int64)
+        total.add(WordCounts(words.data, starts, ends, repeats[documents]))
         done, size = done + len(repeats), size + int(repeats @ np.diff(block.starts))
     return size

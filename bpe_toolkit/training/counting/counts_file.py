@@ -1,6 +1,7 @@
 """Word counts on disk: a NumPy .npz archive, whose checksums reveal damage."""
 
-import zipfile
+import io
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,15 @@ import orjson
 
 from bpe_toolkit._runtime.arrays import PADDING, padded
 from bpe_toolkit._runtime.atomic import atomic_files
+from bpe_toolkit._runtime.lazy import cached_property
+from bpe_toolkit._runtime.options import PathName
+from bpe_toolkit.corpus.listing import find_sources
+from bpe_toolkit.corpus.read_options import ReadOptions
+from bpe_toolkit.corpus.sources import Source, stored_bytes
+from bpe_toolkit.corpus.urls import public_name
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.tokenizer_json import dump, parse
+from bpe_toolkit.notices import Notices
 from bpe_toolkit.training.counting.word_counts import MAX_TEXT_SIZE, WordCounts
 from bpe_toolkit.training.pipeline import Pipeline
 
@@ -20,8 +28,63 @@ _COLUMNS = ("starts", "ends", "counts")
 _FLAGS = ("learn_special_text", "cut_at_spaces")
 
 
-def is_counts_file(path: object) -> bool:
-    return str(path).lower().endswith(SUFFIX)
+class CountsFile:
+    """A counts file to read, here or at a URL."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        """The pipeline that the words were found with."""
+        header, (tokenizer,) = self._read("tokenizer")
+        flags: dict[str, Any] = {flag: bool(header.get(flag)) for flag in _FLAGS}
+        return Pipeline(parse(tokenizer.tobytes(), self.source.name), **flags)
+
+    def load(self) -> tuple[WordCounts, int]:
+        """The words, and the bytes of text that they were counted in."""
+        header, (data, starts, ends, counts) = self._read("data", *_COLUMNS)
+        stated_size = header.get("bytes", 0)  # older files do not say
+        if not (
+            (data.dtype, data.ndim, type(stated_size)) == (np.uint8, 1, int)
+            and all(column.dtype == np.int64 and column.shape == (counts.size,) for column in (starts, ends, counts))
+            and ((starts >= 0) & (starts < ends) & (ends <= len(data)) & (counts > 0)).all()
+            and (size := WordCounts(data, starts, ends, counts).text_size) <= MAX_TEXT_SIZE
+        ):
+            raise FormatError(f"{self.source.name}: its words and counts do not agree; make it again with bpe count")
+        return WordCounts(padded(data.data), starts, ends, counts), stated_size if stated_size > 0 else int(size)
+
+    @cached_property
+    def _download(self) -> bytes:
+        """An archive is read from its end, so a remote one is fetched whole."""
+        return b"".join(stored_bytes(self.source))
+
+    def _read(self, *names: str) -> tuple[dict[str, Any], list[np.ndarray]]:
+        """The header, and the arrays of these names."""
+        from zipfile import BadZipFile
+
+        name, path = self.source.name, self.source.local_path
+        try:
+            file = Path(path).open("rb") if path else io.BytesIO(self._download)  # noqa: SIM115 (closed below)
+            with file, np.lib.npyio.NpzFile(file) as npz:
+                header = orjson.loads(npz["header"].data)
+                if (version := header["version"]) != _VERSION:
+                    raise FormatError(f"{name}: counts format {version!r} is not known; upgrade bpe_toolkit")
+                return header, [npz[array] for array in names]
+        except OSError as error:
+            raise FormatError(f"{name}: cannot be read: {error.strerror or error}") from error
+        except (BadZipFile, KeyError, TypeError, ValueError, EOFError, RuntimeError, SyntaxError) as error:
+            raise FormatError(
+                f"{name}: damaged, or not a counts file ({error}); make it again with bpe count"
+            ) from error
+
+
+def is_counts_file(path: PathName) -> bool:
+    return public_name(path).lower().endswith(SUFFIX)
+
+
+def find_counts_files(paths: Sequence[PathName], options: ReadOptions) -> list[CountsFile]:
+    return [CountsFile(source) for source in find_sources(paths, options, Notices())]
 
 
 def save_counts(path: Path, pipeline: Pipeline, words: WordCounts, size: int) -> None:
@@ -36,38 +99,3 @@ def save_counts(path: Path, pipeline: Pipeline, words: WordCounts, size: int) ->
             data=words.data[:-PADDING],
             **{name: getattr(words, name) for name in _COLUMNS},
         )
-
-
-def load_pipeline(path: Path) -> Pipeline:
-    """The pipeline that the words were found with."""
-    header, (tokenizer,) = _read(path, "tokenizer")
-    return Pipeline(parse(tokenizer.tobytes(), str(path)), *(bool(header.get(flag)) for flag in _FLAGS))
-
-
-def load_counts(path: Path) -> tuple[WordCounts, int]:
-    """The words, and the bytes of text that they were counted in."""
-    header, (data, starts, ends, counts) = _read(path, "data", *_COLUMNS)
-    well_typed = data.dtype == np.uint8 and data.ndim == 1 and type(header.get("bytes", 0)) is int
-    well_typed &= all(column.dtype == np.int64 and column.shape == (counts.size,) for column in (starts, ends, counts))
-    if not (well_typed and ((starts >= 0) & (starts < ends) & (ends <= len(data)) & (counts > 0)).all()):
-        raise FormatError(f"{path}: its words and counts do not agree; make it again with bpe count")
-    words = WordCounts(padded(data.data), starts, ends, counts)
-    if (size := words.text_size) > MAX_TEXT_SIZE:
-        raise FormatError(f"{path}: its counts are too large to be true; make it again with bpe count")
-    return words, max(header.get("bytes", 0), 0) or int(size)  # older files do not say
-
-
-def _read(path: Path, *names: str) -> tuple[dict[str, Any], list[np.ndarray]]:
-    """The header, and the arrays of these names."""
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            header = orjson.loads(archive["header"].data)
-            if (version := header["version"]) != _VERSION:
-                raise FormatError(
-                    f"{path}: counts format {version!r} is not known to this release; upgrade bpe_toolkit"
-                )
-            return header, [archive[name] for name in names]
-    except OSError as error:
-        raise FormatError(f"{path}: cannot be read: {error.strerror or error}") from error
-    except (zipfile.BadZipFile, KeyError, TypeError, ValueError, EOFError, RuntimeError, SyntaxError) as error:
-        raise FormatError(f"{path}: damaged, or not a counts file ({error}); make it again with bpe count") from error

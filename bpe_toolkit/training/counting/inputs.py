@@ -1,9 +1,7 @@
 """The inputs of training: what each one holds, and how much the user wants it to count."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from bpe_toolkit._runtime.options import PathName
@@ -11,9 +9,9 @@ from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.read_options import parse_size
 from bpe_toolkit.corpus.table import Entry, Inputs, corpus_table, joined
 from bpe_toolkit.errors import OptionError
-from bpe_toolkit.training.counting.counts_file import is_counts_file
+from bpe_toolkit.training.counting.counts_file import CountsFile, find_counts_files, is_counts_file
 
-Part = Corpus | Path | Mapping[Any, int]  # documents, a counts file, or words with their counts
+Part = Corpus | CountsFile | Mapping[Any, int]  # the last is words with their counts
 
 # The options that have a value for each input, by the key of a corpus that means the same.
 _PER_INPUT = {"weight": "weights", "share": "shares", "parallel": "parallel"}
@@ -37,14 +35,17 @@ def training_inputs(
     A corpus may have a `weight`, `share` or `parallel` key if the call has the option of that name.
     """
     keys = [key for key, option in _PER_INPUT.items() if option in options]
-    given = [inputs] if isinstance(inputs, str | bytes | os.PathLike | Mapping) else inputs
-    given = list(given) if isinstance(given, Iterator) else given
-    entries = corpus_table(given, options, keys)
+    inputs = list(inputs) if isinstance(inputs, Iterator) else inputs
+    entries = corpus_table(inputs, options, keys)
     for key in keys:
         if (values := options[_PER_INPUT[key]]) is not None:
             entries = _with_key(entries, key, values, options["sample"])
-    if options["corpora"] is None and not any(isinstance(item, Mapping) for item in given or ()):
-        entries = joined(entries)
+    if (
+        isinstance(inputs, Iterable)
+        and not any(isinstance(item, Mapping) for item in inputs)
+        and not options["corpora"]
+    ):
+        entries = joined(entries)  # plain paths are one corpus
     return [TrainingInput(it.name, _parts(it, outputs), it.weight, it.share, it.parallel) for it in entries]
 
 
@@ -73,9 +74,10 @@ def _with_key(entries: list[Entry], key: str, values: Sequence[Any], sample: str
 
 
 def _parts(entry: Entry, outputs: Sequence[PathName]) -> list[Part]:
-    parts: list[Part] = [Path(path) for path in entry.paths if is_counts_file(path)]
-    if parts and entry.reading["sample"] is not None:
-        raise OptionError(f"{parts[0]}: counts cannot be sampled; give --sample to bpe count")
+    counts_files = find_counts_files([path for path in entry.paths if is_counts_file(path)], entry.reading)
+    if counts_files and entry.reading["sample"] is not None:
+        raise OptionError(f"{counts_files[0].source.name}: counts cannot be sampled; give --sample to bpe count")
+    parts: list[Part] = [*counts_files]
     if texts := [path for path in entry.paths if not is_counts_file(path)]:
         parts.append(Corpus(texts, entry.reading, outputs))
     return parts

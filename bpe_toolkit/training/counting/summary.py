@@ -3,14 +3,13 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from bpe_toolkit._runtime.options import declarations
 from bpe_toolkit._runtime.workers import WorkOptions
 from bpe_toolkit.corpus.block import BASES, GAPS, RECORDS
 from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.sources import Source
 from bpe_toolkit.corpus.urls import public_name
 from bpe_toolkit.notices import Notices, notify
 from bpe_toolkit.presets import PRESETS
@@ -22,28 +21,27 @@ _MANY_REPEATS, _FEW_BYTES_PER_TOKEN = 10, 1000
 _PATH_OPTIONS = ("like", "corpora", "parallel", "chat_template", "check")
 
 
-@dataclass
 class InputSummary:
     """What was read of one input."""
 
-    size: int = 0  # bytes of text
-    files: list[dict[str, Any]] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    sequences: Counter[str] = field(default_factory=Counter)  # records, bases and N, if it has sequences
+    def __init__(self) -> None:
+        self.size = 0  # bytes of text
+        self.files: list[dict[str, Any]] = []
+        self.notes: list[str] = []
+        self.sequences: Counter[str] = Counter()  # records, bases and N, if it has sequences
 
     def add_corpus(self, corpus: Corpus, size: int, notices: Notices, letters: str) -> None:
         """End a pass over a corpus, which tells the user of its notices. `letters` are the pipeline's."""
-        self.size += size
-        self.files += [{"path": source.name, "size": source.size} for source in corpus.sources]
+        self.add_files(corpus.sources, size)
         self.notes += corpus.finish(notices)
         if RECORDS in notices.found:
             is_protein = letters == PRESETS["protein"].letters  # where N is an amino acid like any other
             names = {"records": RECORDS} | ({"residues": BASES} if is_protein else {"bases": BASES, "n": GAPS})
             self.sequences.update({name: notices.found.get(key, 0) for name, key in names.items()})
 
-    def add_counts_file(self, path: Path, size: int) -> None:
+    def add_files(self, sources: Sequence[Source], size: int) -> None:
         self.size += size
-        self.files.append({"path": str(path), "size": path.stat().st_size})
+        self.files += [{"path": source.name, "size": source.size} for source in sources]
 
 
 def summarize(

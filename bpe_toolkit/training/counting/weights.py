@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from bpe_toolkit.errors import CorpusError, OptionError
 from bpe_toolkit.training.counting.inputs import TrainingInput
 from bpe_toolkit.training.counting.word_counts import MAX_TEXT_SIZE
+
+if TYPE_CHECKING:
+    from fractions import Fraction
 
 _MAX_TOTAL = MAX_TEXT_SIZE // 4  # bytes of text, which a normalizer may make longer
 
@@ -44,6 +46,11 @@ def chosen_weights(inputs: Sequence[TrainingInput], sizes: Sequence[int]) -> Wei
     >>> chosen_weights([TrainingInput("a", [], share=0.5), TrainingInput("b", [], share=0.5)], [100, 300])
     Weights(factors=[6, 2], scale=3)
     """
+    if all(each.share is None and each.weight is None for each in inputs):
+        check_total(sum(sizes))
+        return Weights([1] * len(inputs), 1)
+    from fractions import Fraction
+
     if all(each.share is None for each in inputs):
         return whole_weights([Fraction(round((each.weight or 1) * 1000), 1000) for each in inputs], sizes)
     for each, size in zip(inputs, sizes, strict=True):
@@ -57,7 +64,7 @@ def chosen_weights(inputs: Sequence[TrainingInput], sizes: Sequence[int]) -> Wei
     return whole_weights([share * total for share in per_byte], sizes)
 
 
-def whole_weights(weights: Sequence[Fraction], sizes: Sequence[int]) -> Weights:
+def whole_weights(weights: Sequence["Fraction"], sizes: Sequence[int]) -> Weights:
     """Exactly these weights if the counts then fit in 64 bits, or else the nearest that do."""
     total = sum(weight * size for weight, size in zip(weights, sizes, strict=True))
     check_total(total)
@@ -65,7 +72,7 @@ def whole_weights(weights: Sequence[Fraction], sizes: Sequence[int]) -> Weights:
     return Weights([math.ceil(weight * scale) for weight in weights], scale)
 
 
-def check_total(size: float | Fraction) -> None:
+def check_total(size: "float | Fraction") -> None:
     """Refuse counts that stand for more text than pair counts can hold."""
     if size > _MAX_TOTAL:
         raise OptionError(f"the counts stand for more than {_MAX_TOTAL:.0e} characters of text; scale them down")

@@ -1,8 +1,9 @@
 """Learning merges, in rounds: index the pairs that rank first, then merge until the index is spent."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +24,7 @@ _SPARE_PAIRS = 4096
 _NO_LIMIT = 1 << 62
 
 
-@dataclass(frozen=True)
-class StopCriteria:
+class StopCriteria(NamedTuple):
     """When learning stops, and which merges it may make."""
 
     new_tokens: int
