@@ -31,5 +31,5 @@ def count(inputs: Inputs, out: PathName, **options: Unpack[CountOptions]) -> dic
     sizes = [row["bytes"] for row in summary.get("mixture", [summary])]
     weighted_size = sum(size * int(each.weight or 1) for size, each in zip(sizes, sources, strict=True))
     words = in_fixed_order(words, workers.threads)
-    save_counts(Path(out), pipeline, words, weighted_size)
+    save_counts(Path(out), pipeline, words, weighted_size, summary.get("sequences", {}))
     return summary | {"words": int(words.counts.sum())}

@@ -9,6 +9,9 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import offsets
 from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.corpus.block import BLOCK_SIZE
@@ -21,13 +24,14 @@ from bpe_toolkit.training.continuation import encoded_words
 from bpe_toolkit.training.counting.counting import count_input
 from bpe_toolkit.training.counting.inputs import TrainingInput
 from bpe_toolkit.training.counting.weights import Weights, whole_weights
+from bpe_toolkit.training.counting.word_counts import WordCounts
 from bpe_toolkit.training.pipeline import Pipeline
 
 Learn = Callable[[Weights], tuple[Model, dict[str, Any]]]
 
-_MAX_ROUNDS = 12
-_CLOSE_ENOUGH = Fraction(201, 200)  # the dearest language's cost over the mean
-_EXPONENT = 4
+_MAX_ROUNDS = 20
+_PATIENCE, _WORTHWHILE = 3, Fraction(997, 1000)  # the search ends unless so many rounds lower the score by this factor
+_EXPONENT = 7  # a language's cost goes about as the eighth root of its weight
 _MAX_STEP = Fraction(8)  # the most that one round multiplies or divides a weight by
 _PRECISION = 1_000_000  # weights are whole millionths, so that no machine's rounding can change the result
 
@@ -40,6 +44,13 @@ class Round(NamedTuple):
     weights: Weights
     costs: dict[int, int]  # tokens, by the number of the input
     first_costs: dict[int, int]  # under the weights that the search began with
+
+    @property
+    def score(self) -> Fraction:
+        """The dearest language's cost, plus how far a language is from the mean on average. Lower is better."""
+        mean = _mean(self.costs)
+        deviations = [abs(cost - mean) for cost in self.costs.values()]
+        return max(self.costs.values()) + Fraction(sum(deviations), len(deviations))
 
     @property
     def costs_by_input(self) -> list[dict[str, int]]:
@@ -63,41 +74,36 @@ class EqualCost:
                     f"{public_name(paths[at])}: has {len(lines[at]):,} lines, but {public_name(paths[first])} has "
                     f"{len(lines[first]):,}; parallel texts must match line by line"
                 )
-        self._names, self._threads, self._words = [each.name for each in inputs], workers.threads, {}
-        for at, path in paths.items():
-            text = TrainingInput(public_name(path), [Corpus.of_texts(lines[at])])
-            try:
-                self._words[at], _ = count_input(text, pipeline, Workers(workers.threads))
-            except CorpusError as error:
-                raise CorpusError(f"{text.name}: {error}") from error
-            if not self._words[at].size:
-                raise CorpusError(f"{text.name}: has no text to measure the cost of; give a parallel text")
+        self._names, self._threads = {at: inputs[at].name for at in paths}, workers.threads
+        words = [_count_lines(public_name(paths[at]), lines[at], pipeline, workers.threads) for at in paths]
+        self._words, self._first_words = _side_by_side(words), offsets(np.array([len(it.counts) for it in words]))[:-1]
 
     def search(self, learn: Learn, weights: Weights, sizes: Sequence[int]) -> Round:
-        """The round whose dearest language costs least. Inputs without a parallel text keep their share."""
-        for at in self._words:
+        """The round with the best score. Inputs without a parallel text keep their share."""
+        for at, name in self._names.items():
             if not sizes[at]:
-                raise CorpusError(f"{self._names[at]}: has no text, so no weight can lower its cost; leave it out")
+                raise CorpusError(f"{name}: has no text, so no weight can lower its cost; leave it out")
         model, record = learn(weights)
         costs = self._costs(model)
         best = latest = Round(model, record, weights, costs, costs)
-        exponents = dict.fromkeys(costs, _EXPONENT)
-        for _ in range(_MAX_ROUNDS - 1):
-            if max(latest.costs.values()) <= _CLOSE_ENOUGH * _mean(latest.costs):
-                break
+        exponents, scores = dict.fromkeys(costs, _EXPONENT), [best.score]
+        while len(scores) < _MAX_ROUNDS:
             weights = _reweighted(latest, exponents, sizes)
             model, record = learn(weights)
             previous, latest = latest, Round(model, record, weights, self._costs(model), costs)
             for at in exponents:  # a language that overshoots takes smaller steps from now on
                 if (previous.costs[at] - _mean(previous.costs)) * (latest.costs[at] - _mean(latest.costs)) < 0:
-                    exponents[at] = max(exponents[at] - 1, 1)
-            best = min(best, latest, key=lambda tried: sorted(tried.costs.values(), reverse=True))
+                    exponents[at] = max(exponents[at] * 2 // 3, 1)
+            best = min(best, latest, key=lambda tried: tried.score)
+            scores.append(best.score)
+            if len(scores) > _PATIENCE and best.score > _WORTHWHILE * scores[-1 - _PATIENCE]:
+                break
         return best
 
     def _costs(self, model: Model) -> dict[int, int]:
-        model = with_unk_token(model)
-        encoded = {at: encoded_words(model, words, self._threads) for at, words in self._words.items()}
-        return {at: int(ids.text_size) for at, ids in encoded.items()}
+        ids = encoded_words(with_unk_token(model), self._words, self._threads)
+        tokens = np.add.reduceat(ids.counts * (ids.ends - ids.starts), self._first_words)
+        return dict(zip(self._names, tokens.tolist(), strict=True))
 
 
 def _reweighted(latest: Round, exponents: dict[int, int], sizes: Sequence[int]) -> Weights:
@@ -116,13 +122,32 @@ def _mean(costs: dict[int, int]) -> Fraction:
     return Fraction(sum(costs.values()), len(costs))
 
 
+def _count_lines(name: str, lines: list[bytes], pipeline: Pipeline, threads: int) -> WordCounts:
+    try:
+        words, _ = count_input(TrainingInput(name, [Corpus.of_texts(lines)]), pipeline, Workers(threads))
+    except CorpusError as error:
+        raise CorpusError(f"{name}: {error}") from error
+    if not words.size:
+        raise CorpusError(f"{name}: has no text to measure the cost of; give a parallel text")
+    return words
+
+
+def _side_by_side(parts: list[WordCounts]) -> WordCounts:
+    """The words of each part after those of the one before, so that one encoder serves them all."""
+    bases = offsets(np.array([len(part.data) for part in parts]))
+    moved = [(it.data, it.starts + base, it.ends + base, it.counts) for it, base in zip(parts, bases, strict=False)]
+    return WordCounts(*map(np.concatenate, zip(*moved, strict=True)))
+
+
 def _read_lines(path: PathName) -> list[bytes]:
     """The lines or records of a parallel text, without their ends, and without blank ones after the last."""
     corpus, notices, lines = Corpus(path, {"documents": "line"}), Notices(), []
     for chunk in corpus.chunks(lambda _: None, BLOCK_SIZE, notices):
         block = chunk.read()
         notices.update(block.notices)
-        lines += [block.data[start:end].tobytes().rstrip(b"\r\n") for start, end in pairwise(block.starts.tolist())]
+        for start, end in pairwise(block.starts.tolist()):
+            text = block.data[start:end].tobytes()
+            lines += [text] if block.records else text.splitlines()  # which knows CR and CRLF too
     corpus.finish(notices)
     while lines and not lines[-1].strip():
         lines.pop()

@@ -71,7 +71,8 @@ def count_input(
             size, notices = count_corpus(corpus, finder, total, workers, vocab_size)
             summary.add_corpus(corpus, size, notices, pipeline.letters)
         elif isinstance(part, CountsFile):
-            words, size = part.load()
+            words, size, sequences = part.load()
+            summary.sequences.update(sequences)
             summary.add_files([part.source], size)
             if len(source.parts) == 1:  # its words are distinct already
                 return words, summary

@@ -25,6 +25,7 @@ from bpe_toolkit.training.pipeline import Pipeline
 SUFFIX = ".counts"
 _VERSION = 1
 _COLUMNS = ("starts", "ends", "counts")
+_SEQUENCE_TOTALS = (set(), {"records", "bases", "n"}, {"records", "residues"})
 _FLAGS = ("learn_special_text", "cut_at_spaces")
 
 
@@ -41,18 +42,20 @@ class CountsFile:
         flags: dict[str, Any] = {flag: bool(header.get(flag)) for flag in _FLAGS}
         return Pipeline(parse(tokenizer.tobytes(), self.source.name), **flags)
 
-    def load(self) -> tuple[WordCounts, int]:
-        """The words, and the bytes of text that they were counted in."""
+    def load(self) -> tuple[WordCounts, int, dict[str, int]]:
+        """The words, the bytes of text that they were counted in, and the totals of any sequences."""
         header, (data, starts, ends, counts) = self._read("data", *_COLUMNS)
-        stated_size = header.get("bytes", 0)  # older files do not say
+        stated_size, sequences = header.get("bytes", 0), header.get("sequences", {})  # older files do not say
         if not (
-            (data.dtype, data.ndim, type(stated_size)) == (np.uint8, 1, int)
+            (data.dtype, data.ndim, type(sequences)) == (np.uint8, 1, dict)
+            and all(type(total) is int and total >= 0 for total in (stated_size, *sequences.values()))
+            and sequences.keys() in _SEQUENCE_TOTALS
             and all(column.dtype == np.int64 and column.shape == (counts.size,) for column in (starts, ends, counts))
             and ((starts >= 0) & (starts < ends) & (ends <= len(data)) & (counts > 0)).all()
             and (size := WordCounts(data, starts, ends, counts).text_size) <= MAX_TEXT_SIZE
         ):
             raise FormatError(f"{self.source.name}: its words and counts do not agree; make it again with bpe count")
-        return WordCounts(padded(data.data), starts, ends, counts), stated_size if stated_size > 0 else int(size)
+        return WordCounts(padded(data.data), starts, ends, counts), stated_size or int(size), sequences
 
     @cached_property
     def _download(self) -> bytes:
@@ -87,9 +90,9 @@ def find_counts_files(paths: Sequence[PathName], options: ReadOptions) -> list[C
     return [CountsFile(source) for source in find_sources(paths, options, Notices())]
 
 
-def save_counts(path: Path, pipeline: Pipeline, words: WordCounts, size: int) -> None:
-    """Write words that were counted in `size` bytes of text."""
-    header = {"format": "bpe_toolkit.counts", "version": _VERSION, "bytes": size}
+def save_counts(path: Path, pipeline: Pipeline, words: WordCounts, size: int, sequences: dict[str, int]) -> None:
+    """Write words that were counted in `size` bytes of text, with the totals of any sequences."""
+    header = {"format": "bpe_toolkit.counts", "version": _VERSION, "bytes": size, "sequences": sequences}
     header |= {flag: getattr(pipeline, flag) for flag in _FLAGS}
     with atomic_files(path) as (file,):
         np.savez(
