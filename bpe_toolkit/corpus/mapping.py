@@ -4,7 +4,7 @@ A *shard* is a part of the corpus that one worker opens, decompresses and parses
 have no shard left help with the blocks of those that do.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -52,7 +52,7 @@ class ShardReader:
 
 def map_shards(
     job: Callable[[ShardReader], Result], shards: Sequence[Corpus], workers: Workers, label: str
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """The result of a job on each shard, in order. For an executor, the job must pickle; each process rebuilds it once.
 
     A job stays in this process, and sends its blocks to the executor, if the workers cannot read the shards themselves
@@ -87,7 +87,7 @@ def map_shards(
 
 def map_blocks(
     work: Callable[[Block], Result], corpus: Corpus, find_cut: FindCut, workers: Workers, label: str, notices: Notices
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """The result of `work` on each block of a corpus, in order, for a caller that needs every one itself."""
     with workers.progress_bar(label, corpus.size, "B") as advance, Pool(workers.threads) as pool:
         yield from ShardReader(0, corpus, workers, pool, advance, notices).map(work, find_cut)
