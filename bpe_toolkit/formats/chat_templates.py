@@ -52,7 +52,8 @@ def with_chat_template(model: Model, template: str) -> Model:
 
 def with_config_of(source: Model, model: Model) -> Model:
     """The model with the source's config, less each chat template that writes a token which only the source has."""
-    gone = sorted(_added(source) - _added(model))
+    markup = {token.content for token in source.added_tokens if is_markup(token.content, token.special)}
+    gone = sorted(markup - _added(model))
     config = dict(source.config)
     if _added(model) != _added(source):  # what the config leaves unset says nothing of other tokens
         unset = {f"{role}_token" for role in USUAL_NAMES if config.get(f"{role}_token") is None}
@@ -68,7 +69,7 @@ def usable_templates(
     """The templates that use none of these tokens and roles. Each of the others gets a notice."""
     kept = {}
     for name, template in templates.items():
-        missing = [token for token in gone if token.strip() and token in template]
+        missing = [token for token in gone if token in template]
         missing += [f"{role}_token" for role in sorted(lost_roles) if re.search(rf"\b{role}_token\b", template)]
         if missing:
             which = "the chat template" if name == DEFAULT else f"the chat template {brief(name)}"
@@ -76,6 +77,11 @@ def usable_templates(
         else:
             kept[name] = template
     return kept
+
+
+def is_markup(token: str, is_special: bool) -> bool:
+    """Whether a template that holds this added token's text means the token, as with <think> and unlike with "user"."""
+    return bool(token.strip()) and (is_special or token.startswith(("<", "[")))
 
 
 def _added(model: Model) -> set[str]:

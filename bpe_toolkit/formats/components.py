@@ -1,6 +1,6 @@
 """The schema of tokenizer.json, format 1.0. Keys are listed in the order in which `tokenizers` saves them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from bpe_toolkit.formats.schema import (
@@ -71,8 +71,28 @@ def _padding_strategy(value: Any, path: str) -> Any:
     return (one_of("BatchLongest") if type(value) is str else keyed(Fixed=_size))(value, path)
 
 
+def _by_keys(own_types: str, **kinds: str) -> Callable[[dict[str, Any]], str | None]:
+    """As `tokenizers` 0.23 does, take a step of any type but `own_types` for the first kind whose keys it has."""
+
+    def kind_of(step: dict[str, Any]) -> str | None:
+        if step.get("type") in own_types.split():
+            return None
+        return next((kind for kind, keys in kinds.items() if step.keys() >= set(keys.split())), None)
+
+    return kind_of
+
+
 NORMALIZER = stage(
     "normalizers",
+    _by_keys(
+        "NFC NFD NFKC NFKD Lowercase StripAccents Strip Replace Prepend Precompiled Sequence Nmt ByteLevel",
+        BertNormalizer="clean_text handle_chinese_chars lowercase",
+        Strip="strip_left strip_right",
+        Sequence="normalizers",
+        Precompiled="precompiled_charsmap",
+        Replace="pattern content",
+        Prepend="prepend",
+    ),
     NFC=_no_settings,
     NFD=_no_settings,
     NFKC=_no_settings,
@@ -87,6 +107,7 @@ NORMALIZER = stage(
 )
 PRE_TOKENIZER = stage(
     "pretokenizers",
+    _by_keys(""),
     ByteLevel=_byte_level,
     Whitespace=_no_settings,
     WhitespaceSplit=_no_settings,
@@ -98,6 +119,12 @@ PRE_TOKENIZER = stage(
 )
 POST_PROCESSOR = stage(
     "processors",
+    _by_keys(
+        "ByteLevel Sequence",
+        RobertaProcessing="sep cls trim_offsets add_prefix_space",
+        BertProcessing="sep cls",
+        TemplateProcessing="single pair special_tokens",
+    ),
     ByteLevel=_byte_level,
     TemplateProcessing=_template,
     RobertaProcessing=record(sep=_text_and_id, cls=_text_and_id, trim_offsets=flag, add_prefix_space=flag),
@@ -105,6 +132,13 @@ POST_PROCESSOR = stage(
 )
 DECODER = stage(
     "decoders",
+    _by_keys(
+        "ByteLevel Metaspace BPEDecoder WordPiece ByteFallback Replace Strip Fuse Sequence CTC",
+        BPEDecoder="suffix",
+        WordPiece="prefix cleanup",
+        Replace="pattern content",
+        Strip="content start stop",
+    ),
     ByteLevel=_byte_level,
     Metaspace=_metaspace,
     BPEDecoder=record(suffix=string),

@@ -9,15 +9,19 @@ import orjson
 
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.byte_level import BYTE_LEVEL, from_byte_level
-from bpe_toolkit.formats.reading import naming, parse_json, read_bytes
+from bpe_toolkit.formats.folders import CONFIG
+from bpe_toolkit.formats.reading import json_bytes, naming, parse_json, read_bytes
 from bpe_toolkit.formats.schema import any_object, brief, refuse
-from bpe_toolkit.formats.storage import json_bytes
-from bpe_toolkit.formats.transformers_config import CONFIG, added_tokens_decoder, config_for
+from bpe_toolkit.formats.transformers_config import added_tokens_decoder, config_for
 from bpe_toolkit.formats.vocabulary import VERSION_LINE, read_merges, read_vocab
 from bpe_toolkit.model import AddedToken, Model
+from bpe_toolkit.notices import notify
 
 VOCAB, MERGES = "vocab.json", "merges.txt"
 PAIRS = ((VOCAB, MERGES), ("encoder.json", "vocab.bpe"))  # Hugging Face's names, and OpenAI's
+
+_IS_BRACKETED = re.compile(r"<.+>|\[.+\]").fullmatch
+_IS_FILLER = re.compile(r"madeupword\d+").fullmatch  # fairseq rounds up a vocabulary's size with these
 
 
 def pair_with(path: Path) -> tuple[Path, Path] | None:
@@ -53,7 +57,7 @@ def read_pair(vocab_path: Path, merges_path: Path) -> Model:
     return model
 
 
-def unmade_tokens(model: Model) -> list[str]:
+def _unmade_tokens(model: Model) -> list[str]:
     """The tokens of several characters that are not added tokens, and that no merge makes."""
     explained = {*model.merges[:, 2].tolist(), *(token.id for token in model.added_tokens)}
     return [token for token, number in model.vocab.items() if len(token) > 1 and number not in explained]
@@ -61,8 +65,13 @@ def unmade_tokens(model: Model) -> list[str]:
 
 def likely_special_tokens(model: Model) -> list[AddedToken]:
     """The unmade tokens in angle or square brackets, such as <|endoftext|>."""
-    bracketed = re.compile(r"<.+>|\[.+\]").fullmatch
-    return [AddedToken(model.vocab[token], token) for token in filter(bracketed, unmade_tokens(model))]
+    return [AddedToken(model.vocab[token], token) for token in filter(_IS_BRACKETED, _unmade_tokens(model))]
+
+
+def notify_of_unmade_tokens(model: Model, merges_path: Path) -> None:
+    """Ordinary tokens that no merge makes are the sign of a merges.txt that was cut short."""
+    if unmade := [token for token in _unmade_tokens(model) if not (_IS_BRACKETED(token) or _IS_FILLER(token))]:
+        notify(f"No merge makes {len(unmade):,} tokens, such as {brief(unmade[0])}: is {merges_path} whole?")
 
 
 def pair_files(model: Model, folder: Path) -> dict[Path, bytes]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.byte_level import BYTE_LEVEL, byte_level_split, to_byte_level
-from bpe_toolkit.formats.reading import naming, parse_json, read_bytes
+from bpe_toolkit.formats.reading import json_bytes, naming, parse_json, read_bytes
 from bpe_toolkit.formats.schema import (
     brief,
     integer_below,
@@ -22,7 +22,6 @@ from bpe_toolkit.formats.schema import (
     string,
     token_id,
 )
-from bpe_toolkit.formats.storage import json_bytes
 from bpe_toolkit.formats.vocabulary import read_vocab, with_added_tokens
 from bpe_toolkit.model import MAX_IDS, MAX_MERGES, AddedToken, Model
 from bpe_toolkit.text.pattern.compiled import compile_pattern

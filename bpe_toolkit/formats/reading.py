@@ -1,9 +1,10 @@
-"""Reading a file of bounded size, with errors that name it."""
+"""Reading a file of bounded size, with errors that name it; and JSON both ways."""
 
 import io
+import json
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,8 @@ import orjson
 
 from bpe_toolkit.errors import FormatError, OptionError
 
-Finder = Callable[[str], Path | None]  # the file of a name in a folder or a repository, if it has one
-
 MAX_FILE_SIZE = 1 << 30
+_HEAD_SIZE = 1 << 12
 BOM = b"\xef\xbb\xbf"
 
 
@@ -39,6 +39,15 @@ def read_bytes(path: Path) -> bytes:
     return data.removeprefix(BOM)
 
 
+def read_head(path: Path) -> bytes:
+    """The first bytes of a file of any size. A pipe can be read only once, so it has none."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(_HEAD_SIZE)
+    return b""
+
+
 def read_text(path: Path) -> str:
     """The text of a UTF-8 file, with its line ends as LF."""
     try:
@@ -47,7 +56,13 @@ def read_text(path: Path) -> str:
         raise FormatError(f"{path}: byte {error.start:,} is not UTF-8; save the file in that encoding") from error
 
 
+def json_bytes(value: Any) -> bytes:
+    """Readable JSON. A path becomes a string, and a surrogate from an undecodable file name becomes an escape."""
+    return json.dumps(value, indent=2, ensure_ascii=False, default=str).encode(errors="backslashreplace") + b"\n"
+
+
 def parse_json(data: bytes) -> Any:
+    """The value of a JSON text. An error gives the line and the column."""
     try:
         return orjson.loads(data.removeprefix(BOM))
     except orjson.JSONDecodeError as error:

@@ -29,7 +29,7 @@ def role_tokens(model: Model) -> dict[Role, str]:
     {'eos': '</s>', 'pad': '<pad>'}
     """
     is_complete = model.config.get("tokenizer_class") in GENERIC_CLASSES
-    roles = ({} if is_complete else _roles_by_name(model)) | _roles_by_use(model)
+    roles = ({} if is_complete else _roles_by_name(model)) | roles_by_use(model)
     for role in USUAL_NAMES:
         stated = model.config.get(f"{role}_token", "")
         if stated is None:
@@ -67,7 +67,8 @@ def _roles_by_name(model: Model) -> dict[Role, str]:
     return {role: tokens[0] for role, tokens in found.items() if tokens}
 
 
-def _roles_by_use(model: Model) -> dict[Role, str]:
+def roles_by_use(model: Model) -> dict[Role, str]:
+    """The roles that the unk token, the padding and the post-processor show."""
     added = {token.id: token.content for token in model.added_tokens}
     roles: dict[Role, str | None] = {"unk": model.unk_token}
     if model.padding:

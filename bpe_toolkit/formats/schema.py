@@ -1,5 +1,6 @@
 """A small language for describing JSON. A reader takes a value and its JSON path, and returns its canonical form."""
 
+import re
 import reprlib
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
@@ -47,6 +48,7 @@ def one_of(*choices: str) -> Reader:
 anything = satisfying("a value", lambda value: True)
 flag = satisfying("true or false", lambda value: type(value) is bool)
 string = satisfying("a string", lambda value: type(value) is str)
+token_string = satisfying("valid text", lambda value: type(value) is str and not re.search("[\ud800-\udfff]", value))
 character = satisfying("one character", lambda value: type(value) is str and len(value) == 1)
 any_list = satisfying("a list", lambda value: type(value) is list)
 any_object = satisfying("an object", lambda value: type(value) is dict)
@@ -94,11 +96,14 @@ def keyed(**variants: Reader) -> Reader:
     return lambda value, path: {key: variants[key](value[key], f"{path}.{key}") for key in shape(value, path)}
 
 
-def stage(members: str, **variants: Reader) -> Reader:
-    """An object whose "type" says what it is: one of the variants, or a Sequence of them under the key `members`."""
+def stage(members: str, kind_of: Callable[[dict[str, Any]], str | None], **variants: Reader) -> Reader:
+    """An object that is one of the variants, or a Sequence of them under the key `members`.
+
+    Its "type" says which, unless `kind_of` tells from its other keys.
+    """
 
     def read(value: Any, path: str) -> dict[str, Any]:
-        kind = record(type=string)(value, path)["type"]
+        kind = kind_of(any_object(value, path)) or record(type=string)(value, path)["type"]
         if kind not in variants:
             refuse(path, f"the type {brief(kind)} is not supported; use {', '.join(variants)}")
         if path.count(".") > MAX_DEPTH:

@@ -1,103 +1,89 @@
-"""Where tokenizers live: a .json file, a folder, or a repository of the Hugging Face Hub."""
+"""Saving a tokenizer as a .json file or a folder, with its records. A user's own files are never replaced."""
 
-import json
 import os
-from dataclasses import replace
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from bpe_toolkit import __version__
 from bpe_toolkit._runtime.atomic import check_writable, write_files
 from bpe_toolkit._runtime.options import PathName
-from bpe_toolkit.errors import FormatError, OutputError, import_extra
-from bpe_toolkit.formats.reading import Finder, read_bytes
-from bpe_toolkit.formats.tokenizer_json import dump, parse
-from bpe_toolkit.formats.transformers_config import CONFIG, config_for, gather_config, read_config
+from bpe_toolkit.corpus.outputs import refuse_replacing
+from bpe_toolkit.errors import FormatError, OutputError
+from bpe_toolkit.formats.folder_config import read_config, read_json_object
+from bpe_toolkit.formats.folders import CONFIG, TOKENIZER, TRAINING, LocalFolder
+from bpe_toolkit.formats.hub import HUB_PREFIX
+from bpe_toolkit.formats.loading import load_model as load_model
+from bpe_toolkit.formats.reading import json_bytes, read_bytes
+from bpe_toolkit.formats.tokenizer_json import dump
+from bpe_toolkit.formats.transformers_config import config_files, config_for, with_forced_class
 from bpe_toolkit.model import Model
+from bpe_toolkit.notices import notify
 
-HUB_PREFIX = "hf:"
-TOKENIZER = "tokenizer.json"
-TRAINING = "training.json"
+ID_MAP_FORMAT = "bpe_toolkit.ids"
 
-
-def load_model(source: PathName) -> Model:
-    """The tokenizer in a tokenizer.json, in a folder that holds one, or at hf:OWNER/NAME."""
-    name = os.fspath(source)
-    find = finder(name)
-    if name.endswith(".tiktoken") and find is None:
-        raise FormatError(f"{name}: is a rank file; make a {TOKENIZER} of it with `bpe convert`")
-    if find is None:
-        return parse(read_bytes(Path(name)), name)
-    path = find(TOKENIZER)
-    if path is None:
-        raise FormatError(f"{name}: has no {TOKENIZER}; `bpe convert` makes one from other formats")
-    model = parse(read_bytes(path), f"{name.rstrip('/')}/{TOKENIZER}")
-    return replace(model, config=model.config | gather_config(find))
+Record = dict[str, Any]
 
 
-def finder(source: str) -> Finder | None:
-    """What finds the files of a folder or of hf:OWNER/NAME. None if the source is itself a file."""
-    if source.startswith(HUB_PREFIX):
-        return partial(_download, source.removeprefix(HUB_PREFIX))
-    if not os.path.lexists(source):
-        raise FormatError(f"{source}: no such file or folder; check the path, or write hf:OWNER/NAME for the Hub")
-    return partial(_find_in, Path(source)) if os.path.isdir(source) else None  # noqa: PTH112 - Path's may raise
-
-
-def _find_in(folder: Path, file: str) -> Path | None:
-    return folder / file if os.path.lexists(folder / file) else None
-
-
-def _download(repository: str, file: str) -> Path | None:
-    hub = import_extra("huggingface_hub", "hub")
-    try:
-        return Path(hub.hf_hub_download(repository, file))
-    except Exception as error:  # its errors, and those of the HTTP clients of its versions, share no other root
-        is_offline = isinstance(error, hub.errors.LocalEntryNotFoundError)
-        if isinstance(error, hub.errors.EntryNotFoundError) and not (is_offline and file == TOKENIZER):
-            return None
-        cause = str(error).strip().partition("\n")[0]
-        raise FormatError(
-            f"{HUB_PREFIX}{repository}: cannot download {file} ({cause}); "
-            "check the name and the connection, and run `hf auth login` if it is gated or private"
-        ) from error
-
-
-def check_output(out: PathName) -> None:
-    """Raise now the OutputError that saving a tokenizer here would raise after the work is done."""
+def check_output(out: PathName, *, with_training: bool = False, with_id_map: bool = False) -> None:
+    """Raise now the error that saving a tokenizer here, with these records, would raise after the work is done."""
     if not os.fspath(out) or os.fspath(out).startswith(HUB_PREFIX):
         raise OutputError(f"cannot save to {os.fspath(out)!r}; give a local folder, or a name that ends in .json")
-    if _is_file_name(out):
-        check_writable(out)
-        return
-    for name in (TOKENIZER, CONFIG, TRAINING):
-        check_writable(Path(out, name))
-    if Path(out, CONFIG).exists():
-        read_config(Path(out, CONFIG))
+    check_writable(out if _is_file_name(out) else tokenizer_path(out))
+    if with_id_map:
+        _check_record(id_map_path(out), stored_id_map(out), "an id map")
+    if not _is_file_name(out):
+        check_writable(Path(out, CONFIG))
+        read_config(LocalFolder(Path(out)))
+        if with_training:
+            _check_record(Path(out, TRAINING), stored_training(out), "a record of training")
 
 
-def save_model(
-    model: Model, out: PathName, training: dict[str, Any] | None = None, id_map: dict[Any, Any] | None = None
-) -> None:
+def _check_record(path: Path, stored: Record | None, kind: str) -> None:
+    check_writable(path)
+    if stored is None and path.exists():
+        raise OutputError(f"{path}: is not {kind} that bpe wrote, and would be replaced; move it, or save elsewhere")
+
+
+def save_model(model: Model, out: PathName, training: Record | None = None, id_map: Record | None = None) -> None:
     """Write one file if `out` ends in .json, and otherwise a folder that transformers opens."""
-    check_output(out)
+    check_output(out, with_training=training is not None, with_id_map=id_map is not None)
     path, data = tokenizer_path(out), dump(model)
     # Records of how the present file came about stay for as long as it does, and no longer.
     is_unchanged = path.exists() and path.stat().st_size == len(data) and read_bytes(path) == data
-    files = {path: data}
+    files: dict[Path, bytes | None] = {path: data}
     if id_map is not None:
         files[id_map_path(out)] = json_bytes(id_map)
+    elif not is_unchanged and stored_id_map(out):
+        files[id_map_path(out)] = None
     if not _is_file_name(out):
-        files[Path(out, CONFIG)] = json_bytes(config_for(model, Path(out)))
-        if training is not None or not (is_unchanged and Path(out, TRAINING).exists()):
-            files[Path(out, TRAINING)] = json_bytes({"format_version": 1, "version": __version__} | (training or {}))
-    write_files(files)
-    if id_map is None and not is_unchanged and id_map_path(out).is_file():
-        id_map_path(out).unlink()
+        folder = Path(out)
+        files |= config_files(with_forced_class(config_for(model, folder), model, folder), folder)
+        is_stale = not is_unchanged and stored_training(out) is not None
+        if training is not None or is_stale or not (folder / TRAINING).exists():
+            files[folder / TRAINING] = json_bytes({"format_version": 1, "version": __version__} | (training or {}))
+    _spare_inputs(list(files), training or {})
+    write_files({file: content for file, content in files.items() if content is not None})
+    for file in (file for file, content in files.items() if content is None):
+        file.unlink()
+        notify(f"Removed {file}, which belonged to the tokenizer that was there before.")
+
+
+def _spare_inputs(files: list[Path], training: Record) -> None:
+    """Refuse to replace a file that the tokenizer was learnt from or checked on."""
+    sizes = {file.stat().st_size for file in files if file.exists()}  # sizes rule out most of a large corpus at once
+    inputs = [entry["path"] for entry in training.get("inputs", ()) if entry.get("size") in sizes]
+    refuse_replacing(files, inputs + [row["text"] for row in training.get("changes", ())[1:]])
+
+
+def output_files(out: PathName) -> list[Path]:
+    """The files that saving a tokenizer here may write, other than chat templates."""
+    in_folder = [] if _is_file_name(out) else [Path(out, CONFIG), Path(out, TRAINING)]
+    return [tokenizer_path(out), id_map_path(out), *in_folder]
 
 
 def tokenizer_path(out: PathName) -> Path:
+    """The tokenizer.json of a name that is itself one, or a folder."""
     return Path(out) if _is_file_name(out) else Path(out, TOKENIZER)
 
 
@@ -106,10 +92,24 @@ def id_map_path(out: PathName) -> Path:
     return tokenizer_path(out).with_suffix(".ids.json")
 
 
+def stored_id_map(out: PathName) -> Record | None:
+    """The id map beside a saved tokenizer, if there is one of ours."""
+    stored = _stored(id_map_path(out))
+    return stored if stored.get("format") == ID_MAP_FORMAT else None
+
+
+def stored_training(out: PathName) -> Record | None:
+    """The training.json of a folder, if it has one of ours."""
+    stored = _stored(Path(out, TRAINING))
+    return stored if {"format_version", "version"} <= stored.keys() else None
+
+
+def _stored(path: Path) -> Record:
+    with suppress(FormatError):
+        if os.path.isfile(path):  # noqa: PTH113 - Path's may raise
+            return read_json_object(path)
+    return {}
+
+
 def _is_file_name(out: PathName) -> bool:
     return os.fspath(out).lower().endswith(".json")
-
-
-def json_bytes(value: Any) -> bytes:
-    """Readable JSON. A path becomes a string, and a surrogate from an undecodable file name becomes an escape."""
-    return json.dumps(value, indent=2, ensure_ascii=False, default=str).encode(errors="backslashreplace") + b"\n"

@@ -14,6 +14,7 @@ from bpe_toolkit.formats.version2 import NEW_KEYS, as_version_1
 from bpe_toolkit.formats.vocabulary import (
     check_added_tokens,
     covers_all_text,
+    notify_of_moved_ids,
     number_added_tokens,
     read_merges,
     read_vocab,
@@ -29,26 +30,33 @@ _HEADER = record(version=Default(one_of("1.0", "2.0"), "1.0"), added_tokens=Defa
 def parse(data: bytes, name: str) -> Model:
     """The model in a tokenizer.json, checked so that later stages can trust it. Errors call the file `name`."""
     with naming(name):
-        document = any_object(parse_json(data), "")
-        if type(document.get("model")) is not dict:
-            refuse("", "there is no 'model' object, so this is not a tokenizer.json; `bpe convert` reads other formats")
-        header = _HEADER(document, "")
-        is_version_2 = header["version"] == "2.0"
-        for key in sorted(document.keys() - {*_KEYS, *(NEW_KEYS if is_version_2 else ())}):
-            refuse("", f"the key {brief(key)} is unknown, and `tokenizers` refuses it too; remove it")
-        model = _read_bpe(document["model"])
-        added = (AddedToken(**token) for token in header["added_tokens"])
-        model = replace(model, added_tokens=number_added_tokens(added, model.vocab))
-        check_added_tokens(model, "added_tokens")
-        if is_version_2:
-            document, roles = as_version_1(document, model)
-            model = replace(model, config=roles)
-        model = replace(model, **PIPELINE(document, ""))
-        _check_references(model)
-        for place, pattern in patterns(model):
-            with naming(place):
-                compile_pattern(pattern)
-        return model
+        return read_document(parse_json(data), name)
+
+
+def read_document(document: Any, name: str) -> Model:
+    """As `parse`, from parsed JSON. Only notices name the file."""
+    any_object(document, "")
+    if type(document.get("model")) is not dict:
+        refuse("", "there is no 'model' object, so this is not a tokenizer.json; a vocab.json needs its merges.txt")
+    header = _HEADER(document, "")
+    is_version_2 = header["version"] == "2.0"
+    for key in sorted(document.keys() - {*_KEYS, *(NEW_KEYS if is_version_2 else ())}):
+        refuse("", f"the key {brief(key)} is unknown, and `tokenizers` refuses it too; remove it")
+    model = _read_bpe(document["model"])
+    added = (AddedToken(**token) for token in header["added_tokens"])
+    model = replace(model, added_tokens=number_added_tokens(added, model.vocab))
+    check_added_tokens(model, "added_tokens")
+    if is_version_2:
+        document, roles = as_version_1(document, model)
+        model = replace(model, config=roles)
+    model = replace(model, **PIPELINE(document, ""))
+    _check_references(model)
+    for place, pattern in patterns(model):
+        with naming(place):
+            compile_pattern(pattern)
+    added_ids = {token.content: token.id for token in model.added_tokens}
+    notify_of_moved_ids(name, {token["content"]: token["id"] for token in header["added_tokens"]}, added_ids)
+    return model
 
 
 def _read_bpe(settings: dict[str, Any]) -> Model:
@@ -102,6 +110,13 @@ def dump(model: Model) -> bytes:
         },
     }
     return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY)
+
+
+def fingerprint(model: Model) -> str:
+    """The SHA-256 of the tokenizer.json as we save it, so that the layout of the original does not matter."""
+    from hashlib import sha256  # slow to import, and loading does not need it
+
+    return sha256(dump(model)).hexdigest()
 
 
 def settings_of(model: Model) -> dict[str, Any]:

@@ -1,118 +1,159 @@
-"""tokenizer_config.json, which lets `transformers.AutoTokenizer` open a folder and tells it the tokens' roles."""
+"""Writing tokenizer_config.json and the chat templates, so that `AutoTokenizer` 4.57 and 5 give the model's ids."""
 
-import json
-from dataclasses import asdict
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from bpe_toolkit.errors import FormatError
-from bpe_toolkit.formats.components import ADDED_TOKEN
-from bpe_toolkit.formats.reading import Finder, read_bytes
-from bpe_toolkit.formats.schema import any_object, map_of
-from bpe_toolkit.model import AddedToken, Model, steps
+from bpe_toolkit.formats.byte_level import byte_level_split
+from bpe_toolkit.formats.chat_templates import DEFAULT, is_markup, templates_in, usable_templates, with_templates
+from bpe_toolkit.formats.folder_config import (
+    TOKEN_LISTS,
+    mentions,
+    read_config,
+    read_json_object,
+    read_model_config,
+    template_files,
+    with_config,
+)
+from bpe_toolkit.formats.folders import (
+    ADDED_TOKENS,
+    CHAT_TEMPLATE,
+    CONFIG,
+    MODEL_CONFIG,
+    MORE_CHAT_TEMPLATES,
+    SPECIAL_TOKENS_MAP,
+    TOKENIZER,
+    LocalFolder,
+)
+from bpe_toolkit.formats.reading import json_bytes
+from bpe_toolkit.formats.roles import GENERIC_CLASSES, USUAL_NAMES, role_tokens, roles_by_use, token_text
+from bpe_toolkit.formats.tokenizer_classes import CLASSES, FORCED_CLASSES
+from bpe_toolkit.model import Component, Model, steps
+from bpe_toolkit.notices import notify
 
-CONFIG = "tokenizer_config.json"
-# transformers reads these older files, and adds their tokens, unless the config has an added_tokens_decoder.
-_OLD_FILES = ("special_tokens_map.json", "added_tokens.json")
-_TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens", "model_specific_special_tokens")
-_REDIRECTIONS = ("auto_map", "fast_tokenizer_files", "tokenizer_file")  # to other code or another vocabulary
-USUAL_NAMES = {  # the most likely first
-    "bos_token": ("<s>", "<bos>", "[bos]", "<|bos|>", "<|begin_of_text|>", "<|startoftext|>", "<|endoftext|>"),
-    "eos_token": ("</s>", "<eos>", "[eos]", "<|eos|>", "<|end_of_text|>", "<|endoftext|>"),
-    "unk_token": ("<unk>", "[unk]", "<|unk|>"),
-    "pad_token": ("<pad>", "[pad]", "<|pad|>", "<|padding|>"),
-    "cls_token": ("[cls]", "<cls>", "<|cls|>"),
-    "sep_token": ("[sep]", "<sep>", "<|sep|>"),
-    "mask_token": ("<mask>", "[mask]", "<|mask|>"),
-}
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    try:
-        config = json.loads(read_bytes(path))  # unlike orjson, keeps the usual model_max_length of 10**30 an integer
-    except (ValueError, RecursionError) as error:
-        raise FormatError(f"{path}: not valid JSON ({error}); repair or remove it") from error
-    if type(config) is not dict:
-        raise FormatError(f"{path}: expected a JSON object; repair or remove it")
-    return config
-
-
-def gather_config(find: Finder) -> dict[str, Any]:
-    """A source's roles, chat template and other settings."""
-    config = read_config(path) if (path := find(CONFIG)) else {}
-    if "added_tokens_decoder" not in config and (path := find(_OLD_FILES[0])):
-        config |= read_config(path)
-    if path := find("chat_template.jinja"):
-        config["chat_template"] = read_bytes(path).decode(errors="replace")
-    return config
+# These send transformers to other code or another vocabulary, or make it change the split.
+_REDIRECTIONS = ("auto_map", "fast_tokenizer_files", "tokenizer_file", "from_slow", "fix_mistral_regex")
 
 
 def config_for(model: Model, folder: Path) -> dict[str, Any]:
     """The config to save with a model: what the folder has now, brought into line with it."""
-    existing = read_config(folder / CONFIG) if (folder / CONFIG).exists() else {}
-    added = {token.content for token in model.added_tokens}
-    config: dict[str, Any] = {"tokenizer_class": None}
-    for settings in (_roles_by_name(model), existing, _roles_by_use(model), model.config):
-        config |= _without_strangers(settings, added)
-    config["tokenizer_class"] = "PreTrainedTokenizerFast"  # a model's own class would rebuild the pipeline
+    existing = read_config(LocalFolder(folder))
+    config = _merged(model, existing)
+    roles = role_tokens(replace(model, config=config))
+    config |= {f"{role}_token": token for role, token in roles.items()}
+    config["tokenizer_class"] = GENERIC_CLASSES[0]  # a model's own class would rebuild the pipeline
+    config = _without_strangers(config, model)
     if "vocab_size" in config:
         config["vocab_size"] = len(model.ids)
-    if "added_tokens_decoder" in config or any((folder / name).exists() for name in _OLD_FILES):
+    has_old_files = any((folder / name).exists() for name in (SPECIAL_TOKENS_MAP, ADDED_TOKENS))
+    if "added_tokens_decoder" in config or has_old_files:
         config["added_tokens_decoder"] = added_tokens_decoder(model)
-    return config
+
+    own = templates_in(model.config)
+    inherited = {name: template for name, template in templates_in(existing).items() if name not in own}
+    if inherited:
+        lost_roles = [role for role in USUAL_NAMES if existing.get(f"{role}_token") and role not in roles]
+        gone = sorted(_markup_in(folder, existing) - {token.content for token in model.added_tokens})
+        inherited = usable_templates(inherited, gone, lost_roles)
+    return with_templates(_for_version_4(config, model), own | inherited)
+
+
+def config_files(config: Mapping[str, Any], folder: Path) -> dict[Path, bytes | None]:
+    """The files that hold a config. A template's file that would outrank it and is to go has None.
+
+    A lone chat template goes in the config, unless the folder keeps it in a file; several get a file each.
+    """
+    templates = templates_in(config)
+    files: dict[Path, bytes | None] = dict.fromkeys(template_files(LocalFolder(folder)).values())
+    if (files or len(templates) > 1) and all(re.fullmatch(r"\w[\w .-]{0,99}", name) for name in templates):
+        for name, template in templates.items():
+            file = CHAT_TEMPLATE if name == DEFAULT else f"{MORE_CHAT_TEMPLATES}/{name}.jinja"
+            files[folder / file] = template.encode(errors="backslashreplace")
+        config = with_templates(config, {})
+    return files | {folder / CONFIG: json_bytes(config)}
 
 
 def added_tokens_decoder(model: Model) -> dict[str, Any]:
+    """The added tokens as a config lists them."""
     return {str(entry.pop("id")): entry for entry in map(asdict, model.added_tokens)}
 
 
-def listed_added_tokens(config: dict[str, Any]) -> list[AddedToken]:
-    """The reverse, for a source that has no tokenizer.json."""
-    entries = map_of(any_object)(config["added_tokens_decoder"], "added_tokens_decoder")
-    return [
-        AddedToken(**ADDED_TOKEN(entry | {"id": _number(key)}, f"added_tokens_decoder[{key!r}]"))
-        for key, entry in entries.items()
-    ]
+def with_forced_class(config: dict[str, Any], model: Model, folder: Path) -> dict[str, Any]:
+    """The config to put beside a config.json that forces a class. If that has another pipeline, there is a notice."""
+    model_type = str(read_model_config(LocalFolder(folder)).get("model_type"))
+    if model_type not in FORCED_CLASSES:
+        return config
+    forced = CLASSES[FORCED_CLASSES[model_type]]
+    theirs = Model(normalizer=forced.normalizer, pre_tokenizer=byte_level_split(forced.pattern or ""))
+    if _splitting(model) != _splitting(theirs):
+        notify(
+            f"{folder / MODEL_CONFIG}: for the model_type {model_type!r}, AutoTokenizer in transformers 5 puts that "
+            "model's own split and normalizer in place of this tokenizer's, and gives other ids; load the folder with "
+            "PreTrainedTokenizerFast.from_pretrained, or keep the tokenizer in a folder of its own."
+        )
+    return {f"{role}_token": None for role in forced.roles} | config  # or the class would add its own tokens
 
 
-def _number(key: str) -> int | str:
-    return int(key) if key.isdecimal() and len(key) < 20 else key
+def _splitting(model: Model) -> list[Component]:
+    """The steps that decide the words, without the setting that only affects offsets."""
+    return [step | {"trim_offsets": None} for stage in (model.normalizer, model.pre_tokenizer) for step in steps(stage)]
 
 
-def _roles_by_name(model: Model) -> dict[str, str]:
-    special = {token.content.lower(): token.content for token in model.added_tokens if token.special}
-    found = {role: [special[name] for name in names if name in special] for role, names in USUAL_NAMES.items()}
-    return {role: tokens[0] for role, tokens in found.items() if tokens}
+def _merged(model: Model, existing: Mapping[str, Any]) -> dict[str, Any]:
+    """The folder's settings, then the roles that the pipeline shows, then the model's own settings."""
+    folders = with_config(Model(added_tokens=model.added_tokens), existing).config | {"tokenizer_class": None}
+    by_use = {f"{role}_token": token for role, token in roles_by_use(model).items()}
+    config: dict[str, Any] = {"tokenizer_class": None}
+    for settings in (folders, by_use, model.config):
+        config |= _without_strangers(settings, model)
+    return config
 
 
-def _roles_by_use(model: Model) -> dict[str, str]:
-    roles = {"unk_token": model.unk_token, "pad_token": model.padding and model.tokens.get(model.padding["pad_id"])}
-    for step in steps(model.post_processor):
-        if "cls" in step:
-            roles |= {"cls_token": model.tokens.get(step["cls"][1]), "sep_token": model.tokens.get(step["sep"][1])}
-        elif step.get("single"):
-            first, last = (step["single"][end].get("SpecialToken", {}).get("id") for end in (0, -1))
-            is_bert = (first, last) == ("[CLS]", "[SEP]")
-            roles |= {"cls_token" if is_bert else "bos_token": first, "sep_token" if is_bert else "eos_token": last}
-    return {role: token for role, token in roles.items() if isinstance(token, str)}
+def _for_version_4(config: dict[str, Any], model: Model) -> dict[str, Any]:
+    """State what transformers 5 takes for granted, and 4.57 takes otherwise."""
+    config = dict(config)
+    config.setdefault("model_input_names", ["input_ids", "attention_mask"])  # 4.57 would add token_type_ids
+    prefix_space = bool((model.pre_tokenizer or {}).get("add_prefix_space"))
+    if prefix_space or "add_prefix_space" in config:  # 4.57 sets a lone ByteLevel's flag from it
+        config["add_prefix_space"] = prefix_space
+    named, unnamed = {}, []
+    for key in TOKEN_LISTS:
+        tokens = config.pop(key, None)
+        if isinstance(tokens, dict):
+            named |= tokens
+        elif isinstance(tokens, list):
+            unnamed += tokens
+    lists = {"extra_special_tokens": named, "additional_special_tokens": list(dict.fromkeys(unnamed))}
+    return config | {key: tokens for key, tokens in lists.items() if tokens}
 
 
-def _without_strangers(settings: dict[str, Any], added: set[str]) -> dict[str, Any]:
+def _markup_in(folder: Path, config: Mapping[str, Any]) -> set[str]:
+    """The tokens of the folder's present tokenizer that its chat templates may write."""
+    listed = config.get("added_tokens_decoder")
+    entries = list(listed.values()) if isinstance(listed, dict) else []
+    entries += [{"content": content} for content in config.get(ADDED_TOKENS, ())]
+    with suppress(FormatError, TypeError):  # a damaged tokenizer may be replaced
+        entries += read_json_object(folder / TOKENIZER).get("added_tokens", [])
+    markup = [e for e in entries if isinstance(e, dict) and is_markup(token_text(e) or "", e.get("special") is True)]
+    return set(filter(None, map(token_text, [*markup, *(mention for _, mention in mentions(config))])))
+
+
+def _without_strangers(settings: Mapping[str, Any], model: Model) -> dict[str, Any]:
     """Drop each mention of a token that is not an added one: transformers would add it, and so change ids."""
-
-    def known(token: Any) -> str | None:
-        content = token.get("content") if isinstance(token, dict) else token
-        return content if isinstance(content, str) and content in added else None
-
+    added = {token.content for token in model.added_tokens}
     kept: dict[str, Any] = {}
     for key, value in settings.items():
-        if key in _TOKEN_LISTS and isinstance(value, list):
-            kept[key] = list(filter(None, map(known, value)))
-        elif key in _TOKEN_LISTS and isinstance(value, dict):
-            kept[key] = {role: known(token) for role, token in value.items() if known(token)}
+        if key in TOKEN_LISTS and isinstance(value, list):
+            kept[key] = [token for token in map(token_text, value) if token in added]
+        elif key in TOKEN_LISTS and isinstance(value, dict):
+            kept[key] = {role: token_text(token) for role, token in value.items() if token_text(token) in added}
         elif key.endswith("_token") and isinstance(value, str | dict):
-            if known(value):
-                kept[key] = known(value)
+            if token_text(value) in added:
+                kept[key] = token_text(value)
         elif key not in _REDIRECTIONS:
             kept[key] = value
     return kept

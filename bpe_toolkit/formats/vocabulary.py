@@ -1,6 +1,6 @@
 """Checking a vocabulary, its merges and its added tokens. Checks run in bulk; only a failure looks for the culprit."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import chain, repeat
 from operator import add
@@ -12,6 +12,7 @@ from bpe_toolkit._runtime.arrays import Int32s
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.formats.schema import brief, refuse, token_id
 from bpe_toolkit.model import BYTE_CHARACTERS, CHARACTER_BYTES, FALLBACK_TOKENS, MAX_IDS, MAX_MERGES, AddedToken, Model
+from bpe_toolkit.notices import Notices, notify
 
 VERSION_LINE = "#version"  # heads a merges.txt; Hugging Face skips every "a b" merge that starts so
 UTF8_BYTES = frozenset([*range(0xC0), *range(0xC2, 0xF5)])  # the other 13 occur in no text
@@ -101,6 +102,16 @@ def number_added_tokens(tokens: Iterable[AddedToken], vocab: dict[str, int]) -> 
         next_id += content not in vocab
         numbered.append(token if token.id == number else replace(token, id=number))
     return tuple(sorted(numbered, key=lambda token: token.id))
+
+
+def notify_of_moved_ids(place: str, stated: Mapping[str, int], ids: Mapping[str, int]) -> None:
+    """Tell of the added tokens whose ids are not those that a file states."""
+    moved = [
+        f"{brief(token)} has {ids[token]}, not {old}" for token, old in stated.items() if ids.get(token, old) != old
+    ]
+    notices = Notices()
+    notices.add(f"{place}: added tokens that get another id than it states, as in Hugging Face", moved, len(moved))
+    notify(*notices.lines())
 
 
 def with_added_tokens(model: Model, tokens: Iterable[AddedToken]) -> Model:

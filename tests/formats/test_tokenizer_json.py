@@ -145,7 +145,7 @@ REFUSALS = [
     (document(model={"type": "WordPiece"}), "model.type: 'WordPiece' is not supported"),
     ({"model": {"unk_id": 0, "vocab": [["a", 0.0]]}}, "model.type: 'Unigram' is not supported"),
     ({"model": {"max_input_chars_per_word": 9, "vocab": {}}}, "model.type: 'WordPiece' is not supported"),
-    (document(normalizer={"type": "Nmt"}), "normalizer: the type 'Precompiled' is not supported"),
+    (document(normalizer={"type": "Nmt"}), "normalizer: the type 'Nmt' is not supported"),
     (document(pre_tokenizer=sequence(byte_level(), {"type": "X"})), "pre_tokenizer.pretokenizers[1]: the type 'X'"),
     (document(decoder={"type": "CTC"}), "decoder: the type 'CTC' is not supported"),
     (document(pre_tokenizer=by_pattern("(a")), "pre_tokenizer, step 1 (Split): "),
