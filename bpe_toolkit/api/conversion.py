@@ -10,13 +10,14 @@ from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
 from bpe_toolkit.conversion.proofs import as_rank_file, check_fits_gpt2
 from bpe_toolkit.corpus.outputs import refuse_replacing
 from bpe_toolkit.errors import OptionError, OutputError
-from bpe_toolkit.formats.gpt2_files import PAIRS, VOCAB, pair_files, pair_with
-from bpe_toolkit.formats.importing import import_model
+from bpe_toolkit.formats.folders import CONFIG, PAIRS, TOKENIZER, VOCAB, pair_with
+from bpe_toolkit.formats.gpt2_files import pair_files
+from bpe_toolkit.formats.loading import load_model
 from bpe_toolkit.formats.rank_file import all_splits, settings_path
 from bpe_toolkit.formats.reading import naming
-from bpe_toolkit.formats.storage import TOKENIZER, check_output, load_model, save_model, tokenizer_path
+from bpe_toolkit.formats.records import tokenizer_path
+from bpe_toolkit.formats.storage import check_output, save_model
 from bpe_toolkit.formats.tokenizer_json import dump
-from bpe_toolkit.formats.transformers_config import CONFIG
 from bpe_toolkit.model import Model
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.text.pattern.translate import to_oniguruma
@@ -45,7 +46,7 @@ def convert(
     if isinstance(source, str | os.PathLike):
         name = os.fspath(source)
         _spare_source(Path(name), path, to)
-        model = import_model(name, pattern, special_tokens)
+        model = load_model(name, pattern, special_tokens)
     elif pattern is None and special_tokens is None:
         name, model = "the tokenizer", as_tokenizer(source)._model
     else:

@@ -12,7 +12,7 @@ from bpe_toolkit.model import Model, with_unk_token
 from bpe_toolkit.training.continuation import encoded_words
 from bpe_toolkit.training.counting.word_counts import WordCounts
 
-ID_MAP_HEADER = {"format": "bpe_toolkit.ids", "format_version": 1}
+ID_MAP_HEADER = {"format": "bpe_toolkit.ids", "format_version": 2, "base_sha256": None}
 
 
 def options_record(options: Mapping[str, Any], **others: Any) -> dict[str, Any]:

@@ -1,12 +1,13 @@
-"""A smaller vocabulary as the start of a larger one: what training would have given had it stopped sooner."""
+"""Truncating: the start of a vocabulary, which is what training would have given had it stopped sooner."""
 
 import re
 from dataclasses import replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
+from bpe_toolkit.editing.history import Edited, History
+from bpe_toolkit.editing.id_map import truncated_id_map
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.formats.byte_level import from_byte_level
 from bpe_toolkit.model import Model, steps
@@ -17,10 +18,29 @@ from bpe_toolkit.training.renumbering import pipeline_ids
 _SUPERWORDS = {LINE_PATTERN: r"\S ", CODE_LINE_PATTERN: r"\w[^\w\s.(]*[\s.(]\W*\w"}
 
 
-def truncate(model: Model, size: int) -> Model:
+def truncated(source: Edited, size: int) -> Edited:
+    """The tokenizer that training would have given at this smaller size, with its records."""
+    record = source.training or {}
+    options = record.get("options", {})
+    is_trained = "superword_from" in options  # and so has the record of its training, not of an edit
+    if size > max(len(source.model.ids), options.get("vocab_size", 0)):  # training may have run out of pairs
+        raise OptionError(f"cannot truncate {len(source.model.ids):,} tokens to {size:,}; train or extend instead")
+    model = _first_tokens(source.model, size)
+    first_stage = (options["superword_from"] or 0) if is_trained else _first_stage_bound(source.model)
+    if size <= first_stage:
+        raise OptionError(
+            f"{size:,} is within the first stage of this superword vocabulary, which had another split; "
+            f"choose a size over {first_stage:,}, or train without superwords"
+        )
+    training = record | {"options": options | {"vocab_size": size}} if is_trained else None
+    id_map = source.id_map and truncated_id_map(source.id_map, model.id_limit)
+    return Edited(model, training, id_map, History(source.history, model.id_limit))
+
+
+def _first_tokens(model: Model, size: int) -> Model:
     """The first `size` tokens, and the merges up to the one that made the last of them."""
     reserved = [model.ids.get(model.unk_token or "", -1), *(token.id for token in model.added_tokens)]
-    creating = np.flatnonzero(~np.isin(model.merges[:, 2], reserved))  # the others spell a reserved token again
+    creating = np.flatnonzero(~np.isin(model.merges[:, 2], reserved))  # the others make a reserved token again
     merges, first = model.merges[creating], model.id_limit - len(creating)
     if not (
         len(model.vocab) == model.id_limit
@@ -40,14 +60,7 @@ def truncate(model: Model, size: int) -> Model:
     return replace(model, vocab=dict(islice(model.vocab.items(), size)), merges=model.merges[:kept])
 
 
-def truncate_id_map(id_map: dict[str, Any], size: int) -> dict[str, Any]:
-    """The id map of an extended or pruned tokenizer, for its first `size` tokens."""
-    if "new_to_old" in id_map:
-        return id_map | {"new_to_old": {new: old for new, old in id_map["new_to_old"].items() if new < size}}
-    return id_map | {"old_to_new": {old: new for old, new in id_map["old_to_new"].items() if new < size}}
-
-
-def first_stage_bound(model: Model) -> int:
+def _first_stage_bound(model: Model) -> int:
     """A size that the first stage of a superword vocabulary cannot exceed; 0 for any other vocabulary.
 
     A tokenizer.json does not say where that stage ends, but the first token that spans words comes after it.
@@ -59,3 +72,6 @@ def first_stage_bound(model: Model) -> int:
     spans_words, added = re.compile(_SUPERWORDS[pattern]).search, {token.id for token in model.added_tokens}
     superwords = (id_ for id_, text in texts if id_ not in added and spans_words(text.decode(errors="ignore")))
     return next(superwords, model.id_limit)
+
+
+truncate, truncate_id_map, first_stage_bound = _first_tokens, truncated_id_map, _first_stage_bound

@@ -8,9 +8,9 @@ from typing import Any
 
 from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit.errors import FormatError
-from bpe_toolkit.formats.reading import read_text
+from bpe_toolkit.formats.reading import naming, parse_json, read_text
 from bpe_toolkit.formats.roles import USUAL_NAMES, role_tokens
-from bpe_toolkit.formats.schema import brief, list_of, map_of, record, string
+from bpe_toolkit.formats.schema import any_object, brief, list_of, map_of, record, string
 from bpe_toolkit.model import Model
 from bpe_toolkit.notices import notify
 
@@ -38,8 +38,11 @@ def with_templates(config: Mapping[str, Any], templates: Mapping[str, str]) -> d
 
 
 def read_chat_template(path: PathName) -> str:
-    """The template in a Jinja file."""
+    """The template in a Jinja file, or the default one of a config in JSON."""
     template = read_text(Path(path))
+    if Path(path).suffix.lower() == ".json":
+        with naming(path):
+            template = templates_in(any_object(parse_json(template.encode()), "")).get(DEFAULT, "")
     if "{{" not in template and "{%" not in template:
         raise FormatError(f"{path}: has no {{{{ or {{%, so it is not a chat template; give a Jinja file")
     return template
@@ -47,6 +50,8 @@ def read_chat_template(path: PathName) -> str:
 
 def with_chat_template(model: Model, template: str) -> Model:
     """The model with this as its default chat template."""
+    if unknown := [token for token in dict.fromkeys(re.findall(r"<\|\w+\|>", template)) if token not in model.ids]:
+        notify(f"The chat template writes {', '.join(unknown)}, which will be ordinary text unless made special.")
     return replace(model, config=with_templates(model.config, templates_in(model.config) | {DEFAULT: template}))
 
 

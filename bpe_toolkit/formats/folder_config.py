@@ -3,7 +3,6 @@
 It follows `AutoTokenizer`, whichever file holds the vocabulary.
 """
 
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -21,9 +20,9 @@ from bpe_toolkit.formats.folders import (
     SPECIAL_TOKENS_MAP,
     Folder,
 )
-from bpe_toolkit.formats.reading import naming, read_bytes, read_text
+from bpe_toolkit.formats.reading import naming, read_json_object, read_text
 from bpe_toolkit.formats.roles import GENERIC_CLASSES, role_tokens, token_text
-from bpe_toolkit.formats.schema import Default, any_object, brief, flag, map_of, record, refuse, token_id, token_string
+from bpe_toolkit.formats.schema import Default, any_object, brief, flag, id_key, map_of, record, token_id, token_string
 from bpe_toolkit.formats.tokenizer_classes import CLASSES, class_name, default_class
 from bpe_toolkit.formats.vocabulary import notify_of_moved_ids, with_added_tokens
 from bpe_toolkit.model import AddedToken, Component, Model
@@ -32,17 +31,6 @@ TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens", "model_speci
 
 _UNSET = Default(flag, False)
 _FLAGS = record(content=token_string, single_word=_UNSET, lstrip=_UNSET, rstrip=_UNSET, special=_UNSET)
-
-
-def read_json_object(path: Path) -> dict[str, Any]:
-    """The object in a file of settings."""
-    try:
-        value = json.loads(read_bytes(path))  # unlike orjson, keeps the usual model_max_length of 10**30 an integer
-    except (ValueError, RecursionError) as error:
-        raise FormatError(f"{path}: not valid JSON ({error}); repair or remove it") from error
-    if type(value) is not dict:
-        raise FormatError(f"{path}: expected a JSON object; repair or remove it")
-    return value
 
 
 def read_model_config(folder: Folder) -> dict[str, Any]:
@@ -174,9 +162,7 @@ def _listed_tokens(config: Mapping[str, Any], special: set[str], added: Mapping[
     ]
     for key, entry in map_of(any_object)(config.get("added_tokens_decoder") or {}, "added_tokens_decoder").items():
         path = f"added_tokens_decoder[{brief(key)}]"
-        if not (key.isdecimal() and len(key) < 20):
-            refuse(path, "the key is not an id; correct it")
-        tokens.append(_added_token(token_id(int(key), path), entry, path))
+        tokens.append(_added_token(id_key(key, path), entry, path))
     return sorted((token for token in tokens if token.content), key=lambda token: token.id)
 
 

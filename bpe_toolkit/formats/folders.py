@@ -1,9 +1,10 @@
 """The files of a tokenizer's folder, on disk or on the Hugging Face Hub."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
+
+HUB_PREFIX = "hf:"
 
 TOKENIZER = "tokenizer.json"
 CONFIG = "tokenizer_config.json"
@@ -14,6 +15,8 @@ MORE_CHAT_TEMPLATES = "additional_chat_templates"  # a folder of NAME.jinja
 # transformers reads these two older files only if the config has no added_tokens_decoder.
 SPECIAL_TOKENS_MAP = "special_tokens_map.json"
 ADDED_TOKENS = "added_tokens.json"
+VOCAB, MERGES = "vocab.json", "merges.txt"
+PAIRS = ((VOCAB, MERGES), ("encoder.json", "vocab.bpe"))  # Hugging Face's names, and OpenAI's
 
 
 class Folder(Protocol):
@@ -29,8 +32,7 @@ class Folder(Protocol):
         """What messages call the file."""
 
 
-@dataclass(frozen=True)
-class LocalFolder:
+class LocalFolder(NamedTuple):
     """A Folder on disk, which need not exist."""
 
     path: Path
@@ -43,3 +45,13 @@ class LocalFolder:
 
     def place(self, name: str) -> str:
         return str(self.path / name)
+
+
+def pair_with(path: Path) -> tuple[Path, Path] | None:
+    """The pair that this file is one of. Their names may share a prefix: my-vocab.json and my-merges.txt."""
+    for names in PAIRS:
+        for name in filter(path.name.endswith, names):
+            vocab, merges = (path.with_name(path.name.removesuffix(name) + other) for other in names)
+            if vocab.exists() and merges.exists():
+                return vocab, merges
+    return None

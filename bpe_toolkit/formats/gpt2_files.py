@@ -9,7 +9,7 @@ import orjson
 
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.byte_level import BYTE_LEVEL, from_byte_level
-from bpe_toolkit.formats.folders import CONFIG
+from bpe_toolkit.formats.folders import CONFIG, MERGES, VOCAB
 from bpe_toolkit.formats.reading import json_bytes, naming, parse_json, read_bytes
 from bpe_toolkit.formats.schema import any_object, brief, refuse
 from bpe_toolkit.formats.transformers_config import added_tokens_decoder, config_for
@@ -17,21 +17,8 @@ from bpe_toolkit.formats.vocabulary import VERSION_LINE, read_merges, read_vocab
 from bpe_toolkit.model import AddedToken, Model
 from bpe_toolkit.notices import notify
 
-VOCAB, MERGES = "vocab.json", "merges.txt"
-PAIRS = ((VOCAB, MERGES), ("encoder.json", "vocab.bpe"))  # Hugging Face's names, and OpenAI's
-
 _IS_BRACKETED = re.compile(r"<.+>|\[.+\]").fullmatch
 _IS_FILLER = re.compile(r"madeupword\d+").fullmatch  # fairseq rounds up a vocabulary's size with these
-
-
-def pair_with(path: Path) -> tuple[Path, Path] | None:
-    """The pair that this file is one of. Their names may share a prefix: my-vocab.json and my-merges.txt."""
-    for names in PAIRS:
-        for name in filter(path.name.endswith, names):
-            vocab, merges = (path.with_name(path.name.removesuffix(name) + other) for other in names)
-            if vocab.exists() and merges.exists():
-                return vocab, merges
-    return None
 
 
 def read_pair(vocab_path: Path, merges_path: Path) -> Model:

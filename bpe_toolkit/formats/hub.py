@@ -6,9 +6,7 @@ from http import HTTPStatus
 from pathlib import Path, PurePosixPath
 
 from bpe_toolkit.errors import FormatError, import_extra
-from bpe_toolkit.formats.folders import LocalFolder
-
-HUB_PREFIX = "hf:"
+from bpe_toolkit.formats.folders import HUB_PREFIX, LocalFolder
 
 
 class Repository:

@@ -1,20 +1,28 @@
 """Reading a file of bounded size, with errors that name it; and JSON both ways."""
 
 import io
-import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
 from bpe_toolkit.errors import FormatError, OptionError
 
+SpecialTokens = Mapping[str, int | None]  # None for the id that the token has, or else the next after the highest
+
 MAX_FILE_SIZE = 1 << 30
 _HEAD_SIZE = 1 << 12
 BOM = b"\xef\xbb\xbf"
+
+
+class Supplied(NamedTuple):
+    """What a rank file or a vocab.json does not say, as the user gives it. The pattern is in Oniguruma's syntax."""
+
+    pattern: str | None = None
+    special_tokens: SpecialTokens | None = None
 
 
 @contextmanager
@@ -58,6 +66,8 @@ def read_text(path: Path) -> str:
 
 def json_bytes(value: Any) -> bytes:
     """Readable JSON. A path becomes a string, and a surrogate from an undecodable file name becomes an escape."""
+    import json
+
     return json.dumps(value, indent=2, ensure_ascii=False, default=str).encode(errors="backslashreplace") + b"\n"
 
 
@@ -70,3 +80,16 @@ def parse_json(data: bytes) -> Any:
             f"line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}); "
             "check that it is the right file, whole and in UTF-8"
         ) from error
+
+
+def read_json_object(path: Path) -> dict[str, Any]:
+    """The object in a file of settings."""
+    import json
+
+    try:
+        value = json.loads(read_bytes(path))  # unlike orjson, keeps the usual model_max_length of 10**30 an integer
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"{path}: not valid JSON ({error}); repair or remove it") from error
+    if type(value) is not dict:
+        raise FormatError(f"{path}: expected a JSON object; repair or remove it")
+    return value

@@ -55,6 +55,11 @@ any_object = satisfying("an object", lambda value: type(value) is dict)
 token_id = integer_below(MAX_IDS)
 
 
+def id_key(key: str, path: str) -> int:
+    """The id that a key of an object stands for."""
+    return int(token_id(int(key) if key.isdecimal() and len(key) < 20 else key, path))
+
+
 def optional(read: Reader) -> Default:
     """Null, which is also the default, or what `read` accepts."""
     return Default(lambda value, path: None if value is None else read(value, path), None)

@@ -1,38 +1,42 @@
 """Saving a tokenizer as a .json file or a folder, with its records. A user's own files are never replaced."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from bpe_toolkit import __version__
 from bpe_toolkit._runtime.atomic import check_writable, write_files
 from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit.corpus.outputs import refuse_replacing
-from bpe_toolkit.errors import FormatError, OutputError
-from bpe_toolkit.formats.folder_config import read_config, read_json_object
-from bpe_toolkit.formats.folders import CONFIG, TOKENIZER, TRAINING, LocalFolder
-from bpe_toolkit.formats.hub import HUB_PREFIX
+from bpe_toolkit.errors import OptionError, OutputError
+from bpe_toolkit.formats.folder_config import read_config
+from bpe_toolkit.formats.folders import CHAT_TEMPLATE, CONFIG, HUB_PREFIX, MORE_CHAT_TEMPLATES, TRAINING, LocalFolder
+from bpe_toolkit.formats.folders import TOKENIZER as TOKENIZER
 from bpe_toolkit.formats.loading import load_model as load_model
 from bpe_toolkit.formats.reading import json_bytes, read_bytes
+from bpe_toolkit.formats.records import (
+    Record,
+    id_map_path,
+    is_file_name,
+    stored_id_map,
+    stored_training,
+    tokenizer_path,
+)
 from bpe_toolkit.formats.tokenizer_json import dump
-from bpe_toolkit.formats.transformers_config import config_files, config_for, with_forced_class
+from bpe_toolkit.formats.transformers_config import config_files, config_for, notify_of_lone_file, with_forced_class
 from bpe_toolkit.model import Model
 from bpe_toolkit.notices import notify
-
-ID_MAP_FORMAT = "bpe_toolkit.ids"
-
-Record = dict[str, Any]
 
 
 def check_output(out: PathName, *, with_training: bool = False, with_id_map: bool = False) -> None:
     """Raise now the error that saving a tokenizer here, with these records, would raise after the work is done."""
+    if not isinstance(out, str | os.PathLike):
+        raise OptionError(f"the output must be a path, not {type(out).__name__}")
     if not os.fspath(out) or os.fspath(out).startswith(HUB_PREFIX):
         raise OutputError(f"cannot save to {os.fspath(out)!r}; give a local folder, or a name that ends in .json")
-    check_writable(out if _is_file_name(out) else tokenizer_path(out))
+    check_writable(out if is_file_name(out) else tokenizer_path(out))
     if with_id_map:
         _check_record(id_map_path(out), stored_id_map(out), "an id map")
-    if not _is_file_name(out):
+    if not is_file_name(out):
         check_writable(Path(out, CONFIG))
         read_config(LocalFolder(Path(out)))
         if with_training:
@@ -56,7 +60,9 @@ def save_model(model: Model, out: PathName, training: Record | None = None, id_m
         files[id_map_path(out)] = json_bytes(id_map)
     elif not is_unchanged and stored_id_map(out):
         files[id_map_path(out)] = None
-    if not _is_file_name(out):
+    if is_file_name(out):
+        notify_of_lone_file(model, path)
+    else:
         folder = Path(out)
         files |= config_files(with_forced_class(config_for(model, folder), model, folder), folder)
         is_stale = not is_unchanged and stored_training(out) is not None
@@ -73,43 +79,13 @@ def _spare_inputs(files: list[Path], training: Record) -> None:
     """Refuse to replace a file that the tokenizer was learnt from or checked on."""
     sizes = {file.stat().st_size for file in files if file.exists()}  # sizes rule out most of a large corpus at once
     inputs = [entry["path"] for entry in training.get("inputs", ()) if entry.get("size") in sizes]
-    refuse_replacing(files, inputs + [row["text"] for row in training.get("changes", ())[1:]])
+    refuse_replacing(files, inputs + training.get("options", {}).get("check", []))
 
 
-def output_files(out: PathName) -> list[Path]:
-    """The files that saving a tokenizer here may write, other than chat templates."""
-    in_folder = [] if _is_file_name(out) else [Path(out, CONFIG), Path(out, TRAINING)]
-    return [tokenizer_path(out), id_map_path(out), *in_folder]
-
-
-def tokenizer_path(out: PathName) -> Path:
-    """The tokenizer.json of a name that is itself one, or a folder."""
-    return Path(out) if _is_file_name(out) else Path(out, TOKENIZER)
-
-
-def id_map_path(out: PathName) -> Path:
-    """small.json has its id map in small.ids.json, and the folder small in small/tokenizer.ids.json."""
-    return tokenizer_path(out).with_suffix(".ids.json")
-
-
-def stored_id_map(out: PathName) -> Record | None:
-    """The id map beside a saved tokenizer, if there is one of ours."""
-    stored = _stored(id_map_path(out))
-    return stored if stored.get("format") == ID_MAP_FORMAT else None
-
-
-def stored_training(out: PathName) -> Record | None:
-    """The training.json of a folder, if it has one of ours."""
-    stored = _stored(Path(out, TRAINING))
-    return stored if {"format_version", "version"} <= stored.keys() else None
-
-
-def _stored(path: Path) -> Record:
-    with suppress(FormatError):
-        if os.path.isfile(path):  # noqa: PTH113 - Path's may raise
-            return read_json_object(path)
-    return {}
-
-
-def _is_file_name(out: PathName) -> bool:
-    return os.fspath(out).lower().endswith(".json")
+def checked_outputs(out: PathName | None, *, with_id_map: bool = False) -> list[PathName]:
+    """The files that a job which saves its tokenizer here must not read, once it is known that it can save."""
+    if out is None:
+        return []
+    check_output(out, with_training=True, with_id_map=with_id_map)
+    in_folder = () if is_file_name(out) else (CONFIG, TRAINING, CHAT_TEMPLATE, MORE_CHAT_TEMPLATES)
+    return [tokenizer_path(out), id_map_path(out), *(Path(out, name) for name in in_folder)]

@@ -10,7 +10,6 @@ from bpe_toolkit._runtime.collector import collection_paused
 from bpe_toolkit.formats.components import ADDED_TOKEN, BPE, BPE_SETTINGS, PIPELINE, STAGES, patterns
 from bpe_toolkit.formats.reading import naming, parse_json
 from bpe_toolkit.formats.schema import Default, any_object, brief, list_of, one_of, record, refuse
-from bpe_toolkit.formats.version2 import NEW_KEYS, as_version_1
 from bpe_toolkit.formats.vocabulary import (
     check_added_tokens,
     covers_all_text,
@@ -23,6 +22,7 @@ from bpe_toolkit.model import AddedToken, Model, steps
 from bpe_toolkit.text.pattern.compiled import compile_pattern
 
 _KEYS = ("version", "truncation", "padding", "added_tokens", *STAGES, "model")
+_VERSION_2_KEYS = ("piece_normalizer", "role_to_token")
 _HEADER = record(version=Default(one_of("1.0", "2.0"), "1.0"), added_tokens=Default(list_of(ADDED_TOKEN), []))
 
 
@@ -40,13 +40,15 @@ def read_document(document: Any, name: str) -> Model:
         refuse("", "there is no 'model' object, so this is not a tokenizer.json; a vocab.json needs its merges.txt")
     header = _HEADER(document, "")
     is_version_2 = header["version"] == "2.0"
-    for key in sorted(document.keys() - {*_KEYS, *(NEW_KEYS if is_version_2 else ())}):
+    for key in sorted(document.keys() - {*_KEYS, *(_VERSION_2_KEYS if is_version_2 else ())}):
         refuse("", f"the key {brief(key)} is unknown, and `tokenizers` refuses it too; remove it")
     model = _read_bpe(document["model"])
     added = (AddedToken(**token) for token in header["added_tokens"])
     model = replace(model, added_tokens=number_added_tokens(added, model.vocab))
     check_added_tokens(model, "added_tokens")
     if is_version_2:
+        from bpe_toolkit.formats.version2 import as_version_1
+
         document, roles = as_version_1(document, model)
         model = replace(model, config=roles)
     model = replace(model, **PIPELINE(document, ""))

@@ -14,7 +14,6 @@ from bpe_toolkit.formats.folder_config import (
     TOKEN_LISTS,
     mentions,
     read_config,
-    read_json_object,
     read_model_config,
     template_files,
     with_config,
@@ -29,8 +28,9 @@ from bpe_toolkit.formats.folders import (
     TOKENIZER,
     LocalFolder,
 )
-from bpe_toolkit.formats.reading import json_bytes
+from bpe_toolkit.formats.reading import json_bytes, read_json_object
 from bpe_toolkit.formats.roles import GENERIC_CLASSES, USUAL_NAMES, role_tokens, roles_by_use, token_text
+from bpe_toolkit.formats.schema import brief
 from bpe_toolkit.formats.tokenizer_classes import CLASSES, FORCED_CLASSES
 from bpe_toolkit.model import Component, Model, steps
 from bpe_toolkit.notices import notify
@@ -96,6 +96,23 @@ def with_forced_class(config: dict[str, Any], model: Model, folder: Path) -> dic
             "PreTrainedTokenizerFast.from_pretrained, or keep the tokenizer in a folder of its own."
         )
     return {f"{role}_token": None for role in forced.roles} | config  # or the class would add its own tokens
+
+
+def notify_of_lone_file(model: Model, path: Path) -> None:
+    """Tell what a lone tokenizer.json cannot hold, and of a config beside it that no longer fits."""
+    kept = role_tokens(replace(model, config={}))
+    roles = {role: token for role, token in role_tokens(model).items() if role in ("bos", "eos", "pad")}
+    lost = [f"{role} token {brief(token)}" for role, token in roles.items() if kept.get(role) != token]
+    if templates_in(model.config):
+        lost.append("chat template")
+    if lost:
+        notify(f"{path}: one file cannot hold the {', '.join(lost)}; save to a folder to keep roles and templates.")
+    if path.name == TOKENIZER and (path.parent / CONFIG).exists():
+        with suppress(FormatError):
+            if gone := _markup_in(path.parent, read_config(LocalFolder(path.parent))) - model.ids.keys():
+                notify(
+                    f"{path.parent / CONFIG}: still names {brief(min(gone))}; save to the folder instead."
+                )
 
 
 def _splitting(model: Model) -> list[Component]:

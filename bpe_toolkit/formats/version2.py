@@ -24,8 +24,6 @@ from bpe_toolkit.model import Component, Model, steps
 from bpe_toolkit.presets import GPT2_PATTERN
 from bpe_toolkit.text.pattern.translate import to_oniguruma
 
-NEW_KEYS = ("piece_normalizer", "role_to_token")
-
 _NEW_FIELDS = record(
     model=record(byte_level=Default(flag, False)),
     piece_normalizer=optional(record(type=one_of("PrefixSpace", "Metaspace"))),

@@ -8,12 +8,14 @@ from transformers import AutoTokenizer
 
 from bpe_toolkit import BpeError, __version__
 from bpe_toolkit.errors import FormatError, OutputError
-from bpe_toolkit.formats.storage import check_output, load_model, save_model
+from bpe_toolkit.formats.loading import load_model
+from bpe_toolkit.formats.storage import check_output, save_model
 from bpe_toolkit.formats.tokenizer_json import dump
 from tests.formats.documents import LAYOUTS, TEXTS, added, document, load, oracle_ids, template, write
 from tests.oracles import FIXTURES, published
 
 GPT2, ROBERTA = load(LAYOUTS["gpt2"]), load(LAYOUTS["roberta"])
+ID_MAP = {"format": "bpe_toolkit.ids", "format_version": 1, "old_to_new": {"1": 0}}
 
 
 def read(path):
@@ -33,8 +35,8 @@ def open_in_transformers(folder):
 
 
 def test_a_json_name_is_one_file_and_any_other_a_folder(tmp_path):
-    save_model(GPT2, tmp_path / "a.b.json", {"vocab_size": 9}, {1: 0})
-    save_model(GPT2, tmp_path / "v1.5", {"inputs": [tmp_path, "\udcff"]}, {1: 0})
+    save_model(GPT2, tmp_path / "a.b.json", {"vocab_size": 9}, ID_MAP)
+    save_model(GPT2, tmp_path / "v1.5", {"inputs": [{"path": tmp_path}, {"path": "\udcff"}]}, ID_MAP)
     assert names(tmp_path) == ["a.b.ids.json", "a.b.json", "v1.5"]
     assert names(tmp_path / "v1.5") == [
         "tokenizer.ids.json",
@@ -42,8 +44,8 @@ def test_a_json_name_is_one_file_and_any_other_a_folder(tmp_path):
         "tokenizer_config.json",
         "training.json",
     ]
-    assert read(tmp_path / "a.b.ids.json") == {"1": 0}
-    training = {"format_version": 1, "version": __version__, "inputs": [str(tmp_path), "\udcff"]}
+    assert read(tmp_path / "a.b.ids.json") == ID_MAP
+    training = {"format_version": 1, "version": __version__, "inputs": [{"path": str(tmp_path)}, {"path": "\udcff"}]}
     assert read(tmp_path / "v1.5" / "training.json") == training
     assert dump(load_model(tmp_path / "v1.5")) == dump(load_model(tmp_path / "a.b.json")) == dump(GPT2)
 
@@ -107,7 +109,7 @@ def test_roles_and_the_chat_template_follow_the_model(tmp_path):
 
 
 def test_records_last_as_long_as_their_tokenizer(tmp_path):
-    save_model(GPT2, tmp_path, {"preset": "text"}, {1: 0})
+    save_model(GPT2, tmp_path, {"preset": "text"}, ID_MAP)
     save_model(load_model(tmp_path), tmp_path)
     assert read(tmp_path / "training.json")["preset"] == "text"
     assert "tokenizer.ids.json" in names(tmp_path)
@@ -132,8 +134,9 @@ def test_missing_sources_are_named(tmp_path):
         load_model("owner/name")
     with pytest.raises(FormatError, match=r"has no tokenizer\.json"):
         load_model(tmp_path)
-    with pytest.raises(FormatError, match=r"is a rank file.*bpe convert"):
-        load_model(write(tmp_path / "t.tiktoken", ""))
+    (tmp_path / "t.tiktoken").write_text("YQ== 0\n")
+    with pytest.raises(BpeError, match=r"is a rank file.*bpe convert"):
+        load_model(tmp_path / "t.tiktoken")
 
 
 def test_the_hub_gives_the_tokenizer_with_its_chat_template(tmp_path):
@@ -146,7 +149,7 @@ def test_the_hub_gives_the_tokenizer_with_its_chat_template(tmp_path):
 
 
 def test_hub_failures_are_one_line(monkeypatch):
-    def offline(*_):
+    def offline(*_, **__):
         raise huggingface_hub.errors.LocalEntryNotFoundError("No connection.\nMore advice.")
 
     with pytest.raises(FormatError, match=r"\Ahf:not a name: cannot download .*\Z"):

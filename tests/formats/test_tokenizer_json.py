@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from bpe_toolkit import Tokenizer
 from bpe_toolkit.errors import FormatError
+from bpe_toolkit.formats.loading import load_model
 from bpe_toolkit.formats.reading import MAX_FILE_SIZE
-from bpe_toolkit.formats.storage import load_model
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.model import AddedToken
 from tests.formats.documents import (
