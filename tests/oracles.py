@@ -1,4 +1,4 @@
-"""Outside references: sample files, published tokenizers, and `tokenizers` 1.0 in its own environment."""
+"""Outside references: sample files, published tokenizers, `tokenizers` 1.0 and `transformers` 4.57 and 5."""
 
 import atexit
 import functools
@@ -37,8 +37,32 @@ def sample_bases():
     return "".join(line for line in (CORPORA / "dna.fa").read_text().splitlines() if not line.startswith(">"))
 
 
-class Tokenizers1:
-    """`tokenizers` 1.0, which cannot share an environment with 0.23, behind one long-lived process.
+class _Worker:
+    """A library that needs an environment of its own, behind one long-lived process that answers pickled requests."""
+
+    class Refused(Exception):
+        """The library raised an error."""
+
+    def _call(self, *request):
+        pickle.dump(request, self._process.stdin)
+        self._process.stdin.flush()
+        error, result = pickle.load(self._process.stdout)
+        if error:
+            raise self.Refused(error)
+        return result
+
+    @functools.cached_property
+    def _process(self):
+        python = Path(os.environ.get(self.variable, ROOT / self.environment / "bin" / "python"))
+        assert python.exists(), f"{python} is missing: run scripts/setup/run_tests.py, or set {self.variable}"
+        command = [python, "-I", ROOT / "tests" / self.script]
+        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        atexit.register(process.communicate)
+        return process
+
+
+class Tokenizers1(_Worker):
+    """`tokenizers` 1.0.
 
     A tokenizer is a Path (file or folder), or its JSON as a dict, str or bytes. The last few stay loaded.
     Options are the library's own.
@@ -47,8 +71,7 @@ class Tokenizers1:
     [[34, 39]]
     """
 
-    class Refused(Exception):
-        """The library raised an error."""
+    variable, environment, script = "BPE_TOKENIZERS_1_PYTHON", ".venv-tokenizers-1", "tokenizers_1_worker.py"
 
     def encode(self, tokenizer, texts, **options):
         """The ids of each text, or of each pair of texts."""
@@ -64,21 +87,26 @@ class Tokenizers1:
         return self._ask("resave", tokenizer)
 
     def _ask(self, action, tokenizer, *arguments, **options):
-        pickle.dump((action, _json_text(tokenizer), arguments, options), self._worker.stdin)
-        self._worker.stdin.flush()
-        error, result = pickle.load(self._worker.stdout)
-        if error:
-            raise self.Refused(error)
-        return result
+        return self._call(action, _json_text(tokenizer), arguments, options)
 
-    @functools.cached_property
-    def _worker(self):
-        python = Path(os.environ.get("BPE_TOKENIZERS_1_PYTHON", ROOT / ".venv-tokenizers-1" / "bin" / "python"))
-        assert python.exists(), f"{python} is missing: run scripts/setup/run_tests.py, or set BPE_TOKENIZERS_1_PYTHON"
-        command = [python, "-I", ROOT / "tests" / "tokenizers_1_worker.py"]
-        worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        atexit.register(worker.communicate)
-        return worker
+
+class Transformers4(_Worker):
+    """`transformers` 4.57."""
+
+    variable, environment, script = "BPE_TRANSFORMERS_4_PYTHON", ".venv-transformers-4", "transformers_worker.py"
+
+    def describe(self, folder, texts=(), chat=None):
+        """What `AutoTokenizer` makes of a folder: see transformers_worker.describe."""
+        return self._call(str(folder), list(texts), chat)
+
+
+class Transformers5:
+    """`transformers` 5, in this process, asked in the same way."""
+
+    def describe(self, folder, texts=(), chat=None):
+        from tests.transformers_worker import describe
+
+        return describe(str(folder), list(texts), chat)
 
 
 def _json_text(tokenizer):
@@ -90,3 +118,4 @@ def _json_text(tokenizer):
 
 
 tokenizers_1 = Tokenizers1()
+transformers_4, transformers_5 = TRANSFORMERS = Transformers4(), Transformers5()

@@ -1,6 +1,5 @@
 """What the commands that save a tokenizer check before they start."""
 
-from pathlib import Path
 from typing import Any
 
 

@@ -20,12 +20,13 @@ from bpe_toolkit.formats.folders import (
     SPECIAL_TOKENS_MAP,
     Folder,
 )
+from bpe_toolkit.formats.post_processors import template_around
 from bpe_toolkit.formats.reading import naming, read_json_object, read_text
 from bpe_toolkit.formats.roles import GENERIC_CLASSES, role_tokens, token_text
 from bpe_toolkit.formats.schema import Default, any_object, brief, flag, id_key, map_of, record, token_id, token_string
 from bpe_toolkit.formats.tokenizer_classes import CLASSES, class_name, default_class
 from bpe_toolkit.formats.vocabulary import notify_of_moved_ids, with_added_tokens
-from bpe_toolkit.model import AddedToken, Component, Model
+from bpe_toolkit.model import AddedToken, Model
 
 TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens", "model_specific_special_tokens")
 
@@ -121,17 +122,7 @@ def with_stated_template(model: Model, config: Mapping[str, Any], place: str) ->
         return model
     bos = roles.get("bos") if config.get("add_bos_token") else None
     eos = roles.get("eos") if config.get("add_eos_token") else None
-    return replace(model, post_processor=_template_around(bos, eos, model.ids) if bos or eos else None)
-
-
-def _template_around(bos: str | None, eos: str | None, ids: Mapping[str, int]) -> Component:
-    def around(sequence: str, type_id: int) -> list[Component]:
-        before, after = ([{"SpecialToken": {"id": token, "type_id": type_id}}] if token else [] for token in (bos, eos))
-        return [*before, {"Sequence": {"id": sequence, "type_id": type_id}}, *after]
-
-    table = {token: {"id": token, "ids": [ids[token]], "tokens": [token]} for token in sorted(filter(None, {bos, eos}))}
-    single = around("A", 0)
-    return {"type": "TemplateProcessing", "single": single, "pair": single + around("B", 1), "special_tokens": table}
+    return replace(model, post_processor=template_around(bos, eos, model.ids) if bos or eos else None)
 
 
 def mentions(config: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

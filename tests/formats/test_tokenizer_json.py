@@ -4,6 +4,7 @@ import tracemalloc
 from dataclasses import replace
 
 import pytest
+import tokenizers
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -193,3 +194,22 @@ def test_an_oversized_file_is_refused_unread(tmp_path):
         file.truncate(MAX_FILE_SIZE + 1)
     with pytest.raises(FormatError, match=r"huge\.json: larger than the limit of 1024 MiB"):
         load_model(tmp_path / "huge.json")
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [
+        {"decoder": {"type": "BPE", "suffix": " "}},
+        {"decoder": {"prefix": "##", "cleanup": True}},
+        {"decoder": {"type": "Sequence", "decoders": [{"content": " ", "start": 1, "stop": 0}]}},
+        {"decoder": {"pattern": {"String": "a"}, "content": ""}},
+        {"normalizer": {"type": "Bert", "clean_text": True, "handle_chinese_chars": True, "lowercase": True}},
+        {"normalizer": {"normalizers": [{"prepend": "a"}, {"strip_left": True, "strip_right": False}]}},
+        {"post_processor": {"type": "RobertaProcessing", "sep": ["a", 97], "cls": ["b", 98]}},
+        {"post_processor": {"sep": ["a", 97], "cls": ["b", 98], "trim_offsets": True, "add_prefix_space": True}},
+        {"post_processor": {"single": [], "pair": [], "special_tokens": {}}},
+    ],
+)
+def test_a_step_is_known_by_its_keys_where_hugging_face_knows_it_so(stage):
+    content = document(**stage)
+    assert dump(load(content)).decode() == tokenizers.Tokenizer.from_str(json.dumps(content)).to_str(pretty=True)
