@@ -45,6 +45,7 @@ def read_model_config(folder: Folder) -> dict[str, Any]:
 def read_config(folder: Folder) -> dict[str, Any]:
     """The folder's tokenizer_config.json, with what its other files add to it."""
     config = read_json_object(path) if (path := folder.find(CONFIG)) else {}
+    config.pop(ADDED_TOKENS, None)  # the key under which that file's tokens are passed on
     if "added_tokens_decoder" not in config:
         if path := folder.find(SPECIAL_TOKENS_MAP):
             config |= read_json_object(path)
@@ -73,7 +74,8 @@ def with_config(model: Model, config: Mapping[str, Any]) -> Model:
     """The model with the config's settings and roles, and the default roles of the config's class."""
     merged = model.config | {key: value for key, value in config.items() if key != ADDED_TOKENS}
     if known := CLASSES.get(class_name(config) or ""):
-        defaults = {f"{role}_token": token for role, token in known.roles.items() if token in model.ids}
+        listed = listed_contents(config)
+        defaults = {f"{role}_token": it for role, it in known.roles.items() if it in model.ids or it in listed}
         merged = defaults | merged | {"tokenizer_class": GENERIC_CLASSES[0]}  # nothing more follows from the class
         prefix_space = config.get("add_prefix_space")
         if known.pattern and type(prefix_space) is bool and "add_prefix_space" in (model.pre_tokenizer or {}):
@@ -123,6 +125,13 @@ def with_stated_template(model: Model, config: Mapping[str, Any], place: str) ->
     bos = roles.get("bos") if config.get("add_bos_token") else None
     eos = roles.get("eos") if config.get("add_eos_token") else None
     return replace(model, post_processor=template_around(bos, eos, model.ids) if bos or eos else None)
+
+
+def listed_contents(config: Mapping[str, Any]) -> set[str]:
+    """The tokens that the config lists with an id."""
+    listed = config.get("added_tokens_decoder")
+    entries = listed.values() if isinstance(listed, dict) else ()
+    return {*filter(None, map(token_text, entries)), *config.get(ADDED_TOKENS, ())}
 
 
 def mentions(config: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

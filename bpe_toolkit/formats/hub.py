@@ -23,6 +23,10 @@ class Repository:
         self._snapshot: Path | None = None  # the cache's folder for this revision, known once a file is found
 
     def find(self, name: str) -> Path | None:
+        if self._snapshot and (self._snapshot / name).is_file():  # a commit never changes, so there is no need to ask
+            return self._snapshot / name
+        if self._was_absent(name):
+            return None
         try:
             path = Path(self._hub.hf_hub_download(self._name, name, revision=self._revision))
         except Exception as error:  # its errors, and those of the HTTP clients of its versions, share no other root
@@ -33,6 +37,8 @@ class Repository:
         return path
 
     def names(self, subfolder: str = "") -> list[str]:
+        if self._was_absent(subfolder):
+            return []
         try:
             entries = self._hub.list_repo_tree(self._name, subfolder or None, revision=self._revision)
             return sorted(PurePosixPath(entry.path).name for entry in entries)
@@ -67,13 +73,22 @@ class Repository:
             return not any(PurePosixPath(file.path).is_relative_to(name) for file in files)
         return False
 
+    def _was_absent(self, name: str) -> bool:
+        marker = self._absence_marker(name)
+        return marker is not None and marker.is_file()
+
     def _record_absence(self, name: str) -> None:
         """The client does this itself, but not for a folder, nor when a mirror's 404 lacks the Hub's headers."""
-        if self._snapshot and name:
+        if marker := self._absence_marker(name):
             with suppress(OSError):
-                marker = self._snapshot.parents[1] / ".no_exist" / self._snapshot.name / name
                 marker.parent.mkdir(parents=True, exist_ok=True)
                 marker.touch()
+
+    def _absence_marker(self, name: str) -> Path | None:
+        """The empty file by which the cache records that this commit has no such file."""
+        if self._snapshot is None or not name:
+            return None
+        return self._snapshot.parents[1] / ".no_exist" / self._snapshot.name / name
 
     def _failure(self, action: str, error: Exception) -> FormatError:
         status = _status(error)

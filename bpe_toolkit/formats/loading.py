@@ -7,6 +7,7 @@ import os
 import re
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import Any
 
 from bpe_toolkit._runtime.collector import collection_paused
 from bpe_toolkit._runtime.options import PathName
@@ -22,6 +23,8 @@ _OTHER_FILES = (
     *("tekken.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model"),
     *("*.tiktoken", "tekken*.json", "*.model", "*.model.v*", "*-00001-of-*.gguf", "*.gguf"),
 )
+_GGUF_MAGIC = b"GGUF"
+_JSON_START = rb'\s*\{\s*["}]'
 _RANK_LINE = rb"\s*[\w+/=]+[ \t]+\d+(\s|$)"
 _NOT_TOKENIZERS = {  # by how they start
     rb"version https://git-lfs": "a Git LFS pointer; fetch the file itself with `git lfs pull`",
@@ -82,24 +85,53 @@ def _from_pair(vocab: Path, merges: Path, folder: Folder, supplied: Supplied) ->
 def _from_file(path: Path, name: str, supplied: Supplied, folder: Folder | None = None) -> Model:
     """`folder` is the one that was named, if the file itself was not."""
     head = read_head(path)
-    if not head.startswith(b"{"):
-        _refuse_other_kinds(head, name)
-    data = read_bytes(path)
-    if path.suffix.lower() == ".json" or data.lstrip().startswith(b"{"):
-        with naming(name):
-            model = read_document(parse_json(data), name)
-    elif re.match(_RANK_LINE, data) or supplied.pattern or path.suffix == ".tiktoken":
-        from bpe_toolkit.formats.importing import from_ranks
+    if head.startswith(_GGUF_MAGIC):  # of any size, so it is not read whole
+        from bpe_toolkit.formats.gguf_file import read_gguf
 
-        return from_ranks(data, path, name, folder or LocalFolder(path.parent), supplied)
+        with naming(name):
+            model = read_gguf(path)
     else:
-        raise FormatError(f"{name}: is not a tokenizer.json, a rank file, a SentencePiece model or a GGUF file")
+        _refuse_other_kinds(head, name)
+        data = read_bytes(path)
+        is_json = path.suffix.lower() == ".json" or re.match(_JSON_START, data)
+        may_be_ranks = re.match(_RANK_LINE, data) or supplied.pattern or path.suffix == ".tiktoken"
+        if may_be_ranks and not is_json and not _is_sentencepiece(data):
+            from bpe_toolkit.formats.importing import from_ranks
+
+            return from_ranks(data, path, name, folder or LocalFolder(path.parent), supplied)
+        with naming(name):
+            model = _from_json(parse_json(data), name) if is_json else _from_sentencepiece(data)
     if supplied != Supplied():
         raise OptionError(f"{name}: has its own split and special tokens; leave those options out")
     return model if folder is None else _with_folder(model, folder, Path(name).name)
 
 
+def _from_json(document: Any, name: str) -> Model:
+    if isinstance(document, dict) and "model" not in document:
+        from bpe_toolkit.formats.tekken import is_tekken, read_tekken
+
+        if is_tekken(document):
+            return read_tekken(document)
+    return read_document(document, name)
+
+
+def _is_sentencepiece(data: bytes) -> bool:
+    from bpe_toolkit.formats.sentencepiece_model import is_sentencepiece
+
+    return is_sentencepiece(data)
+
+
+def _from_sentencepiece(data: bytes) -> Model:
+    from bpe_toolkit.formats.sentencepiece_model import read_sentencepiece
+
+    if not _is_sentencepiece(data):
+        raise FormatError("is not a tokenizer.json, a rank file, a SentencePiece model or a GGUF file; check the name")
+    return read_sentencepiece(data)
+
+
 def _refuse_other_kinds(head: bytes, name: str) -> None:
+    if head.startswith(b"{"):  # the usual case, for which the patterns need not be compiled
+        return
     for start, kind in _NOT_TOKENIZERS.items():
         if re.match(start, head):
             raise FormatError(f"{name}: is {kind}")

@@ -12,6 +12,7 @@ from bpe_toolkit.formats.byte_level import byte_level_split
 from bpe_toolkit.formats.chat_templates import DEFAULT, is_markup, templates_in, usable_templates, with_templates
 from bpe_toolkit.formats.folder_config import (
     TOKEN_LISTS,
+    listed_contents,
     mentions,
     read_config,
     read_model_config,
@@ -110,9 +111,7 @@ def notify_of_lone_file(model: Model, path: Path) -> None:
     if path.name == TOKENIZER and (path.parent / CONFIG).exists():
         with suppress(FormatError):
             if gone := _markup_in(path.parent, read_config(LocalFolder(path.parent))) - model.ids.keys():
-                notify(
-                    f"{path.parent / CONFIG}: still names {brief(min(gone))}; save to the folder instead."
-                )
+                notify(f"{path.parent / CONFIG}: still names {brief(min(gone))}; save to the folder instead.")
 
 
 def _splitting(model: Model) -> list[Component]:
@@ -150,13 +149,11 @@ def _for_version_4(config: dict[str, Any], model: Model) -> dict[str, Any]:
 
 def _markup_in(folder: Path, config: Mapping[str, Any]) -> set[str]:
     """The tokens of the folder's present tokenizer that its chat templates may write."""
-    listed = config.get("added_tokens_decoder")
-    entries = list(listed.values()) if isinstance(listed, dict) else []
-    entries += [{"content": content} for content in config.get(ADDED_TOKENS, ())]
+    added = listed_contents(config)
     with suppress(FormatError, TypeError):  # a damaged tokenizer may be replaced
-        entries += read_json_object(folder / TOKENIZER).get("added_tokens", [])
-    markup = [e for e in entries if isinstance(e, dict) and is_markup(token_text(e) or "", e.get("special") is True)]
-    return set(filter(None, map(token_text, [*markup, *(mention for _, mention in mentions(config))])))
+        added.update(filter(None, map(token_text, read_json_object(folder / TOKENIZER).get("added_tokens", ()))))
+    special = set(filter(None, (token_text(mention) for _, mention in mentions(config))))
+    return {token for token in added | special if is_markup(token, token in special)}
 
 
 def _without_strangers(settings: Mapping[str, Any], model: Model) -> dict[str, Any]:

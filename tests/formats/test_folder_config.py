@@ -34,7 +34,10 @@ def listing(*tokens):
 
 def pair(*extra):
     model = document("a+b ab+c 1+2 Ġ+a", extra=extra)["model"]
-    return {"vocab.json": model["vocab"], "merges.txt": "#version: 0.2\n" + "\n".join(map(" ".join, model["merges"]))}
+    return {
+        "vocab.json": model["vocab"],
+        "merges.txt": "#version: 0.2\n" + "".join(f"{a} {b}\n" for a, b in model["merges"]),
+    }
 
 
 def assert_agree(tokenizer, folder, oracles=TRANSFORMERS, roles=True):

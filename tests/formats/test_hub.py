@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 import huggingface_hub
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import HfApi, constants
 
 from bpe_toolkit import BpeError, Tokenizer, convert
 from bpe_toolkit.formats.chat_templates import templates_in
@@ -67,7 +67,7 @@ def hub(tmp_path, monkeypatch):
             constants, "HUGGINGFACE_CO_URL_TEMPLATE", endpoint + "/{repo_id}/resolve/{revision}/{filename}"
         )
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setattr(huggingface_hub, "list_repo_tree", huggingface_hub.HfApi(endpoint, False).list_repo_tree)
+        monkeypatch.setattr(huggingface_hub, "list_repo_tree", HfApi(endpoint, False).list_repo_tree)
         monkeypatch.setattr("time.sleep", lambda _: None)  # the client's waits between tries
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
