@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s
+from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s
 from bpe_toolkit.notices import Notices
 
 BLOCK_SIZE = 1 << 20
@@ -57,13 +56,20 @@ class Metadata:
 
     names: list[str]  # of a FASTA or FASTQ record, or else of the file
     positions: Int64s
-    headers: list[str] | None = None  # of FASTA or FASTQ records: the whole line, without its > or @
     columns: Any = None  # the columns to keep, as a pyarrow Table with the reader's schema
+
+    def take(self, documents: Int64s, moved: Int64s | int = 0) -> "Metadata":
+        """That of these documents, whose positions have moved by so much."""
+        columns = None if self.columns is None else self.columns.take(documents)
+        return Metadata([self.names[i] for i in documents.tolist()], self.positions[documents] + moved, columns)
 
 
 @dataclass(frozen=True)
 class Block:
-    """Document i is data[starts[i] : starts[i + 1]]. The data is writable and ends in PADDING spare bytes."""
+    """A buffer of documents, of which number i is data[starts[i] : starts[i + 1]].
+
+    The data is writable, and ends in PADDING spare bytes.
+    """
 
     data: Bytes
     starts: Int64s = field(default_factory=lambda: np.zeros(1, np.int64))
@@ -74,7 +80,8 @@ class Block:
     framing: int = 0  # bytes of input that are not text: headers, line ends, JSON
     records: bool = False  # the documents were records or lines, and have lost the line ends between them
     boms: Sequence[int] = ()  # the documents that have lost a byte order mark
-    reverse: NDArray[np.bool_] | None = None  # the documents that are the reverse complement of the one before
+    headers: list[str] | None = None  # of FASTA records, without the >; a continued one's comes only with metadata
+    reverse: Bools | None = None  # the documents that are the reverse complement of the one before
     metadata: Metadata | None = None  # only from FileReader.with_metadata
 
     @property
@@ -110,7 +117,7 @@ class Chunk(Protocol):
 
 
 def block_size_for(workers: int) -> int:
-    """Small blocks stay in a core's cache. But each costs some time under the GIL, which many workers cannot spare."""
+    """The block size for so many workers. Small blocks stay in a core's cache, but each costs time under the GIL."""
     return min(max(workers, 2) << 18, BLOCK_SIZE)
 
 

@@ -12,6 +12,10 @@ from bpe_toolkit.errors import CorpusError
 MAX_BLOCK = (1 << 32) - (1 << 22)  # positions in a block have 32 bits
 SMALLEST_WINDOW, LARGEST_WINDOW = 1 << 9, 1 << 22
 BLANKS = b" \t\n\v\f\r"
+COMMENT_MARKS = b";#!"  # at the start of a line of FASTA
+
+# Given a position and a size: an input's bytes there, and fewer only at its end.
+WindowAt = Callable[[int, int], bytes]
 
 # Each match ends where a document starts. A line of qualities can start with @ too, but no + comes two lines later.
 _BETWEEN_DOCUMENTS = {
@@ -19,22 +23,24 @@ _BETWEEN_DOCUMENTS = {
     "fasta": re.compile(rb"\n(?=>)"),
     "fastq": re.compile(rb"\n(?=@.*\n.*\n\+)"),
 }
-_BETWEEN_DOCUMENTS["sequences"] = _BETWEEN_DOCUMENTS["jsonl"] = _BETWEEN_DOCUMENTS["lines"]
+_BETWEEN_DOCUMENTS["sequence lines"] = _BETWEEN_DOCUMENTS["jsonl"] = _BETWEEN_DOCUMENTS["lines"]
+SEEKABLE_LAYOUTS = tuple(_BETWEEN_DOCUMENTS)  # their next document can be found from any byte
+_NO_LETTER = re.compile(b"[>%s]" % COMMENT_MARKS)
 
 
 class Span(NamedTuple):
+    """The bytes of one chunk, and whether it starts and ends within a document."""
+
     start: int
     end: int | None  # None is the end of the input
     continues: bool
     unfinished: bool
 
 
-def spans(
-    window_at: Callable[[int, int], bytes], layout: str, find_cut: FindCut, block_size: int, name: str
-) -> Iterator[Span]:
+def spans(window_at: WindowAt, layout: str, find_cut: FindCut | None, block_size: int, name: str) -> Iterator[Span]:
     """Cover an input with spans of a little over block_size, or as much more as it takes to reach a cut.
 
-    window_at(position, size) gives the input's bytes there, and fewer only at its end.
+    Without find_cut, they end only between documents.
     """
     start, continues = 0, False
     between = _BETWEEN_DOCUMENTS.get(layout)
@@ -42,7 +48,7 @@ def spans(
     while window := window_at(position, size):
         if between and (match := between.search(window)):
             cut, inside = match.end(), False
-        elif between and size < min(block_size // 16, LARGEST_WINDOW):
+        elif find_cut is None or (between and size < min(block_size // 16, LARGEST_WINDOW)):
             cut = None  # the document may well end soon
         else:
             cut, inside = _cut_inside(window, layout, find_cut), True
@@ -56,8 +62,44 @@ def spans(
             # Windows overlap, since no cut can be judged near an edge.
             position, size = position + size - size // 8, min(2 * size, LARGEST_WINDOW)
             if position - start > MAX_BLOCK - size:
-                raise CorpusError(f"{name}, byte {start}: 4 GiB follow with no place to cut; make shorter documents")
+                raise _too_long(name, start)
     yield Span(start, None, continues, False)
+
+
+def scanned_spans(window_at: WindowAt, last_cut: Callable[[bytes], int], block_size: int, name: str) -> Iterator[Span]:
+    """As `spans`, for records that can be told apart only by reading from the start of one.
+
+    last_cut is given such text, and returns the last place where a record surely starts.
+    """
+    start, size = 0, block_size
+    while len(window := window_at(start, size)) == size:
+        if cut := last_cut(window):
+            yield Span(start, start + cut, False, False)
+            start, size = start + cut, block_size
+        elif (size := 2 * size) > MAX_BLOCK:
+            raise _too_long(name, start)
+    if window:
+        yield Span(start, None, False, False)
+
+
+def next_document(window_at: WindowAt, layout: str, start: int, end: int) -> int:
+    """Where the first document starts from `start` on, which must be above 0; or `end`, if none starts before that."""
+    position, size = start - 1, SMALLEST_WINDOW
+    while position < end:
+        window = window_at(position, size)
+        if match := _BETWEEN_DOCUMENTS[layout].search(window):
+            return min(position + match.end(), end)
+        if len(window) < size:
+            break
+        if layout == "fastq" or size < LARGEST_WINDOW:
+            size *= 2  # a read's first three lines must fit in one window
+        else:
+            position += size - 1
+    return end
+
+
+def _too_long(name: str, start: int) -> CorpusError:
+    return CorpusError(f"{name}, byte {start}: 4 GiB follow with no place to cut; make shorter documents")
 
 
 def _cut_inside(window: bytes, layout: str, find_cut: FindCut) -> int | None:
@@ -65,16 +107,17 @@ def _cut_inside(window: bytes, layout: str, find_cut: FindCut) -> int | None:
         return None
     if layout != "fasta":
         return _cut_text(window if layout == "text" else window.rstrip(b"\r\n"), find_cut)
-    # What comes before the first line end may be part of a header.
-    header, _, wrapped = window.partition(b"\n")
+    # What comes before the first line end may be part of a header, and what follows a mark may be a comment.
+    header, _, rest = window.partition(b"\n")
+    wrapped = _NO_LETTER.split(rest, 1)[0] if any(mark in rest for mark in b">" + COMMENT_MARKS) else rest
     if not (cut := _cut_text(wrapped.translate(None, BLANKS), find_cut)):
         return None
     letters = np.flatnonzero(~np.isin(np.frombuffer(wrapped, np.uint8), list(BLANKS)))
-    return None if wrapped[letters[cut]] == ord(">") else len(header) + 1 + int(letters[cut])
+    return len(header) + 1 + int(letters[cut])
 
 
 def _cut_text(window: bytes, find_cut: FindCut) -> int | None:
-    """Show find_cut whole characters only."""
+    """A cut in a window that may start or end within a character. find_cut is shown whole ones only."""
     start, end = 0, len(window)
     while start < min(end, 3) and window[start] & 0xC0 == 0x80:
         start += 1

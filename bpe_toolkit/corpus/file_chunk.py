@@ -3,75 +3,111 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s
 from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.corpus.json_lines import parse_json_lines
-from bpe_toolkit.corpus.places import FileRange, LineError, Lines, Part
+from bpe_toolkit.corpus.places import FilePart, FileRange, Lines, RecordOrigin, TextOrigin
+from bpe_toolkit.corpus.records import Continued, Problems, finish_records, metadata, report
 from bpe_toolkit.corpus.scan import first_invalid_byte, line_starts
-from bpe_toolkit.corpus.sequences import parse_sequences
+from bpe_toolkit.corpus.settings import ReadSettings
 from bpe_toolkit.corpus.sources import UndecodableError
-from bpe_toolkit.errors import CorpusError
+
+if TYPE_CHECKING:
+    from bpe_toolkit.corpus.csv_rows import Dialect
 
 
 @dataclass(frozen=True)
 class FileChunk:
-    """A stretch of one file, or several small files end to end.
-
-    The layout says what a document is: "text" (a file), "lines", "sequences" (lines without their ends),
-    "fasta", "fastq" or "jsonl".
-    """
+    """A range of one file, or several small files end to end. `kinds.py` lists the layouts."""
 
     content: FileRange | bytearray  # a bytearray is padded, and is parsed in place
     layout: str
-    parts: Sequence[Part]
-    key: str = "text"
-    continues: bool = False
+    parts: Sequence[FilePart]
+    settings: ReadSettings
+    continued: Continued | None = None  # if its first document began in the chunk before
     unfinished: bool = False
-    lines_before: int = 0  # for a bytearray: a range can count them if they are ever needed
+    dialect: "Dialect | None" = None  # of CSV
 
     @property
     def size(self) -> int:
         return self.content.end - self.content.start if isinstance(self.content, FileRange) else len(self.content)
 
     def read(self) -> Block:
-        data = self.content.read() if isinstance(self.content, FileRange) else np.frombuffer(self.content, np.uint8)
+        file_range = self.content if isinstance(self.content, FileRange) else None
+        data = file_range.read() if file_range else np.frombuffer(self.content, np.uint8)  # type: ignore[arg-type]
         size = len(data) - PADDING
         part_starts = np.array([*(part.start for part in self.parts), size])
-        if (invalid := first_invalid_byte(data, part_starts)) is not None:
-            part = self.parts[bisect_right(part_starts, invalid) - 1]
-            raise UndecodableError.at(part.name, part.offset + invalid - part.start)
+        if self.layout == "text":
+            lines, firsts = part_starts, np.arange(len(self.parts))
+        else:
+            lines = line_starts(data, size)
+            if self.layout == "lines" and len(self.parts) > 1:
+                lines = np.sort(np.append(lines, part_starts))  # a file need not end in a line end
+                lines = lines[np.diff(lines, prepend=-1) > 0]
+            firsts = np.searchsorted(lines, part_starts[:-1])
+        problems = self._check_utf8(data, lines, part_starts)
+        block = self._parse(data, lines, Lines(self.parts, firsts, file_range), problems)
+        if block.metadata and block.continues and self.continued:
+            block.metadata.positions[0] = self.continued.position
+        return finish_records(replace(block, framing=size - block.size), self.settings)
 
-        lines = part_starts if self.layout == "text" else line_starts(data, size)
-        if self.layout == "lines" and len(self.parts) > 1:
-            lines = np.union1d(lines, part_starts)  # a file need not end in a line end
-        firsts = np.arange(len(self.parts)) if self.layout == "text" else np.searchsorted(lines, part_starts[:-1])
-        before = self.content if isinstance(self.content, FileRange) else self.lines_before
-        origin = Lines(self.layout, self.parts, firsts, lines, before, self.continues)
-        try:
-            block = self._parse(
-                data, lines, [int(first) for first, part in zip(firsts, self.parts, strict=True) if part.opens]
-            )
-        except LineError as error:
-            raise CorpusError(f"{origin.line(error.line)}: {error.problem}") from None
-        records = self.layout not in ("text", "lines")
-        marked = [int(first) for first, part in zip(firsts, self.parts, strict=True) if part.opens and part.offset]
-        return replace(
-            block,
-            continues=self.continues,
-            unfinished=self.unfinished,
-            origin=origin,
-            framing=size - block.size,
-            records=records,
-            boms=() if records else marked,
-        )
+    def _check_utf8(self, data: Bytes, lines: Int64s, part_starts: Int64s) -> Problems:
+        """The lines that are not UTF-8, if they may be skipped. They are left as ASCII, for the parser."""
+        problems, start = {}, 0
+        while (found := first_invalid_byte(data[start:], np.maximum(part_starts - start, 0))) is not None:
+            invalid = start + found
+            if self.layout == "text" or not self.settings.skips_errors:
+                part = self.parts[bisect_right(part_starts, invalid) - 1]
+                raise UndecodableError.at(part.name, part.offset + invalid - part.start)
+            line = bisect_right(lines, invalid) - 1
+            text, start = data[lines[line] : lines[line + 1]], int(lines[line])
+            text[text >= 0x80] = ord("?")
+            problems[line] = "not UTF-8"
+        return problems
 
-    def _parse(self, data: Bytes, lines: Int64s, openings: list[int]) -> Block:
-        """Parsers leave in `lines` where the text of each line went."""
-        if self.layout in ("text", "lines"):
-            return Block(data, lines)
+    def _parse(self, data: Bytes, lines: Int64s, places: Lines, problems: Problems) -> Block:
+        if self.dialect:
+            from bpe_toolkit.corpus.csv_rows import parse_csv
+
+            return parse_csv(data, lines, self.dialect, places, problems, self.settings)
         if self.layout == "jsonl":
-            return parse_json_lines(data, lines, self.key, openings)
-        return parse_sequences(data, lines, self.layout, self.continues)
+            from bpe_toolkit.corpus.json_lines import parse_json_lines
+
+            return parse_json_lines(data, lines, places, problems, self.settings)
+        if self.layout in ("text", "lines", "sequence lines"):
+            block = self._parse_text(data, lines, places, problems)
+        else:
+            from bpe_toolkit.corpus.sequences import parse_sequences
+
+            block = parse_sequences(
+                data, lines, self.layout, self.continued, self.unfinished, places, problems, self.settings
+            )
+        if self.layout != "text" and self.settings.needs_whole_records:
+            return block  # it may be cut later, and its parts must not hold on to all its text
+        return replace(block, origin=TextOrigin(places, data, lines, self.continued is not None))
+
+    def _parse_text(self, data: Bytes, lines: Int64s, places: Lines, problems: Problems) -> Block:
+        """Whole files, or lines with or without their ends."""
+        starts, kept = lines, np.arange(len(lines) - 1)
+        are_records = self.layout == "sequence lines"
+        if are_records or problems:
+            from bpe_toolkit.corpus.sequences import keep_lines
+
+            is_kept = np.ones(len(kept), np.bool_)
+            is_kept[list(problems)] = False
+            starts, kept = keep_lines(data, lines, is_kept, not are_records), kept[is_kept]
+        marked = [line for line, part in zip(places.firsts.tolist(), self.parts, strict=True) if part.lost_bom]
+        return Block(
+            data,
+            starts,
+            continues=self.continued is not None,
+            unfinished=self.unfinished,
+            notices=report(problems, places, self.settings),
+            origin=RecordOrigin(places, kept),
+            records=are_records,
+            boms=() if are_records else [bisect_right(kept, line) - 1 for line in marked if line not in problems],
+            metadata=metadata(places.files(kept), {}, self.settings) if self.settings.metadata else None,
+        )

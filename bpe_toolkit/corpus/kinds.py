@@ -1,124 +1,170 @@
-"""What a file holds, judged by its name, the options and its head."""
+"""What a file holds, judged by the options, its name and its head.
+
+Its *format* is what --format names. Its *layout* says more exactly how its bytes become documents:
+
+    text            the file is one document
+    lines           each line is one, with its line end
+    sequence lines  each line is one, without its line end
+    jsonl, json     an object on each line; one array or object over any number of lines
+    fasta, fastq, wrapped fastq, csv, tsv
+"""
 
 import codecs
 import re
 
 from bpe_toolkit.corpus.read_options import ReadOptions
-from bpe_toolkit.corpus.sources import Source, Stream, UndecodableError
+from bpe_toolkit.corpus.residues import are_residues, are_sequences, sequence_format, sequence_text
+from bpe_toolkit.corpus.settings import ReadSettings
+from bpe_toolkit.corpus.sources import Source, Stream
 from bpe_toolkit.errors import CorpusError
 
 SEQUENCE_FORMATS = ("fasta", "fastq")
+COLUMNAR_FORMATS = ("parquet", "arrow")
+NO_SEQUENCES = "files that hold no sequences"
 
 _FORMATS = {
     **dict.fromkeys(("fa", "fasta", "fna", "faa", "ffn", "frn", "fas", "fsa", "mfa"), "fasta"),
     **dict.fromkeys(("fq", "fastq"), "fastq"),
     **dict.fromkeys(("jsonl", "ndjson", "jsonlines"), "jsonl"),
     **dict.fromkeys(("parquet", "pq"), "parquet"),
+    **dict.fromkeys(("arrow", "arrows", "feather"), "arrow"),
 }
-_NO_RESIDUE = re.compile(rb"[^A-Za-z*.\r\n-]")
-# Unlike a quotation in a README, or a sequence dictionary, which start with > and @ too.
-_FIRST_RECORD = re.compile(rb"\s*(?:>.*\n\s*(?:[A-Za-z*.-]+[ \t\r]*(?:\n|\Z)|>)|@.*\n[A-Za-z*.-]*\r?(?:\n\+|\Z))")
-_UTF16_ASCII = re.compile(rb"(?:[\t-~]\0){4}|(?:\0[\t-~]){4}")  # which is valid UTF-8 too
-_RUN_OF_BASES = re.compile(rb"(?im)^[ACGTUN]{20}")  # a quotation that is followed by "act" is no FASTA
-_TWO_OBJECTS = re.compile(rb'\{ ?".*\}\r?\n\s*\{ ?"')
+# These are records only with --field, since in a source tree they are text.
+FORMATS_WITH_FIELD = ("json", "csv", "tsv")
 
-# Bytes that users take for text. Some are valid UTF-8, and the rest would pass under --encoding latin-1.
-_NOT_TEXT = {
-    re.compile(rb"PK\x03\x04.{26}header\.npy", re.DOTALL): (
+# How files start that are no text, though some are valid UTF-8 and the rest would pass under --encoding latin-1.
+_BINARY_FORMATS = {
+    rb"PK\x03\x04.{26}header\.npy": (
         "a counts file, which holds no documents; give the text, or to train on it, the uncompressed NAME.counts"
     ),
-    re.compile(
-        rb"PK\x03\x04|.{257}ustar(?:\0|  \0)", re.DOTALL
-    ): "a zip or tar archive; unpack it, and give the folder",
-    re.compile(rb"PAR1\x15"): "Parquet; pass --format parquet",
-    re.compile(rb"ARROW1\0|\xff{4}.{2}\0\0", re.DOTALL): "Arrow; save it as Parquet, or give its column in Python",
+    rb"PK\x03\x04.{26}\[Content_Types\]": "an Office file; save it as CSV or text",
+    rb"PK\x03\x04|.{257}ustar(?:\0|  \0)": "a zip or tar archive; unpack it, and give the folder",
+    rb"PAR1\x15": "Parquet; pass --format parquet",
+    rb"ARROW1\0|\xff{4}.{2}\0\0": "Arrow; pass --format arrow",
+    rb"\x43\x27\x41\x1a|\x1a\x41\x27\x43": "2bit; convert it to FASTA, as with twoBitToFa",
+    rb"BAM\x01": "BAM; convert it to FASTA, as with samtools fasta",
+    rb"CRAM[\x01-\x04]": "CRAM; convert it to FASTA, as with samtools fasta",
 }
+_BINARY_START = re.compile(b"|".join(b"(%s)" % start for start in _BINARY_FORMATS), re.DOTALL)
+
+# How text starts that a tokenizer for sequences would turn into unknown tokens.
+_CONVERT = "convert it to FASTA"
+_OTHER_TEXT_FORMATS = {
+    rb"LOCUS  |GB\w+\.SEQ ": f"GenBank; {_CONVERT}",
+    rb"ID   ": f"EMBL or UniProt text; {_CONVERT}",
+    rb"@(?:HD|SQ|RG|PG)\t": f"SAM; {_CONVERT}",
+    rb"##fileformat=VCF": "VCF, which lists variants; give sequences",
+    rb"##gff": "GFF, which lists features; give sequences",
+    rb"# STOCKHOLM|CLUSTAL|#NEXUS": f"a Stockholm, Clustal or Nexus alignment; {_CONVERT}",
+    rb'\{\s*"|\[\s*\{': "JSON; name the key of the sequences with --field",
+    rb"(?![>@;#!])[^\n]*?([,;\t])\S[^\n]*\n[^\n]*\1\S": "CSV or TSV; name the column of the sequences with --field",
+}
+
+_ASCII_IN_UTF16 = re.compile(rb"(?:[\t-~]\0){4}|(?:\0[\t-~]){4}")  # which is valid UTF-8 too
+_UTF16_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
+_GIT_BINARY_PROBE = 8000  # git calls a file binary if it has a NUL in so many bytes
 
 
 def format_by_name(source: Source, options: ReadOptions) -> str | None:
+    """The format that the options or the file's name give, or None if that is left to its content."""
     suffix, compression = source.suffixes
     if format := options["format"] or _FORMATS.get(suffix):
         return format
-    if suffix == "json":  # data sets often call their shards .json.gz, whereas a .json in a source tree is text
-        return "jsonl" if compression or options["field"] else None
-    return "jsonl" if options["field"] and not source.found and suffix != "txt" else None
+    if options["field"] and suffix in FORMATS_WITH_FIELD:
+        return suffix
+    return "json" if suffix == "json" and compression else None  # as data sets call their shards
 
 
-def layout_of(stream: Stream, format: str | None, options: ReadOptions, sequences: bool) -> str:
-    """The layout of the stream's chunks. A file that would be misread without complaint is refused here."""
-    name, head = stream.source.name, stream.head
-    if options["encoding"] is None and _UTF16_ASCII.match(head):
-        order = "le" if head[0] else "be"
-        raise CorpusError(f"{name}, byte offset 0: this looks like UTF-16; pass --encoding utf-16-{order}")
-    if format == "jsonl" and not options["format"] and stream.source.suffixes[0] in ("csv", "tsv"):
-        raise CorpusError(f"{name}: --field cannot take a column of CSV; save the table as JSON Lines or Parquet")
-    is_txt = stream.source.suffixes[0] == "txt"
-    is_unnamed = format is None and not is_txt and not stream.source.found  # a pipe, above all
-    if format != "text" and not is_txt:
-        _refuse_what_is_not_text(stream)
-    if is_unnamed and _TWO_OBJECTS.match(head):
-        raise CorpusError(f"{name}: this looks like JSON Lines; pass --format jsonl, or --format text to keep the JSON")
-    if (format is None and sequences) or (is_unnamed and holds_nucleotides(head) and _RUN_OF_BASES.search(head)):
-        format = _sequence_format(head)
-    if format in (None, "text"):
-        if options["documents"] == "file":
-            return "text"
-        return "sequences" if sequences else "lines" if options["documents"] else "text"
-    text = head.strip()
-    if b"\r" in text and b"\n" not in text and format in SEQUENCE_FORMATS:
-        raise CorpusError(f"{name}, line 1: lines end in a carriage return alone; convert them, as with tr '\\r' '\\n'")
-    if format == "fasta" and text and not re.match(rb"(?:\s*\n)?>", head):
-        _check_utf8(stream)
-        line = head.count(b"\n", 0, stream.leading_blanks) + 1
-        raise CorpusError(f"{name}, line {line}: FASTA must start with >; add a header, or pass --format text")
-    return format
-
-
-def reason_to_skip(stream: Stream, among_sequences: bool) -> str | None:
-    """For a file that turned up in a folder, and whose name says nothing."""
+def reason_to_skip(stream: Stream, settings: ReadSettings) -> str | None:
+    """Why a file that turned up in a folder, and whose name gives no format, is not to be read."""
     head = stream.head
     if stream.source.path.lower().endswith(".counts") and head.startswith(b"PK"):
         return "counts files that were not named one by one"
-    if head.find(b"\0", 0, 8000) >= 0 and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "binary files"  # git's rule
-    try:
-        if not head.isascii():
-            _check_utf8(stream)
-    except UndecodableError:
+    if head.startswith(_UTF16_MARKS):
+        return "files in UTF-16 (pass --encoding utf-16)"
+    if is_binary(head):
+        return "binary files"
+    if not head.isascii() and not _is_utf8(stream):
         return "files not in UTF-8 (see --encoding)"
-    # A folder of FASTA files often holds a README, an index and checksums too.
-    if among_sequences and not _FIRST_RECORD.match(head) and _NO_RESIDUE.search(head):
-        return "files that hold no sequences"
+    # A folder of sequences often holds a README, an index and checksums too.
+    if settings.sequences and head.strip() and not are_residues(sequence_text(with_line_feeds(head))):
+        return NO_SEQUENCES
     return None
 
 
-def holds_nucleotides(head: bytes) -> bool:
-    """Whether this is FASTA or FASTQ of mostly bases, with hardly a letter that only a protein has."""
-    letters = sequence_letters(head)
-    unusual, foreign = letters.translate(None, b"ACGTUN-."), letters.translate(None, b"ACGTUNRYSWKMBDHV-.")
-    return len(unusual) < len(letters) / 2 and len(foreign) <= len(letters) / 50
+def layout_of(stream: Stream, format: str | None, settings: ReadSettings) -> str:
+    """The layout of a file with this format by name. One that would be misread without complaint is refused."""
+    _refuse_other_bytes(stream, format, settings.options)
+    format = format or _format_by_content(stream, settings)
+    if format == "json":
+        return "json" if re.match(rb"\s*(?:\[|\{\s*[\r\n])", stream.head) else "jsonl"
+    if format == "fastq":
+        from bpe_toolkit.corpus.sequences import is_wrapped_fastq
+
+        return "wrapped fastq" if is_wrapped_fastq(with_line_feeds(stream.head)) else "fastq"
+    if format != "text":
+        return format
+    if settings.options["documents"] == "file":
+        return "text"
+    if settings.sequences:
+        return "sequence lines"
+    return "lines" if settings.options["documents"] == "line" else "text"
 
 
-def sequence_letters(head: bytes) -> bytes:
-    """The sequences of FASTA or FASTQ in upper case, without masks and position numbers, which any kind may have."""
-    if (format := _sequence_format(head)) is None:
-        return b""
-    lines = re.findall(rb"(?m)^[^>\n].*" if format == "fasta" else rb"(?m)^@.*\n(.*)\n\+", head.lstrip())
-    return b"".join(b"".join(lines).upper().split()).translate(None, b"X0123456789")
+def is_binary(head: bytes) -> bool:
+    return head.find(b"\0", 0, _GIT_BINARY_PROBE) >= 0
 
 
-def _refuse_what_is_not_text(stream: Stream) -> None:
-    for magic, problem in _NOT_TEXT.items():
-        if magic.match(stream.head):
-            raise CorpusError(f"{stream.source.name}: this is {problem}")
+def has_mac_line_ends(head: bytes) -> bool:
+    """Whether the first line ends in a carriage return alone."""
+    return b"\r" in head and bool(re.match(rb"[^\r\n]*\r+(?:[^\r\n]|\Z)", head))
 
 
-def _sequence_format(head: bytes) -> str | None:
-    return {b">": "fasta", b"@": "fastq"}.get(head.lstrip()[:1])
+def with_line_feeds(head: bytes) -> bytes:
+    return head.replace(b"\r", b"\n") if has_mac_line_ends(head) else head
 
 
-def _check_utf8(stream: Stream) -> None:
+def _refuse_other_bytes(stream: Stream, format: str | None, options: ReadOptions) -> None:
+    name, head = stream.source.name, stream.head
+    if options["encoding"] is None and (head.startswith(_UTF16_MARKS) or _ASCII_IN_UTF16.match(head)):
+        order = "" if head.startswith(_UTF16_MARKS) else "-le" if head[0] else "-be"
+        bits = 32 if head.startswith(codecs.BOM_UTF32_LE) else 16
+        raise CorpusError(
+            f"{name}, byte offset 0: not UTF-8, but UTF-{bits} by its looks; pass --encoding utf-{bits}{order}"
+        )
+    if format != "text" and stream.source.suffixes[0] != "txt" and (match := _BINARY_START.match(head)):
+        raise CorpusError(f"{name}: this is {list(_BINARY_FORMATS.values())[(match.lastindex or 1) - 1]}")
+
+
+def _format_by_content(stream: Stream, settings: ReadSettings) -> str:
+    source, head = stream.source, stream.head
+    may_be_anything = not source.found and source.suffixes[0] != "txt"  # a pipe, above all
+    if not may_be_anything and not settings.sequences:
+        return "text"
+    if may_be_anything and settings.options["field"]:
+        return "json" if head.lstrip()[:1] in (b"{", b"[", b"") else "csv"
+    if may_be_anything and re.match(rb'\{ ?".*\}\r?\n\s*\{ ?"', head):
+        remedy = "pass --format jsonl, or --format text to keep the JSON"
+        raise CorpusError(f"{source.name}: this looks like JSON Lines; {remedy}")
+    head = with_line_feeds(head)
+    format = sequence_format(head)
+    if settings.sequences:
+        _refuse_other_text(source, head)
+        return format or "text"
+    return format if format and are_sequences(sequence_text(head)) else "text"
+
+
+def _refuse_other_text(source: Source, head: bytes) -> None:
+    if (suffix := source.suffixes[0]) in ("csv", "tsv"):
+        raise CorpusError(f"{source.name}: this is {suffix.upper()}; name the column of the sequences with --field")
+    for start, problem in _OTHER_TEXT_FORMATS.items():
+        if re.match(start, head.lstrip()[: 1 << 16]):
+            raise CorpusError(f"{source.name}: this is {problem}")
+
+
+def _is_utf8(stream: Stream) -> bool:
     try:
         codecs.utf_8_decode(stream.head, "strict", stream.complete)
-    except UnicodeDecodeError as error:
-        raise UndecodableError.at(stream.source.name, stream.offset + error.start) from None
+    except UnicodeDecodeError:
+        return False
+    return True

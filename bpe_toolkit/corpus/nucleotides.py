@@ -1,72 +1,69 @@
-"""Whether inputs are DNA or RNA, which decides the default preset. Their order never matters, and pipes stay unread."""
+"""Whether a tokenizer or some files are about DNA, proteins or text."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection
-from contextlib import closing, suppress
+from contextlib import suppress
+from string import ascii_uppercase
 
-from bpe_toolkit.corpus.kinds import (
-    SEQUENCE_FORMATS,
-    format_by_name,
-    holds_nucleotides,
-    reason_to_skip,
-    sequence_letters,
-)
+from bpe_toolkit.corpus.kinds import SEQUENCE_FORMATS, format_by_name, is_binary, with_line_feeds
 from bpe_toolkit.corpus.read_options import ReadOptions
-from bpe_toolkit.corpus.sources import Source, UndecodableError, open_source, peek
+from bpe_toolkit.corpus.residues import are_sequences, residue_kind, sequence_format, sequence_text
+from bpe_toolkit.corpus.sources import Source, UndecodableError, peek
 
-_VOTERS = 16  # of files whose names say FASTA or FASTQ, only the largest are looked into
+_NUCLEOTIDES = set("ACGTUNRYSWKMBDHVX*.-")
+_AMINO_ACIDS = set("ACDEFGHIKLMNPQRSTVWY")
+_WHITE_SPACE = set(" \r\nĠčĊ▁")  # as it is, and as byte-level and SentencePiece vocabularies write it
+_PIPE_SIZE = 1 << 40  # it may be any
 
 
 def vocabulary_kind(tokens: Collection[str]) -> str | None:
-    """What a tokenizer with these tokens is for: "dna", "protein", or None for text."""
-    characters = {token for token in tokens if len(token) == 1}
-    if not {"A", "C", "G"} <= characters or not characters.isdisjoint(" \nĠ▁"):
-        return None
-    return "protein" if set("EFILPQ") <= characters else "dna"
+    """What a tokenizer is for: "dna" or "protein" if its characters can write those and nothing else; None for text.
+
+    >>> vocabulary_kind(["[UNK]", "A", "C", "G", "T", "-", "GATTACA"])
+    'dna'
+    """
+    characters = {token for token in tokens if len(token) == 1} - _WHITE_SPACE
+    letters = set(map(str.upper, characters))
+    if set("ACG") <= letters <= _NUCLEOTIDES and letters & set("TU"):
+        return "dna"
+    return "protein" if _AMINO_ACIDS <= characters <= set(ascii_uppercase + "*.-") else None
 
 
-def sequence_kind(sources: list[tuple[Source, ReadOptions]]) -> str | None:
-    """The preset, "dna" or "protein", for these files, each with the options that it is read with; None for text."""
-    return "dna" if sources and _are_nucleotides([source for source, _ in sources], sources[0][1]) else None
+def sequence_kind(sources: list[tuple[Source, ReadOptions]], bare_lines: bool = False) -> str | None:
+    """What most of the bytes of these files are: FASTA or FASTQ of "dna" or "protein", or None for text.
+
+    Files with the same suffix are judged together, by the largest. A README beside a genome is outweighed, but text
+    that the user named is not. With `bare_lines`, sequences need no headers. Pipes stay unread.
+    """
+    groups = defaultdict(list)
+    for source, options in sources:
+        format = format_by_name(source, options)
+        if format not in (None, *SEQUENCE_FORMATS) and not (bare_lines and format == "text"):
+            return None
+        is_alone = not format and not source.found
+        groups[not is_alone, source.path if is_alone else source.suffixes[0]].append((source, options))
+    sizes: Counter[str] = Counter()
+    for (is_group, _), group in sorted(groups.items()):
+        kind = _file_kind(*max(group, key=lambda member: (_size(member[0]), member[0].path)), bare_lines)
+        if kind == "text" and not is_group:
+            return None
+        if kind:
+            sizes[kind] += sum(_size(source) for source, _ in group)
+    return next((kind for kind, _ in sizes.most_common(1) if kind != "text"), None)
 
 
-def _are_nucleotides(sources: list[Source], options: ReadOptions) -> bool:
-    """Whether these are FASTA or FASTQ, and most of their bytes lie in files of DNA or RNA."""
-    formats = {source: format_by_name(source, options) for source in sources}
-    if not set(formats.values()) <= {None, *SEQUENCE_FORMATS}:
-        return False
-    by_size = sorted(formats, key=lambda source: (-_weight(source), source.path))
-    named = [source for source in by_size if formats[source]]
-    unnamed = [source for source in by_size if not formats[source] and not source.found]
-    lead = 0
-    for source in unnamed + named[:_VOTERS]:
-        head = peek(source, options["encoding"])
-        if holds_nucleotides(head):
-            lead += _weight(source)
-        elif not formats[source] and head.strip():
-            return False
-        elif sequence_letters(head):
-            lead -= _weight(source)
-    if lead <= 0:
-        return False
-
-    # A README or an index beside a genome does not make it text, nor does a test genome make a source tree DNA.
-    others = [source for source in by_size if not formats[source] and source.found]
-    margin, unseen = sum(map(_weight, named + unnamed)), sum(map(_weight, others))
-    for source in others:
-        if not 0 <= margin < unseen:
-            break
-        unseen -= _weight(source)
-        margin -= _weight(source) * _is_text(source, options)
-    return margin >= 0
-
-
-def _weight(source: Source) -> int:
-    return 1 << 40 if source.size is None else source.size  # a pipe may be any size
-
-
-def _is_text(source: Source, options: ReadOptions) -> bool:
+def _file_kind(source: Source, options: ReadOptions, bare_lines: bool) -> str | None:
+    """What a file's head holds: "dna", "protein", "text", or None if it is blank or binary."""
+    head = b""
     with suppress(UndecodableError):
-        stream = open_source(source, options["encoding"])
-        with closing(stream.rest):
-            return reason_to_skip(stream, among_sequences=False) is None
-    return False
+        head = with_line_feeds(peek(source, options["encoding"]))
+    if format_by_name(source, options) in SEQUENCE_FORMATS:
+        return residue_kind(sequence_text(head))
+    if is_binary(head) or not head.strip():
+        return None
+    text = sequence_text(head) if bare_lines or sequence_format(head) else b""
+    return residue_kind(text) if are_sequences(text) else "text"
+
+
+def _size(source: Source) -> int:
+    return _PIPE_SIZE if source.size is None else source.size

@@ -1,88 +1,134 @@
-"""Places in files: the range that a chunk reads, and the line that an error names."""
+"""Places in files: the range that a chunk reads, and the line or row that an error or a notice names."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s
 from bpe_toolkit.corpus.block import BLOCK_SIZE, Block
-from bpe_toolkit.corpus.scan import count_newlines
-from bpe_toolkit.corpus.sources import unreadable
-from bpe_toolkit.errors import CorpusError
+from bpe_toolkit.corpus.scan import NEWLINE, count_byte
+from bpe_toolkit.corpus.sources import Source
 
-
-class Part(NamedTuple):
-    """The stretch of one file that a chunk holds."""
-
-    name: str
-    start: int  # in the chunk
-    offset: int = 0  # in the file, byte order mark included
-    opens: bool = True  # it is the beginning of the file
+_RELATIVE_LINE = re.compile(r"(.*), line (\d+) from byte (\d+)", re.DOTALL)
 
 
 class FileRange(NamedTuple):
-    path: str
+    """Bytes of a plain file, which the worker reads itself."""
+
+    source: Source
     start: int
     end: int
 
     def read(self) -> Bytes:
         data = np.empty(self.end - self.start + PADDING, np.uint8)
-        try:
-            with Path(self.path).open("rb") as file:
-                file.seek(self.start)
-                size = file.readinto(data[:-PADDING].data)
-        except OSError as error:
-            raise unreadable(self.path, error) from error
-        if self.start + size < self.end:
-            raise CorpusError(f"{self.path}: it shrank while being read; run again when nothing is writing to it")
+        with self.source.open() as file:
+            file.seek(self.start)
+            file.readinto(data[:-PADDING].data)  # type: ignore[attr-defined]
         return data
 
-    def lines_before(self) -> int:
-        starts = range(0, self.start, BLOCK_SIZE)
-        earlier = (FileRange(self.path, start, min(start + BLOCK_SIZE, self.start)).read() for start in starts)
-        return sum(count_newlines(data, len(data) - PADDING) for data in earlier)
 
+class FilePart(NamedTuple):
+    """The part of one file that a chunk holds."""
 
-class LineError(Exception):
-    """A parser's complaint, with the index of the line in its chunk."""
-
-    def __init__(self, line: int, problem: str) -> None:
-        self.line, self.problem = line, problem
+    name: str
+    start: int  # in the chunk
+    offset: int  # in the file, byte order mark included
+    lines_before: int = 0  # not counted for a FileRange
+    lost_bom: bool = False
 
 
 @dataclass(frozen=True)
 class Lines:
-    """The origin of a chunk's block."""
+    """Names the lines of a chunk, given their indices in it."""
 
-    layout: str
-    parts: Sequence[Part]
+    parts: Sequence[FilePart]
     firsts: Int64s  # the first line of each part
-    starts: Int64s  # where the text of each line starts in the block; in the "text" layout, that of each part
-    before: FileRange | int
-    continues: bool
+    range: FileRange | None
 
-    def line(self, index: int, further: int = 0) -> str:
-        part = bisect_right(self.firsts, index) - 1
-        before = self.before.lines_before() if isinstance(self.before, FileRange) else self.before
-        return f"{self.parts[part].name}, line {before + index - self.firsts[part] + further + 1}"
+    def files(self, lines: Int64s) -> list[str]:
+        return [self.parts[part].name for part in (np.searchsorted(self.firsts, lines, "right") - 1).tolist()]
+
+    def locate(self, line: int, further: int = 0) -> str:
+        """The file and the line's number, for an error. This may read all of the file before the chunk."""
+        place = self.mention(line, further)
+        return numbered_from_start(place, [self.range.source]) if self.range else place
+
+    def mention(self, line: int, further: int = 0) -> str:
+        """The same for a notice, at no cost: `numbered_from_start` completes the few that get shown."""
+        index = bisect_right(self.firsts, line) - 1
+        part = self.parts[index]
+        place = f"{part.name}, line {part.lines_before + line - self.firsts[index] + further + 1}"
+        return f"{place} from byte {self.range.start}" if self.range else place
+
+
+def numbered_from_start(place: str, sources: Sequence[Source]) -> str:
+    """A place from `Lines.mention`, with its line counted from the start of the file."""
+    if match := _RELATIVE_LINE.fullmatch(place):
+        name, line, end = match[1], int(match[2]), int(match[3])
+        if source := next((source for source in sources if source.name == name), None):
+            for start in range(0, end, BLOCK_SIZE):
+                data = FileRange(source, start, min(start + BLOCK_SIZE, end)).read()
+                line += count_byte(data, len(data) - PADDING, NEWLINE)
+            return f"{name}, line {line}"
+    return place
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Names the rows of a table or the items of a JSON array, given their indices."""
+
+    file: str
+    unit: str = "row"
+    before: int = 0
+
+    def files(self, rows: Int64s) -> list[str]:
+        return [self.file] * len(rows)
+
+    def locate(self, row: int) -> str:
+        return f"{self.file}, {self.unit} {self.before + row + 1}"
+
+    mention = locate
+
+
+@dataclass(frozen=True)
+class RecordOrigin:
+    """The origin of documents that were records."""
+
+    places: Lines | Rows
+    indices: Int64s  # each document's line or row
 
     def name(self, block: Block, offset: int) -> str:
-        return self.parts[bisect_right(self.firsts, self._index(offset)) - 1].name
+        return self.places.files(self.indices[[block.document_at(offset)]])[0]
 
     def locate(self, block: Block, offset: int) -> str:
-        index = self._index(offset)
-        text = block.data[self.starts[index] : offset].tobytes()
-        if self.layout == "jsonl":
-            return f"{self.line(index)}, byte {len(text)} of the text"
-        further = text.count(b"\n")
-        if self.continues and index == further == 0:
-            return self.line(index)  # the line may have begun in another block
-        column = len(text.rpartition(b"\n")[2].decode(errors="ignore")) + 1
-        return f"{self.line(index, further)}, column {column}"
+        document = block.document_at(offset)
+        return f"{self.places.locate(int(self.indices[document]))}, byte {offset - block.starts[document]} of the text"
 
-    def _index(self, offset: int) -> int:
+
+@dataclass(frozen=True)
+class TextOrigin:
+    """The origin of text whose every character has a line and a column."""
+
+    places: Lines
+    data: Bytes
+    starts: Int64s  # where the text of each line starts in the data; for whole files, that of each part
+    continues: bool
+
+    def name(self, block: Block, offset: int) -> str:
+        return self.places.files(np.array([self._line_at(offset)]))[0]
+
+    def locate(self, block: Block, offset: int) -> str:
+        line = self._line_at(offset)
+        text = self.data[self.starts[line] : offset].tobytes()
+        further = text.count(b"\n")
+        if self.continues and line == further == 0:
+            return self.places.locate(line)  # the line may have begun in another block
+        column = len(text.rpartition(b"\n")[2].decode(errors="ignore")) + 1
+        return f"{self.places.locate(line, further)}, column {column}"
+
+    def _line_at(self, offset: int) -> int:
         return bisect_right(self.starts[:-1], offset) - 1

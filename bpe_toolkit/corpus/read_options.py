@@ -8,7 +8,7 @@ from typing import Annotated, Literal, TypedDict
 from bpe_toolkit._runtime.options import Option
 from bpe_toolkit.errors import OptionError
 
-Format = Literal["text", "fasta", "fastq", "jsonl", "parquet"]
+Format = Literal["text", "fasta", "fastq", "jsonl", "json", "csv", "tsv", "parquet", "arrow"]
 
 _SIZE = re.compile(r"(\d+\.?\d*(?:e\d+)?|\.\d+) *(?:(%)|(?:([kmgt])(i?))?b?)", re.IGNORECASE)
 
@@ -55,7 +55,10 @@ class RecordOptions(TypedDict, total=False):
     """How a file becomes documents. None leaves the choice to each file's name and content."""
 
     format: Annotated[Format | None, Option("Format of the inputs.  [default: by file name]")]
-    field: Annotated[str | None, Option("Key or column with the text of a record.  [default: text]", "PATH")]
+    field: Annotated[
+        str | Sequence[str] | None,
+        Option("Key or column with a record's text, or a path such as messages[].content.  [default: text]", "PATH"),
+    ]
     documents: Annotated[
         Literal["file", "line"] | None,
         Option("What one document is in a text file.  [default: file; line for DNA and proteins]"),
@@ -63,6 +66,17 @@ class RecordOptions(TypedDict, total=False):
     encoding: Annotated[
         str | None, Option("Character encoding of the inputs.  [default: UTF-8]", "NAME", check=_check_encoding)
     ]
+    on_error: Annotated[
+        Literal["stop", "skip"],
+        Option("What to do with a record that is broken, lacks every field or is not valid text.", default="stop"),
+    ]
+    records: Annotated[
+        str | Sequence[str], Option("Read only the FASTA and FASTQ records with these names.", "GLOB", default=[])
+    ]
+    skip_records: Annotated[
+        str | Sequence[str], Option("Leave out the FASTA and FASTQ records with these names.", "GLOB", default=[])
+    ]
+    both_strands: Annotated[bool, Option("Follow each nucleotide record by its reverse complement.", default=False)]
 
 
 class ReadOptions(RecordOptions, FolderOptions, SampleOptions, total=False):

@@ -13,7 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import offsets, padded
-from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.corpus.block import Block, Metadata
+from bpe_toolkit.corpus.columns import pyarrow
 from bpe_toolkit.notices import Notices
 
 # Windows widen as the sample grows: a small one is still spread out, and a large one is mostly whole documents.
@@ -25,7 +26,7 @@ _CHARACTER = re.compile(rb"[^\x80-\xbf]")
 
 
 @dataclass(frozen=True)
-class _Excerpts:
+class _SampleOrigin:
     """The origin of a sampled block: one file name per document."""
 
     names: list[str]
@@ -38,7 +39,7 @@ class _Excerpts:
 
 
 class Sampler:
-    """Each document or part of one that falls in a window becomes a document of the sample."""
+    """Draws a sample. Each document or part of one that falls in a window becomes a document of it."""
 
     def __init__(self, share: float, seed: int) -> None:
         self.taken = self.seen = 0
@@ -51,10 +52,13 @@ class Sampler:
         texts: list[bytes] = []
         lengths: list[int] = []
         names: list[str] = []
+        metadata: list[Metadata] = []
         emitted = 0
         for block in blocks:
             notices.update(block.notices)
             goes_on = self._inside and block.continues  # the last excerpt has more to come
+            if block.metadata:
+                characters = offsets(block.data[: block.size] & 0xC0 != 0x80)
             for start, end in self._windows(block):
                 inner = block.starts[np.searchsorted(block.starts, start, "right") : np.searchsorted(block.starts, end)]
                 sizes = np.diff(np.unique([start, *inner.tolist(), end])).tolist()
@@ -64,17 +68,23 @@ class Sampler:
                 else:
                     first = start
                     if self.taken - emitted >= block_size:
-                        yield _block(texts, lengths, names)
-                        texts, lengths, names, emitted = [], [], [], self.taken
+                        yield _block(texts, lengths, names, metadata)
+                        texts, lengths, names, metadata, emitted = [], [], [], [], self.taken
                 texts.append(block.data[start:end].tobytes())
-                names += _names(block, first, sizes)
+                starts = first + offsets(np.array(sizes, np.int64))[:-1]
+                names += _names(block, starts.tolist())
+                if block.metadata:
+                    documents = np.searchsorted(block.starts[:-1], starts, "right") - 1
+                    metadata.append(
+                        block.metadata.take(documents, characters[starts] - characters[block.starts[documents]])
+                    )
                 lengths += sizes
                 self.taken += end - start
             if len(block.starts) > 1 + block.continues:
                 self._opened = self.seen + int(block.starts[-2])
             self.seen += block.size
         if texts:
-            yield _block(texts, lengths, names)
+            yield _block(texts, lengths, names, metadata)
 
     def _windows(self, block: Block) -> Iterator[tuple[int, int]]:
         position = 0
@@ -112,13 +122,19 @@ def _edges(share: float, generator: random.Random) -> Iterator[tuple[int, int]]:
         position += width / share
 
 
-def _names(block: Block, start: int, sizes: list[int]) -> list[str]:
-    if not sizes:
+def _names(block: Block, starts: list[int]) -> list[str]:
+    if not starts:
         return []
-    starts = (start + offsets(np.array(sizes))[:-1]).tolist()
     first, last = block.origin.name(block, starts[0]), block.origin.name(block, starts[-1])
-    return [first] * len(sizes) if first == last else [block.origin.name(block, at) for at in starts]
+    return [first] * len(starts) if first == last else [block.origin.name(block, at) for at in starts]
 
 
-def _block(texts: list[bytes], lengths: list[int], names: list[str]) -> Block:
-    return Block(padded(*texts), offsets(np.array(lengths)), origin=_Excerpts(names), records=True)
+def _block(texts: list[bytes], lengths: list[int], names: list[str], metadata: list[Metadata]) -> Block:
+    joined = _concatenated(metadata) if metadata else None
+    return Block(padded(*texts), offsets(np.array(lengths)), origin=_SampleOrigin(names), records=True, metadata=joined)
+
+
+def _concatenated(parts: list[Metadata]) -> Metadata:
+    names, positions = [name for part in parts for name in part.names], np.concatenate([it.positions for it in parts])
+    columns = None if parts[0].columns is None else pyarrow().concat_tables(part.columns for part in parts)
+    return Metadata(names, positions, columns)

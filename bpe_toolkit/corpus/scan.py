@@ -13,7 +13,7 @@ def line_starts(data: Bytes, size: int) -> Int64s:
     r"""Where each line of data[:size] starts, then the size: b"a\n\nbc" gives [0, 2, 3, 5]."""
     if size == 0:
         return np.zeros(1, np.int64)
-    count = count_newlines(data, size - 1) + 1
+    count = count_byte(data, size - 1, NEWLINE) + 1
     starts = np.empty(count + 4, np.int64)
     _find_newlines(data, size - 1, starts[1:])
     starts[0], starts[count] = 0, size
@@ -36,16 +36,26 @@ def first_invalid_byte(data: Bytes, starts: Int64s) -> int | None:
 
 
 @kernel
-def count_newlines(data: Bytes, size: int) -> int:
+def count_byte(data: Bytes, size: int, byte: int) -> int:
+    """How often a byte occurs in data[:size]."""
     count = 0
     for i in range(0, size, 64):
-        count += count_ones(below(bytes_within(data, i, NEWLINE, NEWLINE), size - i))
+        count += count_ones(below(bytes_within(data, i, byte, byte), size - i))
+    return count
+
+
+@kernel
+def count_characters(data: Bytes, start: int, end: int) -> int:
+    """How many characters of UTF-8 start in data[start:end]."""
+    count = 0
+    for i in range(start, end, 64):
+        count += count_ones(below(~bytes_within(data, i, 0x80, 0xBF), end - i))
     return count
 
 
 @kernel
 def _find_newlines(data: Bytes, size: int, after: Int64s) -> None:
-    """Positions are stored four at a time, wanted or not, which spares a mispredicted branch per line."""
+    """Store the position after each newline: four at a time, wanted or not, which spares a branch per line."""
     found = 0
     for i in range(0, size, 64):
         newlines = below(bytes_within(data, i, NEWLINE, NEWLINE), size - i)

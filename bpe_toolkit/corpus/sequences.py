@@ -1,33 +1,200 @@
 """FASTA, FASTQ and one sequence per line. Letters move down within the buffer, so a chromosome is never copied."""
 
+import re
+from fnmatch import translate
+
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s
+from bpe_toolkit._runtime.arrays import PADDING, Bools, Bytes, Int64s, padded
 from bpe_toolkit._runtime.intrinsics import bytes_within, load64, store64
 from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.corpus.places import LineError
+from bpe_toolkit.corpus.cuts import COMMENT_MARKS
+from bpe_toolkit.corpus.excerpts import gather
+from bpe_toolkit.corpus.places import Lines, RecordOrigin
+from bpe_toolkit.corpus.records import MATCH_GLOB, Continued, Problems, metadata, report
+from bpe_toolkit.corpus.scan import count_byte, line_starts
+from bpe_toolkit.corpus.settings import ReadSettings
+from bpe_toolkit.notices import Notices
 
-HEADER, READ_HEADER, QUALITY_HEADER = b">@+"
-SPACE, TAB, NEWLINE, RETURN = b" \t\n\r"
+FASTA_MARK, READ_MARK, QUALITY_MARK = b">@+"
+SPACE, TAB, NEWLINE, RETURN, LOWER_A, LOWER_Z = b" \t\n\raz"
+OTHER, HEADER, LETTERS, QUALITIES, BROKEN = range(5)  # what a line is
+
+_FASTA_ROLES = np.full(256, LETTERS, np.uint8)  # by a line's first byte
+_FASTA_ROLES[FASTA_MARK], _FASTA_ROLES[list(COMMENT_MARKS)] = HEADER, OTHER
+_BROKEN_READ = "truncated or damaged FASTQ record; it needs @name, the sequence, + and as many qualities as letters"
+_JOINED_FILES = (
+    "> within a sequence, as when a file with no last line end is joined to another; put a line end before it"
+)
+_LONE_RETURN = "a carriage return within a header, as when files with other line ends are joined; convert it"
 
 
-def parse_sequences(data: Bytes, lines: Int64s, layout: str, continues: bool) -> Block:
-    r"""b">a\nAC\nG\n>b\nT\n" holds the documents ACG and T."""
-    if layout == "sequences":
-        _keep_lines(data, lines, np.ones(len(lines) - 1, np.bool_), True)
-        return Block(data, lines)
+def keep_lines(data: Bytes, lines: Int64s, is_kept: Bools, keeps_ends: bool) -> Int64s:
+    """Close up the lines that are kept, and return where they start. `lines` follows them."""
+    _keep_lines(data, lines, is_kept, True, keeps_ends)
+    return lines[np.append(is_kept, True)]
+
+
+def parse_sequences(
+    data: Bytes,
+    lines: Int64s,
+    layout: str,
+    continued: Continued | None,
+    unfinished: bool,
+    places: Lines,
+    problems: Problems,
+    settings: ReadSettings,
+) -> Block:
+    r"""The records of FASTA or FASTQ: b">a\nAC\nG\n>b\nT\n" holds ACG and T. `lines` follows the letters."""
     if layout == "fasta":
-        opens = data[lines[:-1]] == HEADER
-        wanted = ~opens
-        opens[:1] |= continues
+        roles = _FASTA_ROLES[data[lines[:-1]]]
+        problems |= dict.fromkeys(_lines_with_stray_marks(data, lines, roles), _JOINED_FILES)
     else:
-        opens = wanted = np.zeros(len(lines) - 1, np.bool_)
-        if (broken := _mark_reads(data, lines, wanted)) >= 0:
-            shape = "@name, the sequence, + and as many qualities as letters, on four lines"
-            raise LineError(broken, f"truncated or damaged FASTQ record; each must be {shape}")
-    _keep_lines(data, lines, wanted, False)
-    return Block(data, lines[np.append(opens, True)])
+        roles, _ = _read_roles(data, lines, layout == "wrapped fastq")
+        problems |= dict.fromkeys(np.flatnonzero(roles == BROKEN).tolist(), _BROKEN_READ)
+    firsts = np.flatnonzero((roles == HEADER) | (roles == BROKEN))  # the first line of each record
+    needs_names = settings.metadata or settings.chooses_records
+    headers = _headers(data, lines, firsts, problems) if layout == "fasta" or needs_names else []
+    if continued:
+        firsts, headers = np.append(0, firsts), [continued.header, *headers]
+
+    bad = {int(np.searchsorted(firsts, line, "right")) - 1: line for line in sorted(problems, reverse=True)}
+    notices = report({line: problems[line] for line in bad.values()}, places, settings)
+    is_kept = np.ones(len(firsts), np.bool_)
+    is_kept[[record for record in bad if record >= 0]] = False
+    names = [(header.split(None, 1) or [""])[0] for header in headers] if needs_names else []
+    if settings.chooses_records:
+        begun = 1 if continued else 0
+        is_kept[:begun] = continued is None or continued.is_chosen
+        is_kept[begun:] &= _chosen(names[begun:], settings, notices)
+
+    is_wanted = roles == LETTERS
+    if not is_kept.all():
+        is_wanted[firsts[0] :] &= np.repeat(is_kept, np.diff(firsts, append=len(roles)))
+    _keep_lines(data, lines, is_wanted, False, False)
+    if settings.upper_case:
+        _upper_case(data, int(lines[-1]))
+    kept = np.flatnonzero(is_kept).tolist() if headers else []
+    return Block(
+        data,
+        np.append(lines[firsts[is_kept]], lines[-1]),
+        continues=continued is not None and bool(is_kept[0]),
+        unfinished=unfinished and bool(is_kept[-1]),
+        notices=notices,
+        origin=RecordOrigin(places, firsts[is_kept]),
+        records=True,
+        headers=[headers[i] for i in kept] if layout == "fasta" else None,
+        metadata=metadata([names[i] for i in kept], {}, settings) if settings.metadata else None,
+    )
+
+
+def is_wrapped_fastq(head: bytes) -> bool:
+    """Whether its records may take other than four lines, so that a header cannot be told by its neighbours."""
+    data = padded(head)
+    lines = line_starts(data, len(head))
+    plain, wrapped = (np.bincount(_read_roles(data, lines, it)[0], minlength=BROKEN + 1) for it in (False, True))
+    has_more_lines = max(plain[LETTERS], plain[QUALITIES]) > plain[HEADER]
+    return bool(has_more_lines or plain[HEADER] == 0 or wrapped[BROKEN] < plain[BROKEN])
+
+
+def last_read_start(text: bytes) -> int:
+    """Where the first record of wrapped FASTQ starts that may go on after this text."""
+    data = padded(text)
+    lines = line_starts(data, len(text))
+    return int(lines[_read_roles(data, lines, True)[1]])
+
+
+def _lines_with_stray_marks(data: Bytes, lines: Int64s, roles: Bytes) -> list[int]:
+    if count_byte(data, len(data) - PADDING, FASTA_MARK) == np.count_nonzero(roles == HEADER):
+        return []
+    marked = np.searchsorted(lines, np.flatnonzero(data[:-PADDING] == FASTA_MARK), "right") - 1
+    return marked[roles[marked] == LETTERS].tolist()
+
+
+def _headers(data: Bytes, lines: Int64s, firsts: Int64s, problems: Problems) -> list[str]:
+    """These lines, without their first character and their ends."""
+    joined, starts = gather(data, lines[firsts] + 1, lines[firsts + 1])
+    text = str(joined[: starts[-1]].data, "utf-8", "replace")
+    headers = text.split("\n")[: len(firsts)]
+    if "\r" in text:
+        headers = [header.rstrip("\r") for header in headers]
+        problems |= {int(line): _LONE_RETURN for line, it in zip(firsts, headers, strict=True) if "\r" in it.rstrip()}
+    return headers
+
+
+def _chosen(names: list[str], settings: ReadSettings, notices: Notices) -> Bools:
+    """Which names pass --records and --skip-records."""
+
+    def matches(globs: list[str]) -> Bools:
+        is_matched = np.zeros(len(names), np.bool_)
+        for glob in globs:
+            match = re.compile(rf"{re.escape(glob)}\Z|{translate(glob)}").match
+            found = np.fromiter(map(bool, map(match, names)), np.bool_, len(names))
+            notices.found[MATCH_GLOB.format(glob)] = int(found.sum())
+            is_matched |= found
+        return is_matched
+
+    is_chosen = ~matches(list(settings.options["skip_records"]))
+    if settings.options["records"]:
+        is_chosen &= matches(list(settings.options["records"]))
+    others = np.flatnonzero(~is_chosen)
+    notices.add("Skipped records by name", (names[i] for i in others), len(others))
+    return is_chosen
+
+
+def _read_roles(data: Bytes, lines: Int64s, is_wrapped: bool) -> tuple[Bytes, int]:
+    roles = np.zeros(len(lines) - 1, np.uint8)
+    return roles, _mark_reads(data, lines, is_wrapped, roles)
+
+
+@kernel
+def _mark_reads(data: Bytes, lines: Int64s, is_wrapped: bool, roles: Bytes) -> int:
+    """Give each line of FASTQ its role. Return the last line where a record starts, whatever may follow the data."""
+    line, count = 0, len(roles)
+    last_start, is_sure = 0, True
+    while line < count:
+        if _trimmed_length(data, lines, line) == 0:
+            line += 1
+            continue
+        plus, end, is_sound = _measure_read(data, lines, line, is_wrapped)
+        if is_sure:
+            last_start, is_sure = line, end < count
+        if is_sound:
+            roles[line] = HEADER
+            for inner in range(line + 1, end):
+                roles[inner] = LETTERS if inner < plus else QUALITIES if inner > plus else OTHER
+            line = end
+        else:
+            roles[line] = BROKEN
+            line += 1
+            while line < count and not (
+                data[lines[line]] == READ_MARK if is_wrapped else _opens_read(data, lines, line)
+            ):
+                line += 1
+    return last_start
+
+
+@inline
+def _measure_read(data: Bytes, lines: Int64s, first: int, is_wrapped: bool) -> tuple[int, int, bool]:
+    """A record's + line, the line after it, and whether it is sound. Qualities end when they match the letters."""
+    count, plus, owed = len(lines) - 1, first + 1, 0
+    while plus < count and data[lines[plus]] != QUALITY_MARK and data[lines[plus]] != READ_MARK:
+        owed += _trimmed_length(data, lines, plus)
+        plus += 1
+    if data[lines[first]] != READ_MARK or plus == count or data[lines[plus]] != QUALITY_MARK:
+        return plus, plus, False
+    end = plus + 1
+    while owed > 0 and end < count and (is_wrapped or not _opens_read(data, lines, end)):
+        owed -= _trimmed_length(data, lines, end)
+        end += 1
+    return plus, end, owed == 0
+
+
+@inline
+def _opens_read(data: Bytes, lines: Int64s, line: int) -> bool:
+    """The test that `cuts.py` makes: a line of qualities can start with @ too, but no + comes two lines later."""
+    return line + 3 < len(lines) and data[lines[line]] == READ_MARK and data[lines[line + 2]] == QUALITY_MARK
 
 
 @inline
@@ -44,33 +211,15 @@ def _trimmed_length(data: Bytes, lines: Int64s, line: int) -> int:
 
 
 @kernel
-def _mark_reads(data: Bytes, lines: Int64s, is_sequence: Bools) -> int:
-    """Return the first line of the first broken record, or -1."""
-    line, count = 0, len(is_sequence)
-    while line < count:
-        if _trimmed_length(data, lines, line) == 0:
-            line += 1
-            continue
-        if line + 2 >= count or data[lines[line]] != READ_HEADER or data[lines[line + 2]] != QUALITY_HEADER:
-            return line
-        letters = _trimmed_length(data, lines, line + 1)
-        if letters and (line + 3 == count or _trimmed_length(data, lines, line + 3) != letters):
-            return line
-        is_sequence[line + 1] = True
-        line += 4 if letters else 3
-    return -1
-
-
-@kernel
-def _keep_lines(data: Bytes, lines: Int64s, wanted: Bools, keep_blanks: bool) -> None:
-    """Close up the wanted lines, without their line ends, and leave in `lines` where each now starts."""
+def _keep_lines(data: Bytes, lines: Int64s, is_wanted: Bools, keeps_blanks: bool, keeps_ends: bool) -> None:
+    """Close up the wanted lines, and leave in `lines` where each now starts."""
     size = 0
-    for line in range(len(wanted)):
+    for line in range(len(is_wanted)):
         i, end = lines[line], lines[line + 1]
         lines[line] = size
-        if not wanted[line]:
+        if not is_wanted[line]:
             continue
-        if data[end - 1] == NEWLINE:
+        if data[end - 1] == NEWLINE and not keeps_ends:
             end -= 2 if end - 1 > i and data[end - 2] == RETURN else 1
         while i < end:
             if i + 8 <= end and bytes_within(data, i, SPACE + 1, 0xFF) & 0xFF == 0xFF:
@@ -79,5 +228,11 @@ def _keep_lines(data: Bytes, lines: Int64s, wanted: Bools, keep_blanks: bool) ->
             else:
                 byte = data[i]
                 data[size] = byte
-                i, size = i + 1, size + (keep_blanks | (not is_blank(byte)))
-    lines[len(wanted)] = size
+                i, size = i + 1, size + (keeps_blanks | (not is_blank(byte)))
+    lines[len(is_wanted)] = size
+
+
+@kernel
+def _upper_case(data: Bytes, size: int) -> None:
+    for i in range(size):
+        data[i] -= 0x20 if LOWER_A <= data[i] <= LOWER_Z else 0

@@ -54,9 +54,31 @@ def for_dna(corpus):
 
 
 def notes(corpus):
-    notices = Notices()
-    notices.update(*(block.notices for block in blocks(corpus, notices=notices)))
-    return corpus.finish(notices)
+    return whole_pass(corpus)[1]
+
+
+def whole_pass(corpus, block_size=1 << 20, shard_size=1 << 40):
+    """The documents and the notes of a corpus that is read shard by shard."""
+    documents, notices = [], Notices()
+    for shard in corpus.shards(shard_size):
+        parts = blocks(shard, block_size, notices=(skipped := Notices()))
+        notices.update(*(block.notices for block in parts), skipped)
+        documents += joined(parts)
+    return documents, corpus.finish(notices)
+
+
+def described(corpus, block_size=1 << 20):
+    """The name, position, strand, text and kept columns of each document, or of each part where one was cut."""
+    parts = []
+    for block in blocks(corpus, block_size):
+        about = block.metadata
+        for i, (start, end) in enumerate(pairwise(block.starts)):
+            strand = "-" if block.reverse is not None and block.reverse[i] else "+"
+            columns = about.columns.slice(i, 1).to_pylist()[0] if about.columns is not None else None
+            parts.append(
+                (about.names[i], about.positions[i], strand, block.data[start:end].tobytes().decode(), columns)
+            )
+    return parts
 
 
 def write(path, content):

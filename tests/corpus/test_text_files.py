@@ -15,8 +15,10 @@ from xopen import xopen
 
 from bpe_toolkit.corpus import cuts
 from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.nucleotides import sequence_kind
 from bpe_toolkit.corpus.places import FileRange
 from bpe_toolkit.errors import CorpusError, OptionError
+from bpe_toolkit.notices import Notices
 from tests.corpus.reading import BLOCK_SIZES, before_a_space, blocks, joined, nowhere, read, write
 from tests.oracles import CORPORA
 
@@ -60,13 +62,13 @@ def test_a_plain_file_is_left_for_the_workers_to_read(tmp_path, monkeypatch):
     write(tmp_path / "a.txt", LARGE)
     monkeypatch.chdir(tmp_path)
     corpus = Corpus(["a.txt"])
-    shards = list(corpus.shards(before_a_space, 100_000))
+    chunks = list(corpus.chunks(before_a_space, 100_000, Notices()))
     monkeypatch.chdir("/")
-    assert all(isinstance(shard.content, FileRange) for shard in shards)
-    assert sum(shard.read().consumed for shard in shards) == corpus.size == len(LARGE)
+    assert all(isinstance(chunk.content, FileRange) for chunk in chunks)
+    assert sum(chunk.read().consumed for chunk in chunks) == corpus.size == len(LARGE)
     write(tmp_path / "a.txt", "less")
-    with pytest.raises(CorpusError, match=r"a\.txt: it shrank"):
-        shards[-1].read()
+    with pytest.raises(CorpusError, match=r"a\.txt: it changed"):
+        chunks[-1].read()
 
 
 def test_the_search_for_a_cut_sees_whole_characters_and_each_byte_about_once(tmp_path):
@@ -134,7 +136,7 @@ def test_a_pipe_can_be_looked_into_and_then_spooled_to_be_read_twice(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     writer = threading.Thread(target=pipe.write_bytes, args=(gzip.compress(LARGE, 1),), daemon=True)
     writer.start()
-    assert not Corpus([pipe]).looks_like_nucleotides()
+    assert sequence_kind([(Corpus([pipe]).sources[0], Corpus([]).options)]) is None
     assert Corpus([pipe]).size is None
     with Corpus([pipe]).spooled() as corpus:
         assert joined(blocks(corpus)) == joined(blocks(corpus, 50_000)) == [LARGE]
@@ -154,7 +156,7 @@ def test_locate_names_the_file_line_and_column(tmp_path, name, documents, block_
 def test_wrong_inputs_and_options_are_refused_at_once(tmp_path):
     with pytest.raises(CorpusError, match=r"missing\.txt: no such file"):
         Corpus([tmp_path, tmp_path / "missing.txt"])
-    for wrong in ({"format": "csv"}, {"documents": "page"}, {"encoding": "utf-9"}, {"encoding": "zip"}, {"seed": "1"}):
+    for wrong in ({"format": "xml"}, {"documents": "page"}, {"encoding": "utf-9"}, {"encoding": "zip"}, {"seed": "1"}):
         with pytest.raises(OptionError, match=next(iter(wrong))):
             Corpus([], wrong)
 
@@ -163,7 +165,9 @@ def test_plain_text_loads_no_library_for_other_formats():
     program = f"""
 import sys
 from bpe_toolkit.corpus.corpus import Corpus
-assert [shard.read().size for shard in Corpus([{str(CORPORA / "prose.txt")!r}]).shards(lambda _: None)]
-print(sorted({{"xopen", "pathspec", "pyarrow.parquet"}} & set(sys.modules)))
+from bpe_toolkit.notices import Notices
+corpus = Corpus([{str(CORPORA / "prose.txt")!r}])
+assert [chunk.read().size for chunk in corpus.chunks(lambda _: None, 1 << 20, Notices())]
+print(sorted({{"xopen", "pathspec", "pyarrow", "bpe_toolkit.corpus.fields"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"

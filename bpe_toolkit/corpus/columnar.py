@@ -1,0 +1,162 @@
+"""Parquet and Arrow files, a batch of rows at a time: a row group may be gigabytes."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import accumulate
+from typing import IO, Any
+
+import numpy as np
+
+from bpe_toolkit.corpus.arrow_fields import field_values, kept_columns, needed_columns
+from bpe_toolkit.corpus.block import BLOCK_SIZE, Block
+from bpe_toolkit.corpus.columns import pyarrow
+from bpe_toolkit.corpus.fields import SHOWN_KEYS, Records, record_block
+from bpe_toolkit.corpus.places import RecordOrigin, Rows
+from bpe_toolkit.corpus.records import Problems
+from bpe_toolkit.corpus.scan import first_invalid_byte
+from bpe_toolkit.corpus.settings import ReadSettings
+from bpe_toolkit.corpus.sources import Source
+from bpe_toolkit.corpus.spool import spooled_source
+from bpe_toolkit.errors import CorpusError
+
+_FIRST_BATCH = 16  # rows; the sizes in the metadata say little of a column that is coded by dictionary
+_LARGEST_BATCH = 1 << 15
+_END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
+
+
+def columnar_blocks(source: Source, format: str, block_size: int, settings: ReadSettings) -> Iterator[Block]:
+    """The documents of a Parquet or Arrow file, in blocks of whole rows."""
+    with _opened(source, format) as file:
+        read = _parquet_batches if format == "parquet" else _arrow_batches
+        for first_row, batch in read(file, source, block_size, settings):
+            yield _block(batch, Rows(source.name, "row", first_row), settings)
+
+
+def count_row_groups(source: Source) -> int:
+    with _opened(source, "parquet") as file:
+        return int(pyarrow("parquet").read_metadata(file).num_row_groups)
+
+
+@contextmanager
+def _opened(source: Source, format: str) -> Iterator[IO[bytes]]:
+    arrow = pyarrow()
+    with ExitStack() as stack:
+        if not source.spool and (not source.seekable or source.suffixes[1]):  # the table of contents is at the end
+            source = stack.enter_context(spooled_source(source, None))
+        try:
+            with source.open() as file:
+                yield file
+        except (arrow.ArrowException, OSError, UnicodeError) as error:
+            cause = " ".join(str(error).split())
+            problem = f"truncated or damaged {format.title()} ({cause})"
+            raise CorpusError(f"{source.name}: {problem}; fetch it again") from error
+
+
+def _columns_to_read(schema: Any, name: str, settings: ReadSettings) -> list[str]:
+    if not settings.skips_errors and not needed_columns(schema.names, settings.fields, name):
+        wanted, present = " or ".join(map(repr, settings.fields)), schema.names[:SHOWN_KEYS]
+        raise CorpusError(f"{name}: no column {wanted}, only {present}; name the right one with --field")
+    return needed_columns(schema.names, [*settings.fields, *settings.keep], name)
+
+
+def _parquet_batches(
+    file: IO[bytes], source: Source, block_size: int, settings: ReadSettings
+) -> Iterator[tuple[int, Any]]:
+    """Each batch, and the index of its first row."""
+    parquet = pyarrow("parquet").ParquetFile(
+        file, buffer_size=BLOCK_SIZE, pre_buffer=False, page_checksum_verification=True
+    )
+    columns = _columns_to_read(parquet.schema_arrow, source.name, settings)
+    groups = [parquet.metadata.row_group(i) for i in range(parquet.num_row_groups)]
+    if not (chosen := _groups_in_span(groups, source)):
+        return
+    row = sum(group.num_rows for group in groups[: chosen[0]])
+    for batch in parquet.iter_batches(_FIRST_BATCH, chosen, columns, use_threads=False):
+        rows = batch.num_rows * block_size // max(batch.nbytes, 1)
+        parquet.reader.set_batch_size(max(min(rows, 8 * batch.num_rows, _LARGEST_BATCH), 1))
+        yield row, batch
+        row += batch.num_rows
+
+
+def _groups_in_span(groups: list[Any], source: Source) -> list[int]:
+    """The row groups that start in the source's span, when their sizes are scaled to fill the file."""
+    if source.span is None or source.size is None:
+        return list(range(len(groups)))
+    *starts, total = accumulate((group.total_byte_size + 1 for group in groups), initial=0)
+    return [i for i, start in enumerate(starts) if start * source.size // total in range(*source.span)]
+
+
+def _arrow_batches(
+    file: IO[bytes], source: Source, block_size: int, settings: ReadSettings
+) -> Iterator[tuple[int, Any]]:
+    """Each batch, and the index of its first row. Writers' batches may have any size, so they are joined and sliced."""
+    row = 0
+    for table in _arrow_tables(file, source, block_size, settings):
+        for batch in table.combine_chunks().to_batches(max(table.num_rows * block_size // max(table.nbytes, 1), 1)):
+            yield row, batch
+            row += batch.num_rows
+
+
+def _arrow_tables(file: IO[bytes], source: Source, block_size: int, settings: ReadSettings) -> Iterator[Any]:
+    arrow = pyarrow()
+    for schema, batches in _arrow_streams(file):
+        columns = _columns_to_read(schema, source.name, settings)
+        waiting, size = [], 0
+        for batch in batches:
+            waiting.append(batch.select(columns))
+            waiting[-1].validate(full=True)  # kernels will trust its offsets
+            size += batch.nbytes
+            if size >= block_size:
+                yield arrow.Table.from_batches(waiting)
+                waiting, size = [], 0
+        if waiting:
+            yield arrow.Table.from_batches(waiting)
+
+
+def _arrow_streams(file: IO[bytes]) -> Iterator[tuple[Any, Iterator[Any]]]:
+    """The schema and the batches of a file in the file form, or of each stream in one."""
+    ipc = pyarrow("ipc")
+    options = ipc.IpcReadOptions(use_threads=False)
+    is_file_form, size = file.read(6) == b"ARROW1", file.seek(0, 2)
+    file.seek(0)
+    if is_file_form:
+        reader = ipc.open_file(file, options=options)
+        yield reader.schema, map(reader.get_batch, range(reader.num_record_batches))
+        return
+    while True:
+        reader = ipc.open_stream(file, options=options)
+        yield reader.schema, reader
+        # pyarrow takes a stream that was cut between two batches for a whole one.
+        file.seek(file.tell() - len(_END_OF_STREAM))
+        if file.read(len(_END_OF_STREAM)) != _END_OF_STREAM:
+            raise OSError("the end marker is missing")
+        if file.tell() == size:
+            return
+
+
+def _block(batch: Any, places: Rows, settings: ReadSettings) -> Block:
+    columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+    fields = [field_values(columns, batch.num_rows, field, places.file) for field in settings.fields]
+    keep = partial(kept_columns, columns, settings.keep)
+    records = Records(fields, places, np.arange(batch.num_rows), lambda _: _describe(batch.schema), keep)
+    block = record_block(records, {}, settings)
+    if problems := _invalid_text(block):
+        return record_block(records, problems, settings)
+    return block
+
+
+def _describe(schema: Any) -> list[str]:
+    """The columns with their types, which show the members that a path may name."""
+    return [f"{field.name}: {field.type}" for field in schema]
+
+
+def _invalid_text(block: Block) -> Problems:
+    """The rows that are not UTF-8, which a binary column may hold."""
+    assert isinstance(block.origin, RecordOrigin)
+    problems, starts, first = {}, block.starts, 0
+    while (invalid := first_invalid_byte(block.data[starts[first] :], starts[first:] - starts[first])) is not None:
+        document = block.document_at(starts[first] + invalid)
+        problems[int(block.origin.indices[document])] = "not UTF-8; name a column of text with --field"
+        first = document + 1
+    return problems

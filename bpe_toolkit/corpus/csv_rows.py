@@ -1,0 +1,189 @@
+"""CSV and TSV, which pyarrow parses a chunk at a time.
+
+A kernel finds where rows end, so that chunks hold whole rows of any length and errors have lines. It also checks the
+quotes: after a stray one, pyarrow would join rows or drop characters without a word.
+"""
+
+import csv
+import re
+from contextlib import suppress
+from itertools import islice, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import PADDING, Bools, Bytes, Int64s, padded
+from bpe_toolkit._runtime.intrinsics import bytes_within, trailing_zeros
+from bpe_toolkit._runtime.kernels import inline, kernel
+from bpe_toolkit.corpus.arrow_fields import Columns, field_values, kept_columns, needed_columns
+from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.corpus.columns import csv_column, pyarrow
+from bpe_toolkit.corpus.fields import BLANK, SHOWN_KEYS, Records, record_block
+from bpe_toolkit.corpus.places import Lines
+from bpe_toolkit.corpus.records import Problems
+from bpe_toolkit.corpus.scan import count_byte
+from bpe_toolkit.corpus.settings import ReadSettings
+from bpe_toolkit.errors import CorpusError
+
+QUOTE, NEWLINE, RETURN = b'"\n\r'
+
+_DELIMITERS = ",;\t|"
+_ROWS_ABOVE_HEADER = 20  # titles and comments
+_QUOTED_TSV_CELL = re.compile(rb'(?<![^\t\r\n])"(?:[^"]++|"")*+(?:"(?![^\t\r\n])|\Z)')
+_STRAY_QUOTE = 'a quoted cell is not closed, or goes on after its closing quote; write a quote in a cell as ""'
+
+
+class Dialect(NamedTuple):
+    """How one file is written."""
+
+    delimiter: str
+    has_quotes: bool  # else a quote is a character like any other
+    columns: list[str]
+    header: slice  # of the file's bytes
+
+    def last_row_end(self, text: bytes) -> int:
+        """Where the last whole row of this text ends, or 0."""
+        return int(_rows(padded(text), self.delimiter, self.has_quotes)[0][-2])
+
+
+def dialect_of(head: bytes, name: str, default: str, settings: ReadSettings) -> Dialect:
+    """The header is the first row that names a field, and the delimiter is the one under which it does."""
+    candidates = []
+    for delimiter in dict.fromkeys(default + _DELIMITERS):
+        # Most TSV is written without quoting, which shows in quotes where a quoting writer would leave none.
+        has_quotes = delimiter != "\t" or b'"' not in _QUOTED_TSV_CELL.sub(b"", head)
+        starts, _ = _rows(padded(head), delimiter, has_quotes)
+        for start, end in islice(pairwise(starts.tolist()), _ROWS_ABOVE_HEADER):
+            with suppress(csv.Error):  # a cell too long for a header
+                cells = next(csv.reader([head[start:end].decode(errors="replace")], delimiter=delimiter), [])
+                candidates.append(Dialect(delimiter, has_quotes, [cell.strip() for cell in cells], slice(start, end)))
+    candidates.sort(key=lambda it: (it.header.start, -len(it.columns)))
+    for dialect in candidates:
+        if needed_columns(dialect.columns, settings.fields, name):
+            return dialect
+    wanted = " or ".join(map(repr, settings.fields))
+    present = next(([cell[:40] for cell in it.columns[:SHOWN_KEYS]] for it in candidates if any(it.columns)), [])
+    raise CorpusError(f"{name}, line 1: no column {wanted}, only {present}; add a header row, or name one with --field")
+
+
+def parse_csv(
+    data: Bytes, lines: Int64s, dialect: Dialect, places: Lines, problems: Problems, settings: ReadSettings
+) -> Block:
+    """A document for each row. `problems` may name any of a row's lines."""
+    name = places.parts[0].name
+    starts, has_stray_quote = _rows(data, dialect.delimiter, dialect.has_quotes)
+    if starts[-1] == starts[-2]:
+        starts, has_stray_quote = starts[:-1], has_stray_quote[:-1]
+    first_lines = np.searchsorted(lines, starts, "right") - 1
+    problems = {int(first_lines[np.searchsorted(first_lines, line, "right") - 1]): it for line, it in problems.items()}
+    for row in np.flatnonzero(has_stray_quote):
+        if first_lines[row + 1] > first_lines[row] + 1:  # there is no telling how many rows skipping it would lose
+            raise CorpusError(f"{places.locate(int(first_lines[row]))}: {_STRAY_QUOTE}")
+        problems[int(first_lines[row])] = _STRAY_QUOTE
+
+    needed = needed_columns(dialect.columns, [*settings.fields, *settings.keep], name)
+    columns, ragged = _cells(data[:-PADDING], dialect, needed, name)
+    is_blank = _blank_rows(data, starts, dialect)
+    for row, cells in ragged.items():
+        if not is_blank[row]:
+            problem = f"{cells} cells where the header has {len(dialect.columns)}; repair the row, or quote its text"
+            problems.setdefault(int(first_lines[row]), problem)
+    rows = np.delete(np.arange(len(is_blank)), list(ragged))
+    fields = [field_values(columns, len(rows), field, name) for field in settings.fields]
+    for field in fields:
+        field.states[is_blank[rows]] = BLANK
+
+    def typed_columns(kept: Int64s) -> Columns:
+        cells = kept_columns(columns, settings.keep, kept)
+        return {name: csv_column(cells[name], name, settings.schema) for name in cells}
+
+    records = Records(fields, places, first_lines[rows], lambda _: dialect.columns, typed_columns)
+    return record_block(records, problems, settings)
+
+
+def _cells(text: Bytes, dialect: Dialect, needed: list[str], name: str) -> tuple[Columns, dict[int, int]]:
+    """These columns as strings; and the number of cells in each ragged row, which they leave out."""
+    arrow, arrow_csv = pyarrow(), pyarrow("csv")
+    numbers = [str(dialect.columns.index(column)) for column in needed]  # other columns may share a name
+    ragged = {}
+
+    def note_ragged(row: Any) -> str:
+        ragged[row.number - 1] = row.actual_columns
+        return "skip"
+
+    try:
+        table = arrow_csv.read_csv(
+            arrow.BufferReader(arrow.py_buffer(text)),
+            arrow_csv.ReadOptions(
+                use_threads=False,
+                block_size=min(len(text) + 1, 2**31 - 1),
+                column_names=list(map(str, range(len(dialect.columns)))),
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=dialect.delimiter,
+                quote_char='"' if dialect.has_quotes else False,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=note_ragged,
+            ),
+            arrow_csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(numbers, arrow.string()), include_columns=numbers
+            ),
+        )
+    except arrow.ArrowException as error:
+        raise CorpusError(f"{name}: cannot be read as CSV ({' '.join(str(error).split())[:200]}); repair it") from None
+    return {column: cells.combine_chunks() for column, cells in zip(needed, table.columns, strict=True)}, ragged
+
+
+def _blank_rows(data: Bytes, starts: Int64s, dialect: Dialect) -> Bools:
+    """The rows of nothing but delimiters and white space, which spreadsheets leave behind."""
+    blanks = b" \t\r\n" + dialect.delimiter.encode()
+    is_blank = np.isin(data[starts[:-1]], list(blanks)) & np.isin(
+        data[np.maximum(starts[1:] - 2, starts[:-1])], list(blanks)
+    )
+    for row in np.flatnonzero(is_blank):
+        is_blank[row] = not data[starts[row] : starts[row + 1]].tobytes().strip(blanks)
+    return is_blank
+
+
+def _rows(data: Bytes, delimiter: str, has_quotes: bool) -> tuple[Int64s, Bools]:
+    """Where each row starts, then the size; and which have a stray quote. The last row has no line end, or is empty."""
+    size = len(data) - PADDING
+    most = count_byte(data, size, NEWLINE) + count_byte(data, size, RETURN) + 1
+    starts, has_stray_quote = np.zeros(most + 1, np.int64), np.zeros(most, np.bool_)
+    count = _find_rows(data, size, ord(delimiter), has_quotes, starts, has_stray_quote)
+    return starts[: count + 1], has_stray_quote[:count]
+
+
+@kernel
+def _find_rows(data: Bytes, size: int, delimiter: int, has_quotes: bool, starts: Int64s, has_stray_quote: Bools) -> int:
+    """Fill in what `_rows` returns, and return the number of rows."""
+    row, i, is_quoted = 0, 0, False
+    while i < size:
+        stops = bytes_within(data, i, QUOTE, QUOTE)
+        if not is_quoted:
+            stops |= bytes_within(data, i, NEWLINE, NEWLINE) | bytes_within(data, i, RETURN, RETURN)
+        i += trailing_zeros(stops)
+        if stops == 0 or i >= size:
+            continue
+        following = data[i + 1] if i + 1 < size else delimiter
+        if data[i] != QUOTE:
+            if data[i] == NEWLINE or following != NEWLINE:
+                row += 1
+                starts[row] = i + 1
+        elif not is_quoted:
+            is_quoted = has_quotes and (i == 0 or _ends_cell(data[i - 1], delimiter))
+        elif following == QUOTE:
+            i += 1
+        else:
+            is_quoted = False
+            has_stray_quote[row] |= not _ends_cell(following, delimiter)
+        i += 1
+    has_stray_quote[row] |= is_quoted
+    starts[row + 1] = size
+    return row + 1
+
+
+@inline
+def _ends_cell(byte: int, delimiter: int) -> bool:
+    return (byte == delimiter) | (byte == NEWLINE) | (byte == RETURN)

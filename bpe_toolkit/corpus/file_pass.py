@@ -1,0 +1,266 @@
+"""One pass over some files: big plain ones by byte range, streams piece by piece, and small ones many at a time."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import PADDING
+from bpe_toolkit.corpus.block import Block, Chunk, FindCut
+from bpe_toolkit.corpus.cuts import COMMENT_MARKS, Span, WindowAt, next_document, scanned_spans, spans
+from bpe_toolkit.corpus.file_chunk import FileChunk
+from bpe_toolkit.corpus.kinds import (
+    COLUMNAR_FORMATS,
+    FORMATS_WITH_FIELD,
+    format_by_name,
+    has_mac_line_ends,
+    layout_of,
+    reason_to_skip,
+)
+from bpe_toolkit.corpus.places import FilePart, FileRange
+from bpe_toolkit.corpus.records import FILES, Continued, finish_records
+from bpe_toolkit.corpus.scan import NEWLINE, count_byte, count_characters
+from bpe_toolkit.corpus.settings import ReadSettings
+from bpe_toolkit.corpus.sources import Source, Stream, UndecodableError, open_source
+from bpe_toolkit.errors import CorpusError
+from bpe_toolkit.notices import Notices
+
+if TYPE_CHECKING:
+    from bpe_toolkit.corpus.csv_rows import Dialect
+
+_KEEP_LINE_ENDS = ("text", "lines")  # layouts
+
+
+class _OpenFile(NamedTuple):
+    """A file whose head has been judged."""
+
+    stream: Stream
+    layout: str
+    start: int = 0  # of its first record in the head, after any comments or row of names
+    dialect: "Dialect | None" = None
+
+    def part(self, start_in_chunk: int, position: int, lines_before: int) -> FilePart:
+        """Its part from this position, counted from its first record."""
+        offset = self.start + position
+        lost_bom = self.stream.offset > 0 and offset == 0
+        return FilePart(self.stream.source.name, start_in_chunk, self.stream.offset + offset, lines_before, lost_bom)
+
+    @property
+    def lines_above(self) -> int:
+        return self.stream.head.count(b"\n", 0, self.start)
+
+
+class FilePass:
+    """Turns files into chunks, in order. The files that it leaves out are added to `notices`."""
+
+    def __init__(self, settings: ReadSettings, find_cut: FindCut, block_size: int, notices: Notices) -> None:
+        self._settings, self._find_cut, self._block_size, self._notices = settings, find_cut, block_size, notices
+        # Small files of one layout that wait to share a chunk.
+        self._small, self._layout = bytearray(), ""
+        self._parts: list[FilePart] = []
+
+    def chunks(self, sources: Iterable[Source]) -> Iterator[Chunk]:
+        for source in sources:
+            if (format := format_by_name(source, self._settings.options)) in COLUMNAR_FORMATS:
+                from bpe_toolkit.corpus.columnar import columnar_blocks
+
+                self._count_file()
+                yield from self._parsed(columnar_blocks(source, format, self._block_size, self._settings))
+                continue
+            with self.opened(source) as file:
+                if file:
+                    self._count_file()
+                    yield from self._file_chunks(file)
+        yield from self._flush()
+
+    @contextmanager
+    def opened(self, source: Source) -> Iterator[_OpenFile | None]:
+        """A file of text with its layout, or None if it is skipped."""
+        options = self._settings.options
+        format = format_by_name(source, options)
+        is_optional = source.found and format in (None, "text")
+        try:
+            stream = open_source(source, options["encoding"])
+        except UndecodableError:
+            if not is_optional:
+                raise
+            self._notices.add(f"Skipped files not in {options['encoding']}", [source.name])
+            yield None
+            return
+        with closing(stream.rest):
+            if is_optional and (reason := reason_to_skip(stream, self._settings)):
+                self._notices.add(f"Skipped {reason}", [source.name])
+                yield None
+            else:
+                yield self._judged(stream, format)
+
+    def _judged(self, stream: Stream, format: str | None) -> _OpenFile:
+        source, layout = stream.source, layout_of(stream, format, self._settings)
+        if layout in _KEEP_LINE_ENDS:
+            if not format and not source.found and source.suffixes[0] in FORMATS_WITH_FIELD:
+                self._notice_once("Read as plain text, for want of --field", source)
+            return _OpenFile(stream, layout)
+        if has_mac_line_ends(stream.head):
+            stream.head, stream.in_place = stream.head.replace(b"\r", b"\n"), False
+            stream.rest = (piece.replace(b"\r", b"\n") for piece in stream.rest)
+        if layout == "fasta":
+            return _OpenFile(stream, layout, self._first_header(stream))
+        if layout in ("csv", "tsv") and stream.head.strip():
+            from bpe_toolkit.corpus.csv_rows import dialect_of
+
+            dialect = dialect_of(stream.head, source.name, "," if layout == "csv" else "\t", self._settings)
+            if stream.head[: dialect.header.start].strip():
+                self._notice_once("Skipped the rows above the header", source)
+            return _OpenFile(stream, "csv", dialect.header.stop, dialect)
+        return _OpenFile(stream, "jsonl" if layout in ("csv", "tsv") else layout)
+
+    def _first_header(self, stream: Stream) -> int:
+        """Where FASTA's first record starts. Comments and remarks may come before it, but no sequence."""
+        head = stream.head
+        start = 0 if head.startswith(b">") else head.find(b"\n>") + 1 or len(head)
+        for number, line in enumerate(map(bytes.strip, head[:start].split(b"\n")), 1):
+            if line and line[0] not in COMMENT_MARKS:
+                is_remark = b" " in line and not line.isupper() and not line.islower()
+                if start == len(head) or not is_remark:
+                    remedy = "add a header, or pass --format text"
+                    raise CorpusError(f"{stream.source.name}, line {number}: FASTA must start with >; {remedy}")
+                self._notice_once("Skipped lines before the first FASTA record", stream.source, f", line {number}")
+        if start == len(head) and not stream.complete:
+            raise CorpusError(f"{stream.source.name}: no FASTA header in its first MiB; remove the comments above it")
+        return start
+
+    def _notice_once(self, what: str, source: Source, place: str = "") -> None:
+        if source.span is None or source.span[0] == 0:  # every shard of a file reads its head
+            self._notices.add(what, [source.name + place])
+
+    def _count_file(self) -> None:
+        self._notices.found[FILES] = self._notices.found.get(FILES, 0) + 1
+
+    def _file_chunks(self, file: _OpenFile) -> Iterator[Chunk]:
+        stream = file.stream
+        if file.layout == "json":
+            from bpe_toolkit.corpus.json_lines import json_array_blocks
+
+            yield from self._parsed(json_array_blocks(stream, self._block_size, self._settings))
+            return
+        is_small = stream.complete and len(stream.head) <= self._block_size and stream.source.span is None
+        if is_small and file.layout not in ("csv", "wrapped fastq"):
+            yield from self._pack(file)
+            return
+        yield from self._flush()
+        is_left_to_workers = stream.source.span or (stream.in_place and not stream.complete)
+        chunks = self._ranges(file) if is_left_to_workers else self._pieces(file)
+        with closing(chunks):
+            yield from self._with_long_documents(chunks)
+
+    def _pack(self, file: _OpenFile) -> Iterator[FileChunk]:
+        if file.layout != self._layout or len(self._small) + len(self._parts) >= self._block_size:
+            yield from self._flush()
+        if (text := file.stream.head[file.start :]) or file.layout == "text":
+            self._parts.append(file.part(len(self._small), 0, file.lines_above))
+            self._small += text
+            self._layout = file.layout
+            if file.layout not in _KEEP_LINE_ENDS and not text.endswith(b"\n"):
+                self._small += b"\n"
+
+    def _flush(self) -> Iterator[FileChunk]:
+        if self._parts:
+            self._small += bytes(PADDING)
+            chunk = FileChunk(self._small, self._layout, self._parts, self._settings)
+            self._small, self._parts = bytearray(), []
+            yield chunk
+
+    def _ranges(self, file: _OpenFile) -> Generator[FileChunk, None, None]:
+        source, first = file.stream.source, file.stream.offset + file.start
+        with source.open() as handle:
+
+            def read(start: int, end: int, position: int, length: int) -> bytes:
+                handle.seek(start + position)
+                return handle.read(max(min(length, end - start - position), 0))
+
+            start, end = first, handle.seek(0, 2)
+            if source.span:
+                boundary = partial(next_document, partial(read, 0, end), file.layout)
+                low, high = source.span
+                start = first if low <= first else boundary(low, high)
+                if start >= high:
+                    return
+                end = boundary(high, end)
+            for span in self._spans(file, partial(read, start, end)) if start < end else ():
+                content = FileRange(source, start + span.start, start + span.end if span.end else end)
+                yield self._chunk(file, span, content, file.part(0, content.start - first, 0))
+
+    def _pieces(self, file: _OpenFile) -> Generator[FileChunk, None, None]:
+        rest, lines = file.stream.rest, file.lines_above
+        buffer, base = bytearray(file.stream.head[file.start :]), 0  # the buffer holds the text from `base` on
+
+        def window_at(position: int, length: int) -> bytes:
+            while base + len(buffer) < position + length and (piece := next(rest, None)) is not None:
+                buffer.extend(piece)
+            return bytes(memoryview(buffer)[position - base : position - base + length])
+
+        for span in self._spans(file, window_at):
+            size = len(buffer) if span.end is None else span.end - span.start
+            # Copy the shorter side: the other may be a chromosome.
+            if 2 * size < len(buffer):
+                content = buffer[:size]
+                del buffer[:size]
+            else:
+                content, buffer = buffer, buffer[size:]
+            content[size:] = bytes(PADDING)
+            part = file.part(0, span.start, lines)
+            base, lines = base + size, lines + count_byte(np.frombuffer(content, np.uint8), size, NEWLINE)
+            yield self._chunk(file, span, content, part)
+
+    def _spans(self, file: _OpenFile, window_at: WindowAt) -> Iterator[Span]:
+        name = file.stream.source.name
+        if file.dialect:
+            return scanned_spans(window_at, file.dialect.last_row_end, self._block_size, name)
+        if file.layout == "wrapped fastq":
+            from bpe_toolkit.corpus.sequences import last_read_start
+
+            return scanned_spans(window_at, last_read_start, self._block_size, name)
+        is_whole = self._settings.needs_whole_records and file.layout != "text"
+        return spans(window_at, file.layout, None if is_whole else self._find_cut, self._block_size, name)
+
+    def _chunk(self, file: _OpenFile, span: Span, content: FileRange | bytearray, part: FilePart) -> FileChunk:
+        continued = Continued() if span.continues else None
+        return FileChunk(content, file.layout, [part], self._settings, continued, span.unfinished, file.dialect)
+
+    def _with_long_documents(self, chunks: Iterable[FileChunk]) -> Iterator[Chunk]:
+        """The chunks, or their blocks if those must be cut once parsed, or if the next chunk depends on them."""
+        settings, continued = self._settings, Continued()
+        for chunk in chunks:
+            needs_context = settings.metadata or (settings.chooses_records and chunk.layout == "fasta")
+            if needs_context and chunk.continued:
+                chunk = replace(chunk, continued=continued)
+            if needs_context and chunk.unfinished:
+                continued = _what_continues(block := chunk.read())
+                yield block
+            elif settings.needs_whole_records and chunk.layout != "text" and chunk.size > 2 * self._block_size:
+                yield from self._split(chunk.read())
+            else:
+                yield chunk
+
+    def _parsed(self, blocks: Iterable[Block]) -> Iterator[Chunk]:
+        """The chunks for a format that is parsed as it is read."""
+        yield from self._flush()
+        for block in blocks:
+            yield from self._split(finish_records(block, self._settings))
+
+    def _split(self, block: Block) -> Iterator[Block]:
+        from bpe_toolkit.corpus.excerpts import split_block
+
+        return split_block(block, self._find_cut, self._block_size)
+
+
+def _what_continues(block: Block) -> Continued:
+    """What the next chunk must know of a chunk's last document."""
+    if not block.unfinished:
+        return Continued(is_chosen=False)
+    characters = count_characters(block.data, int(block.starts[-2]), block.size)
+    position = int(block.metadata.positions[-1]) + characters if block.metadata else 0
+    return Continued(block.headers[-1] if block.headers else "", position)
