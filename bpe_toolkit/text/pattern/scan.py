@@ -25,7 +25,8 @@ FIRST = 512  # a flag on the first symbol of a piece
 
 MARK_BITS = 2  # the lowest of a forward state: STARTS and ENDS
 LANES = 8
-STRIDE = 264  # symbols per lane; a power of two would crowd the lanes into the same cache sets
+SHORT_LANE = 16  # shorter lanes would spend more on correcting their guesses than they save
+LONG_LANE = 264  # a power of two would crowd the lanes into the same cache sets
 SLACK = 128  # room for whole groups of 64 at the end of a buffer
 
 _WELL_FORMED = 0xF7FF_FFFE  # by the top five bits of a three-byte character: neither overlong nor a surrogate
@@ -147,36 +148,45 @@ def _run(table: Uint16s, inputs: Uint16s, states: Uint16s, i: int, left: int, st
     One chain of look-ups would mostly wait for its loads. So eight lanes run at once, each from a guessed state;
     then each is run again from its true state until the two agree, as a rule within a character or two.
     """
-    stride = STRIDE * step
-    while left >= LANES * STRIDE:
-        a = b = c = d = e = f = g = h = state
-        for offset in range(0, STRIDE, 4):
-            at, ahead = i + offset * step, i + LANES * (stride + offset * step)
-            prefetch(inputs, ahead)  # the processor does not see a stream in lanes this short
-            prefetch(states, ahead)
-            a = _four_steps(table, inputs, states, at, step, a)
-            b = _four_steps(table, inputs, states, at + stride, step, b)
-            c = _four_steps(table, inputs, states, at + 2 * stride, step, c)
-            d = _four_steps(table, inputs, states, at + 3 * stride, step, d)
-            e = _four_steps(table, inputs, states, at + 4 * stride, step, e)
-            f = _four_steps(table, inputs, states, at + 5 * stride, step, f)
-            g = _four_steps(table, inputs, states, at + 6 * stride, step, g)
-            h = _four_steps(table, inputs, states, at + 7 * stride, step, h)
-        done, state = STRIDE, a
-        while done < LANES * STRIDE:
-            at = i + done * step
-            state = table[inputs[at], state]
-            if state == states[at]:
-                done += STRIDE - done % STRIDE
-                state = states[i + (done - 1) * step]
-            else:
-                states[at] = state
-                done += 1
-        i += LANES * stride
-        left -= LANES * STRIDE
+    while left >= LANES * LONG_LANE:
+        state = _run_lanes(table, inputs, states, i, LONG_LANE, step, state)
+        i, left = i + LANES * LONG_LANE * step, left - LANES * LONG_LANE
+    if left >= LANES * SHORT_LANE:
+        length = left // (4 * LANES) * 4
+        state = _run_lanes(table, inputs, states, i, length, step, state)
+        i, left = i + LANES * length * step, left - LANES * length
     for _ in range(left):
         state = states[i] = table[inputs[i], state]
         i += step
+
+
+@inline
+def _run_lanes(table: Uint16s, inputs: Uint16s, states: Uint16s, i: int, length: int, step: int, state: int) -> int:
+    """As `_run`, over LANES lanes of this length, a multiple of four. Returns the last state."""
+    stride = length * step
+    a = b = c = d = e = f = g = h = state
+    for offset in range(0, length, 4):
+        at, ahead = i + offset * step, i + LANES * (stride + offset * step)
+        prefetch(inputs, ahead)  # the processor does not see a stream in lanes this short
+        prefetch(states, ahead)
+        a = _four_steps(table, inputs, states, at, step, a)
+        b = _four_steps(table, inputs, states, at + stride, step, b)
+        c = _four_steps(table, inputs, states, at + 2 * stride, step, c)
+        d = _four_steps(table, inputs, states, at + 3 * stride, step, d)
+        e = _four_steps(table, inputs, states, at + 4 * stride, step, e)
+        f = _four_steps(table, inputs, states, at + 5 * stride, step, f)
+        g = _four_steps(table, inputs, states, at + 6 * stride, step, g)
+        h = _four_steps(table, inputs, states, at + 7 * stride, step, h)
+    for lane in range(1, LANES):
+        at, end = i + lane * stride, i + (lane + 1) * stride
+        state = states[at - step]
+        while at != end:
+            state = table[inputs[at], state]
+            if state == states[at]:
+                break
+            states[at] = state
+            at += step
+    return states[i + LANES * stride - step]
 
 
 @inline
