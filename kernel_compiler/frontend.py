@@ -82,16 +82,17 @@ def compile_function(function: FunctionType, arguments: tuple[types.Type, ...]) 
     return compiler.compile_extra(typing, CONTEXT, function, arguments, None, flags, {}, library, _Pipeline)
 
 
-@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
-class _UnsignedIndices(compiler_machinery.FunctionPass):
-    """Retypes array indices as unsigned, which drops the test for a negative index from every access."""
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _TypeInference(typed_passes.NopythonTypeInference):
+    """Numba's own, but that indices are unsigned, which drops the test for a negative one from every access."""
 
-    _name = "bpe_toolkit_unsigned_indices"
-
-    def __init__(self) -> None:
-        super().__init__()
+    _name = "bpe_toolkit_type_inference"
 
     def run_pass(self, state: Any) -> bool:
+        # Without its runtime, Numba would not let a step return a slice or a view.
+        context, state.targetctx = state.targetctx, state.targetctx.subtarget(enable_nrt=True)
+        super().run_pass(state)
+        state.targetctx = context
         for node, signature in list(state.calltypes.items()):
             is_access = isinstance(node, numba_ir.SetItem) or getattr(node, "op", None) == "getitem"
             if is_access and isinstance(signature.args[0], types.Array):
@@ -110,7 +111,8 @@ def _unsigned(index: types.Type) -> types.Type:
 class _Pipeline(compiler.CompilerBase):
     def define_pipelines(self) -> list[compiler_machinery.PassManager]:
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_UnsignedIndices, typed_passes.NopythonTypeInference)
+        passes.add_pass_after(_TypeInference, typed_passes.NopythonTypeInference)
+        passes.passes = [each for each in passes.passes if each[0] is not typed_passes.NopythonTypeInference]
         passes.finalize()
         return [passes]
 

@@ -7,8 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpe_toolkit._runtime.arrays import Int64s
-from bpe_toolkit.text.pattern.alphabet import Alphabet
-from bpe_toolkit.text.pattern.tree import Atomic, Capture, Choice, Look, Node, OneOf, Repeat, Series, can_be_empty
+from bpe_toolkit.text.pattern.classes import CharacterClasses
+from bpe_toolkit.text.pattern.tree import (
+    Alternation,
+    Atomic,
+    Capture,
+    CharClass,
+    Concat,
+    Look,
+    Node,
+    Repeat,
+    can_be_empty,
+)
 
 MAX_STATES = 4_000  # in each direction
 MAX_CLASSES = 250
@@ -17,8 +27,8 @@ MAX_WORK = 1_000_000  # steps of construction: about half a second
 Key = TypeVar("Key", bound=Hashable)
 
 
-class Declined(Exception):
-    """The pattern needs backtracking, or too large an automaton."""
+class NeedsBacktracking(Exception):
+    """Raised for a pattern that no automaton matches, or only too large a one."""
 
 
 class Numbering(Generic[Key]):
@@ -32,13 +42,16 @@ class Numbering(Generic[Key]):
         number = self._numbers.setdefault(key, len(self.found))
         if number == len(self.found):
             if number == MAX_STATES:
-                raise Declined
+                raise NeedsBacktracking
             self.found.append(key)
         return number
 
 
 class Automaton(NamedTuple):
-    """A match is known only with the next character in sight. State 0 starts one at the start of the text."""
+    """A deterministic automaton over classes of characters. State 0 starts a match at the start of the text.
+
+    The end of a match is known only with the next character in sight.
+    """
 
     following: Int64s  # [class, state]: the state after reading a character
     accepts: NDArray[np.bool_]  # [class, state]: whether a match ends before it; a last row for the end of the text
@@ -58,8 +71,10 @@ _MATCH = 0
 
 
 class _Program:
-    def __init__(self, tree: Node, alphabet: Alphabet) -> None:
-        self._members = alphabet.members
+    """A pattern as a nondeterministic automaton, by Thompson's construction."""
+
+    def __init__(self, tree: Node, classes: CharacterClasses) -> None:
+        self._members = classes.members
         self.steps = [_Step([])]
         self._work = 0
         self.start = self._compile(tree, _MATCH)
@@ -67,7 +82,7 @@ class _Program:
     def spend(self, work: int) -> None:
         self._work += work
         if self._work > MAX_WORK:
-            raise Declined
+            raise NeedsBacktracking
 
     def _add(self, step: _Step) -> int:
         self.spend(50)
@@ -77,32 +92,33 @@ class _Program:
     def _compile(self, node: Node, then: int) -> int:
         """Add the steps that match a node and go on to `then`, and return the first."""
         match node:
-            case OneOf(ranges):
+            case CharClass(ranges):
                 return self._add(_Step([then], self._members[ranges], reads=True))
-            case Look(OneOf(ranges)):
+            case Look(CharClass(ranges)):
                 return self._add(_Step([then], self._members[ranges], look=node))
             case Look(Look() as inner, _, negated):
                 return self._compile(inner._replace(negated=negated != inner.negated), then)
-            case Look(Choice(items), _, negated):
+            case Look(Alternation(items), _, negated):
                 looks = tuple(node._replace(item=item) for item in items)
-                return self._compile(Series(looks) if negated else Choice(looks), then)
-            case Series(items):
+                return self._compile(Concat(looks) if negated else Alternation(looks), then)
+            case Concat(items):
                 for item in reversed(items):
                     then = self._compile(item, then)
                 return then
-            case Choice(items):
+            case Alternation(items):
                 return self._add(_Step([self._compile(item, then) for item in items]))
             case Capture(item):
                 return self._compile(item, then)
             case Atomic(item) if then == _MATCH:
                 return self._compile(item, then)
-            case Atomic(Repeat(OneOf() as item, _, _, False) as repeat):
+            case Atomic(Repeat(CharClass() as item, _, _, False) as repeat):
                 return self._repeat(repeat, then, self._compile(Look(item, negated=True), then))
             case Repeat(item, _, most) if most == 1 or not can_be_empty(item):
                 return self._repeat(node, then, then)
-        raise Declined
+        raise NeedsBacktracking
 
     def _repeat(self, repeat: Repeat, then: int, leave_early: int) -> int:
+        """As `_compile`. A repeat that stops short of its most goes on to `leave_early`."""
         item, least, most, lazy = repeat
         order = -1 if lazy else 1
         if most is None:
@@ -115,7 +131,7 @@ class _Program:
             then = self._compile(item, then)
         return then
 
-    def view(self, behind: bool) -> Callable[[int], int]:
+    def representative(self, behind: bool) -> Callable[[int], int]:
         """Maps each class to the first that all lookaheads, or all lookbehinds, take for the same."""
         tested = {step.classes for step in self.steps if step.look and step.look.behind == behind}
         firsts: dict[tuple[bool, ...], int] = {}
@@ -137,13 +153,13 @@ class _Program:
         return readers, bool(pending)
 
 
-def determinize(tree: Node, alphabet: Alphabet) -> Automaton:
+def determinize(tree: Node, classes: CharacterClasses) -> Automaton:
     """The subset construction, with ordered subsets. A state also knows what lookbehind needs of the last character."""
-    if len(alphabet) > MAX_CLASSES:
-        raise Declined
-    program = _Program(tree, alphabet)
-    edge = len(alphabet)  # the class of what lies beyond the text
-    behind, ahead = (list(map(program.view(side), range(edge + 1))) for side in (True, False))
+    if len(classes) > MAX_CLASSES:
+        raise NeedsBacktracking
+    program = _Program(tree, classes)
+    edge = len(classes)  # the class of what lies beyond the text
+    behind, ahead = (list(map(program.representative(side), range(edge + 1))) for side in (True, False))
     states = Numbering[tuple[tuple[int, ...], int]]()
     states(((program.start,), behind[edge]))
     restart = [states(((program.start,), before)) for before in behind[:edge]]

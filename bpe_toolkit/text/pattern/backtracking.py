@@ -1,6 +1,5 @@
 """Patterns that the automaton declines are run by `regex`, on the same frozen classes and against the clock."""
 
-import logging
 import time
 from collections.abc import Iterator
 from itertools import pairwise
@@ -10,10 +9,21 @@ import regex
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint16s, Uint32s, offsets
 from bpe_toolkit.errors import EncodingError
+from bpe_toolkit.notices import notify
 from bpe_toolkit.text import unicode
-from bpe_toolkit.text.pattern.alphabet import Alphabet
 from bpe_toolkit.text.pattern.behaviors import ENDS, GAP, MATCH, OUTSIDE, STARTS
-from bpe_toolkit.text.pattern.tree import Atomic, Backreference, Capture, Choice, Look, Node, OneOf, Repeat, Series
+from bpe_toolkit.text.pattern.classes import CharacterClasses
+from bpe_toolkit.text.pattern.tree import (
+    Alternation,
+    Atomic,
+    Backreference,
+    Capture,
+    CharClass,
+    Concat,
+    Look,
+    Node,
+    Repeat,
+)
 
 SECONDS = 2.0  # of processor time for any text, and then
 SECONDS_PER_CHARACTER = 2e-5
@@ -21,54 +31,59 @@ REMEDY = "avoid repeats within repeats, backreferences, and looking around by mo
 
 
 class Backtracker:
-    r"""Characters are renumbered class by class, which makes \p{L} a range or two: `regex` tries ranges one by one."""
+    r"""Splits text with the `regex` package.
 
-    def __init__(self, tree: Node, alphabet: Alphabet) -> None:
-        logging.getLogger("bpe_toolkit").warning(f"A pattern needs backtracking, which is slow: {REMEDY}.")
-        classes = alphabet.class_table()
-        self._renumbered = np.empty(len(classes), "<u4")
-        self._renumbered[np.argsort(classes, kind="stable")] = np.arange(len(classes))
-        self._class_starts = offsets(np.bincount(classes)).tolist()
-        self._members = alphabet.members
+    Characters are renumbered class by class, which makes \p{L} a range or two: `regex` tries ranges one by one.
+    """
+
+    def __init__(self, tree: Node, classes: CharacterClasses) -> None:
+        notify(f"A pattern needs backtracking, which is slow: {REMEDY}.")
+        class_of = classes.by_code_point()
+        self._renumbered = np.empty(len(class_of), "<u4")
+        self._renumbered[np.argsort(class_of, kind="stable")] = np.arange(len(class_of))
+        self._class_starts = offsets(np.bincount(class_of)).tolist()
+        self._members = classes.members
         self._regex = regex.compile(self._written(tree), regex.V0, cache_pattern=False)
 
     def _written(self, node: Node) -> str:
+        """A tree in the syntax of `regex`, over renumbered characters."""
         match node:
-            case OneOf(ranges):
+            case CharClass(ranges):
                 firsts = self._class_starts
                 spans = unicode.union(
                     tuple((firsts[number], firsts[number + 1] - 1) for number in self._members[ranges])
                 )
                 return "[" + "".join(rf"\U{first:08X}-\U{last:08X}" for first, last in spans) + "]" if spans else "(?!)"
-            case Series(items):
+            case Concat(items):
                 return "".join(map(self._written, items))
-            case Choice(items):
+            case Alternation(items):
                 return f"(?:{'|'.join(map(self._written, items))})"
             case Repeat(item, least, most, lazy):
-                return f"(?:{self._written(item)}){{{least},{'' if most is None else most}}}{'?' * lazy}"
+                return f"(?:{self._written(item)}){{{least},{'' if most is None else most}}}{'?' if lazy else ''}"
             case Atomic(item):
                 return f"(?>{self._written(item)})"
             case Look(item, behind, negated):
-                return f"(?{'<' * behind}{'!' if negated else '='}{self._written(item)})"
+                return f"(?{'<' if behind else ''}{'!' if negated else '='}{self._written(item)})"
             case Capture(item):
                 return f"({self._written(item)})"
             case Backreference(number):
                 return rf"\g<{number}>"
 
     def split(self, data: Bytes, starts: Uint32s, ends: Uint32s, marks: Uint16s) -> tuple[Uint32s, Uint32s]:
+        """As `Pattern.split`, with the marks of its behavior."""
         view = data.data
-        pieces = [str(view[start:end], "utf-8", "surrogateescape") for start, end in zip(starts, ends, strict=True)]
-        points = np.frombuffer("".join(pieces).encode("utf-32-le", "surrogatepass"), "<u4")
+        segments = [str(view[start:end], "utf-8", "surrogateescape") for start, end in zip(starts, ends, strict=True)]
+        points = np.frombuffer("".join(segments).encode("utf-32-le", "surrogatepass"), "<u4")
         text = self._renumbered[points].tobytes().decode("utf-32-le", "surrogatepass")
-        bounds = offsets(np.array(list(map(len, pieces))))
+        bounds = offsets(np.array(list(map(len, segments))))
         deadline = time.thread_time() + SECONDS + SECONDS_PER_CHARACTER * len(text)
         try:
-            parts = (
-                (piece, first + at, kind)
-                for piece, (first, last) in enumerate(pairwise(bounds.tolist()))
-                for at, kind in self._parts(text[first:last], deadline)
+            regions = (
+                (segment, first + at, kind)
+                for segment, (first, last) in enumerate(pairwise(bounds.tolist()))
+                for at, kind in self._regions(text[first:last], deadline)
             )
-            owners, places, kinds = np.fromiter(parts, np.dtype((np.uint32, 3))).T
+            owners, places, kinds = np.fromiter(regions, np.dtype((np.uint32, 3))).T
         except TimeoutError:
             raise EncodingError(f"the split pattern backtracks too much on this text: {REMEDY}") from None
         is_byte = points >> 11 == 0xD800 >> 11
@@ -77,7 +92,7 @@ class Backtracker:
         marked = marks[np.roll(kinds, 1), kinds, 0]
         return positions[marked & STARTS > 0], positions[marked & ENDS > 0]
 
-    def _parts(self, text: str, deadline: float) -> Iterator[tuple[int, int]]:
+    def _regions(self, text: str, deadline: float) -> Iterator[tuple[int, int]]:
         """Where each match and gap starts. As in Oniguruma, a search goes on one character after an empty match."""
         done = at = 0
         while at < len(text):

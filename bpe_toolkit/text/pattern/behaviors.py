@@ -5,14 +5,15 @@ from numpy.typing import NDArray
 
 from bpe_toolkit.errors import FormatError
 
-# What a character is part of. An empty match is no part, but the gap after it is a new gap.
+# The region that a character lies in. An empty match is no region, but the gap after it is a new gap.
 GAP, MATCH, OUTSIDE = range(3)
-# What happens before a character: a piece of the result starts, or one ends, or both.
+# What happens before a character: a word starts, or one ends, or both.
 STARTS, ENDS = 1, 2
+MARK_BITS = 2  # they are the lowest bits of a forward state
 
 
 def marks_between(behavior: str, invert: bool) -> NDArray[np.uint16]:
-    """[left, right, apart]: the marks where one part meets the next; `apart` if they lie in different input pieces."""
+    """[left, right, apart]: the marks where one region meets the next; `apart` if they lie in different segments."""
     delimiter, content = (GAP, MATCH) if invert else (MATCH, GAP)
     joins = {
         "Isolated": [],

@@ -10,9 +10,9 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Uint32s, offsets, padded
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.text.pattern import windows
-from bpe_toolkit.text.pattern.alphabet import Alphabet
-from bpe_toolkit.text.pattern.automaton import Declined, determinize
+from bpe_toolkit.text.pattern.automaton import NeedsBacktracking, determinize
 from bpe_toolkit.text.pattern.behaviors import marks_between
+from bpe_toolkit.text.pattern.classes import CharacterClasses
 from bpe_toolkit.text.pattern.parser import Parser
 from bpe_toolkit.text.pattern.reader import escape
 from bpe_toolkit.text.pattern.scan import Tables
@@ -32,23 +32,24 @@ def compile_pattern(source: str) -> "Pattern":
 
 
 def literal_pattern(text: str) -> "Pattern":
+    """The pattern that matches exactly this text."""
     return compile_pattern(escape(text))
 
 
 class Pattern:
-    """Safe to share between threads."""
+    """A compiled split pattern: tables for the `scan` kernel, or else a Backtracker. Safe to share between threads."""
 
     def __init__(self, source: str) -> None:
         self.source = source
         parsed = Parser(source, oniguruma=True)
         self._tree = parsed.tree
         self.can_be_empty = can_be_empty(self._tree)  # whether a match may hold no character
-        self._alphabet = Alphabet(parsed.sets)
+        self._classes = CharacterClasses(parsed.sets)
         self._tables: dict[tuple[str, bool], Tables] = {}
-        self._verdicts: dict[tuple[int, int, str, bool], bool] = {}
+        self._always_splits: dict[tuple[int, int, str, bool], bool] = {}
         self._machine: Bimachine | None = None
-        with suppress(Declined):
-            self._machine = Bimachine(determinize(self._tree, self._alphabet), self._alphabet)
+        with suppress(NeedsBacktracking):
+            self._machine = Bimachine(determinize(self._tree, self._classes), self._classes)
 
     def __reduce__(self) -> tuple[object, ...]:
         return compile_pattern, (self.source,)
@@ -62,9 +63,9 @@ class Pattern:
     def split(
         self, data: Bytes, starts: Uint32s, ends: Uint32s, behavior: str = "Isolated", invert: bool = False
     ) -> tuple[Uint32s, Uint32s]:
-        """Split each piece data[starts[i] : ends[i]] on its own, as Hugging Face's Split would.
+        """Split each segment data[starts[i] : ends[i]] on its own into words, as Hugging Face's Split would.
 
-        Pieces are ascending and never empty, in the result too. Its two arrays may overlap: do not change them.
+        Segments and words are ascending and never empty. The two arrays returned may overlap: do not change them.
         """
         if not len(starts):
             return starts, ends
@@ -73,24 +74,24 @@ class Pattern:
             return self._backtracker.split(data, starts, ends, marks_between(behavior, invert))
         if len(data) < ends.item(-1) + PADDING:
             data = padded(data.data)
-        seamless = behavior != "Removed" and (len(starts) == 1 or bool((starts[1:] == ends[:-1]).all()))
-        return windows.split(tables, data, starts, ends, seamless)
+        contiguous = behavior != "Removed" and (len(starts) == 1 or bool((starts[1:] == ends[:-1]).all()))
+        return windows.split(tables, data, starts, ends, contiguous)
 
     def always_splits(self, before: str, after: str, behavior: str = "Isolated", invert: bool = False) -> bool:
-        """True only if any text may be cut between these two characters without changing its pieces."""
+        """True only if any text may be cut between these two characters without changing its words."""
         tables = self.tables(behavior, invert)
         if tables is None:
             return False
         key = tables.symbols.item(ord(before)), tables.symbols.item(ord(after)), behavior, invert
-        if key not in self._verdicts:
-            self._verdicts[key] = always_splits(tables, *key[:2])
-        return self._verdicts[key]
+        if key not in self._always_splits:
+            self._always_splits[key] = always_splits(tables, *key[:2])
+        return self._always_splits[key]
 
     def unmatched_example(self) -> str | None:
         """A short text of which something is left unmatched. Without an automaton, only short texts are tried."""
-        examples = self._alphabet.examples
+        examples = self._classes.examples
         if self._machine:
-            befores, endings = ["", *examples] if self._machine.looks_behind else [""], self._machine.texts
+            befores, endings = ["", *examples] if self._machine.looks_behind else [""], self._machine.endings
         else:
             lengths = [length for length in range(8) if len(examples) ** (length + 1) <= _MAX_GUESSES]
             befores, endings = [""], ["".join(end) for length in lengths for end in product(examples, repeat=length)]
@@ -106,4 +107,4 @@ class Pattern:
     def _backtracker(self) -> "Backtracker":
         from bpe_toolkit.text.pattern.backtracking import Backtracker  # imports regex
 
-        return Backtracker(self._tree, self._alphabet)
+        return Backtracker(self._tree, self._classes)

@@ -6,15 +6,15 @@ import re
 from bpe_toolkit.text import unicode
 from bpe_toolkit.text.pattern.reader import CASELESS_RANGES, Reader
 from bpe_toolkit.text.pattern.tree import (
+    Alternation,
     Atomic,
     Backreference,
     Capture,
-    Choice,
+    CharClass,
+    Concat,
     Look,
     Node,
-    OneOf,
     Repeat,
-    Series,
     character_sets,
     unrolled_length,
 )
@@ -22,9 +22,9 @@ from bpe_toolkit.text.pattern.tree import (
 MAX_UNROLLED_LENGTH = 100_000
 MAX_SETS = 1_000  # different characters and classes
 
-_NOT_NEWLINE = OneOf(unicode.complement(unicode.of("\n")))
-_TEXT_START = Look(OneOf(unicode.ANY), behind=True, negated=True)
-_TEXT_END = Look(OneOf(unicode.ANY), negated=True)
+_NOT_NEWLINE = CharClass(unicode.complement(unicode.of("\n")))
+_TEXT_START = Look(CharClass(unicode.ANY), behind=True, negated=True)
+_TEXT_END = Look(CharClass(unicode.ANY), negated=True)
 _LINE_START = Look(_NOT_NEWLINE, behind=True, negated=True)
 _LINE_END = Look(_NOT_NEWLINE, negated=True)
 _SIMPLE_REPEATS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
@@ -33,14 +33,14 @@ _IOTA_SUBSCRIPT = unicode.of("\u0345")  # the one mark that is a case of a lette
 
 
 class Parser(Reader):
-    """Parser("a|b+", oniguruma=True).tree is Choice((OneOf(a), Repeat(OneOf(b), 1, None)))."""
+    """Parses a pattern into a tree: "a|b+" gives Alternation((CharClass(a), Repeat(CharClass(b), 1, None)))."""
 
     def __init__(self, source: str, oniguruma: bool) -> None:
         super().__init__(source, oniguruma)
         self._groups = 0
         self._closed_groups: set[int] = set()
         self._caseless_run = ""  # the latest letters in a row that ignore case, folded
-        self.tree = self._choice(frozenset(), 0)
+        self.tree = self._alternation(frozenset(), 0)
         if self.at < len(source):
             self.refuse(self.at, r"this ) closes nothing; a literal one is \)")
         if unrolled_length(self.tree) > MAX_UNROLLED_LENGTH:
@@ -49,27 +49,27 @@ class Parser(Reader):
         if len(self.sets) > MAX_SETS:
             self.refuse(0, f"it has more than {MAX_SETS:,} different characters and classes")
 
-    def _choice(self, flags: frozenset[str], depth: int) -> Node:
+    def _alternation(self, flags: frozenset[str], depth: int) -> Node:
         self.check_depth(depth)
         start = self.at
         if found := self.take(r"\(\?([a-z-]+)\)"):
             flags = self._flags(start, flags, found[1], "(?{})")
-            return self._choice(flags, depth + 1)
-        options = [self._series(flags, depth)]
+            return self._alternation(flags, depth + 1)
+        options = [self._concat(flags, depth)]
         while self.skip("|"):
             self._caseless_run = ""
-            options.append(self._series(flags, depth))
+            options.append(self._concat(flags, depth))
         if len(options) == 1:
             return options[0]
-        sets = [option.ranges for option in options if isinstance(option, OneOf)]
-        return OneOf(unicode.union(*sets)) if len(sets) == len(options) else Choice(tuple(options))
+        sets = [option.ranges for option in options if isinstance(option, CharClass)]
+        return CharClass(unicode.union(*sets)) if len(sets) == len(options) else Alternation(tuple(options))
 
-    def _series(self, flags: frozenset[str], depth: int) -> Node:
+    def _concat(self, flags: frozenset[str], depth: int) -> Node:
         items = []
         self._skip_comments(flags)
         while self.at < len(self.source) and not self.sees("|", ")"):
             items.append(self._repeated(flags, depth))
-        return items[0] if len(items) == 1 else Series(tuple(items))
+        return items[0] if len(items) == 1 else Concat(tuple(items))
 
     def _skip_comments(self, flags: frozenset[str]) -> None:
         start = self.at
@@ -87,7 +87,7 @@ class Parser(Reader):
             mark = self.at
             if not (bounds := self._bounds()):
                 return node
-            if anchor or _is_anchor(node) or node == Series(()) or (repeats and not self.oniguruma):
+            if anchor or _is_anchor(node) or node == Concat(()) or (repeats and not self.oniguruma):
                 self.refuse(mark, "an anchor, an empty group or a repeat cannot be repeated")
             if repeats:
                 self.edits += [(start, start, "(?:"), (mark, mark, ")")]
@@ -139,24 +139,26 @@ class Parser(Reader):
         if self.skip("^"):
             if self.oniguruma:  # where no line starts after a last line end
                 self.translate(start, r"(?:(?<![^\n])(?!\z))")
-                return Series((_LINE_START, Look(OneOf(unicode.ANY))))
+                return Concat((_LINE_START, Look(CharClass(unicode.ANY))))
             self.translate(start, r"(?<![^\n])" if by_line else r"\A")
             return _LINE_START if by_line else _TEXT_START
         if self.skip(r"\Z"):
             self.unportable(start, r"write \z")
             self.translate(start, r"(?=\n?\z)")
-            return Look(Series((Repeat(OneOf(unicode.of("\n")), 0, 1), _TEXT_END)))
+            return Look(Concat((Repeat(CharClass(unicode.of("\n")), 0, 1), _TEXT_END)))
         if self.skip(r"\b") or self.skip(r"\B"):
             return self._word_edge(start, wanted=self.source[start + 1] == "b")
         return _TEXT_START if self.skip(r"\A") else _TEXT_END if self.skip(r"\z") else None
 
     def _word_edge(self, start: int, wanted: bool) -> Node:
-        word, written = OneOf(unicode.ranges("@word")), f"[{self.word_members()}]"
+        word, written = CharClass(unicode.ranges("@word")), f"[{self.word_members()}]"
         self.count_ranges(4 * len(word.ranges))
         first, second = "!=" if wanted else "=!"
         self.translate(start, f"(?:(?<={written})(?{first}{written})|(?<!{written})(?{second}{written}))")
-        after_word = Series((Look(word, behind=True), Look(word, negated=wanted)))
-        return Choice((after_word, Series((Look(word, behind=True, negated=True), Look(word, negated=not wanted)))))
+        after_word = Concat((Look(word, behind=True), Look(word, negated=wanted)))
+        return Alternation(
+            (after_word, Concat((Look(word, behind=True, negated=True), Look(word, negated=not wanted))))
+        )
 
     def _atom(self, flags: frozenset[str], depth: int) -> Node:
         start = self.at
@@ -166,16 +168,16 @@ class Parser(Reader):
             self.refuse(start, f"{self.source[start : self.at]} has nothing to repeat")
         run, self._caseless_run = self._caseless_run, ""
         if self.sees("["):
-            return OneOf(self.bracketed_class(depth + 1, "i" in flags))
+            return CharClass(self.bracketed_class(depth + 1, "i" in flags))
         if self.skip("."):
             if self.oniguruma and "m" in flags:
                 self.translate(start, r"[\s\S]")
-                return OneOf(unicode.ANY)
+                return CharClass(unicode.ANY)
             return _NOT_NEWLINE
         if (named := self.named_class(bracketed=False)) is not None:
             if "i" in flags:
                 self._check_caseless_class(start, named)
-            return OneOf(named)
+            return CharClass(named)
         if found := self.sees("\\") and self.take(r"\\([1-9][0-9]?)"):
             if "i" in flags or int(found[1]) not in self._closed_groups or re.search(r"\(\?<\w", self.source):
                 self.refuse(start, f"{found[0]} must follow its group, outside (?i) and with no named groups")
@@ -184,11 +186,11 @@ class Parser(Reader):
         if self.source[start] == "{":
             self.translate(start, r"\{")
         if "i" not in flags:
-            return OneOf(unicode.of(character))
+            return CharClass(unicode.of(character))
         self._caseless_run = run[-2:] + character.casefold()
         if self._caseless_run.endswith(_expansions()):
             self.refuse_expansion(start)
-        return OneOf(unicode.ignoring_case(unicode.of(character)))
+        return CharClass(unicode.ignoring_case(unicode.of(character)))
 
     def _check_caseless_class(self, start: int, ranges: unicode.Ranges) -> None:
         r"""Outside brackets, Oniguruma does not let (?i) change a class such as \p{Lu}; other engines do."""
@@ -212,7 +214,7 @@ class Parser(Reader):
         captures = kind is None and letters is None
         self._groups += captures
         number = self._groups
-        node = self._choice(flags, depth)
+        node = self._alternation(flags, depth)
         if not self.skip(")"):
             self.refuse(start, r"this ( is never closed; a literal one is \(")
         if captures:
@@ -236,7 +238,7 @@ class Parser(Reader):
 
 def _is_anchor(node: Node) -> bool:
     """Oniguruma does not even repeat a choice of which one option is an anchor."""
-    return isinstance(node, Look) or (isinstance(node, Choice) and any(map(_is_anchor, node.items)))
+    return isinstance(node, Look) or (isinstance(node, Alternation) and any(map(_is_anchor, node.items)))
 
 
 @functools.cache

@@ -3,6 +3,7 @@
 import re
 from typing import NoReturn
 
+from bpe_toolkit._runtime.escaping import printable
 from bpe_toolkit.errors import FormatError, OptionError
 from bpe_toolkit.text import unicode
 from bpe_toolkit.text.unicode import Ranges
@@ -44,24 +45,27 @@ class Reader:
         return found
 
     def sees(self, *texts: str) -> bool:
+        """Whether one of these comes next."""
         return self.source.startswith(texts, self.at)
 
     def skip(self, text: str) -> bool:
+        """Step over this text, if it comes next."""
         found = self.sees(text)
-        self.at += len(text) * found
+        if found:
+            self.at += len(text)
         return found
 
     def translate(self, start: int, text: str) -> None:
-        """Note how the other syntax spells what was just read."""
+        """Note how the other syntax writes what was just read."""
         self.edits.append((start, self.at, text))
 
     def refuse(self, start: int, cause: str) -> NoReturn:
         shown = self.source if len(self.source) <= 60 else self.source[:60] + "..."
         message = f"pattern '{shown}', character {start + 1}: {cause}"
-        printable = "".join(character if character.isprintable() else ascii(character)[1:-1] for character in message)
-        raise (FormatError if self.oniguruma else OptionError)(printable)
+        raise (FormatError if self.oniguruma else OptionError)(printable(message))
 
     def unportable(self, start: int, remedy: str) -> None:
+        """Refuse what was just read in a user's pattern, or note it in a file's."""
         problem = f"tokenizers 0.23 and 1.0 read {self.source[start : self.at]} differently: {remedy}"
         if not self.oniguruma:
             self.refuse(start, problem)

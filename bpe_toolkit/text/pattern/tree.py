@@ -1,27 +1,31 @@
-"""What a pattern means, whichever syntax it was written in. Flags and anchors are already spelled out."""
+"""What a pattern means, whichever syntax it was written in. Flags and anchors are already resolved."""
 
 from typing import NamedTuple
 
 from bpe_toolkit.text.unicode import Ranges
 
 
-class OneOf(NamedTuple):
+class CharClass(NamedTuple):
     """One character of a set."""
 
     ranges: Ranges
 
 
-class Series(NamedTuple):
+class Concat(NamedTuple):
+    """The items, one after another."""
+
     items: tuple["Node", ...]
 
 
-class Choice(NamedTuple):
+class Alternation(NamedTuple):
     """The first option that leads to a match."""
 
     items: tuple["Node", ...]
 
 
 class Repeat(NamedTuple):
+    """The item from `least` to `most` times: as often as possible, or if lazy as seldom."""
+
     item: "Node"
     least: int
     most: int | None
@@ -43,22 +47,26 @@ class Look(NamedTuple):
 
 
 class Capture(NamedTuple):
+    """A numbered group."""
+
     item: "Node"
 
 
 class Backreference(NamedTuple):
+    """The text that a numbered group matched."""
+
     number: int
 
 
-Node = OneOf | Series | Choice | Repeat | Atomic | Look | Capture | Backreference
+Node = CharClass | Concat | Alternation | Repeat | Atomic | Look | Capture | Backreference
 
 
 def character_sets(node: Node) -> list[Ranges]:
     """Every set of characters in a tree, in order."""
     match node:
-        case OneOf(ranges):
+        case CharClass(ranges):
             return [ranges]
-        case Series(items) | Choice(items):
+        case Concat(items) | Alternation(items):
             return [ranges for item in items for ranges in character_sets(item)]
         case Backreference():
             return []
@@ -66,12 +74,13 @@ def character_sets(node: Node) -> list[Ranges]:
 
 
 def can_be_empty(node: Node) -> bool:
+    """Whether a match may hold no character."""
     match node:
-        case OneOf():
+        case CharClass():
             return False
-        case Series(items):
+        case Concat(items):
             return all(map(can_be_empty, items))
-        case Choice(items):
+        case Alternation(items):
             return any(map(can_be_empty, items))
         case Repeat(item, least):
             return least == 0 or can_be_empty(item)
@@ -83,9 +92,9 @@ def can_be_empty(node: Node) -> bool:
 def unrolled_length(node: Node) -> int:
     """The number of nodes once counted repeats are written out: 4 for a{3}."""
     match node:
-        case OneOf() | Backreference():
+        case CharClass() | Backreference():
             return 1
-        case Series(items) | Choice(items):
+        case Concat(items) | Alternation(items):
             return 1 + sum(map(unrolled_length, items))
         case Repeat(item, least, most):
             return 1 + unrolled_length(item) * (most or least + 1)
