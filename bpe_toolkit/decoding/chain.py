@@ -38,7 +38,7 @@ class Chain:
         self.byte_level = any(step["type"] == "ByteLevel" for step in rest)
         self.byte_fallback = joiner == "ByteFallback"
         self.positional = any(step["type"] in _POSITIONAL for step in self._rewriting)
-        self.usual = self.streamable = (follower == "Fuse" or not self.byte_fallback) and all(
+        self.streamable = (follower == "Fuse" or not self.byte_fallback) and all(
             step["type"] == "Strip" or step.get("pattern", {}).get("String") for step in self.finishing
         )
         for step in self._steps:
@@ -59,8 +59,6 @@ class Chain:
         before, after = [] if first else [""], [] if last else [""]
         rewritten = _apply(self._rewriting, before + tokens + after, EXACT)
         return list(map(self._to_bytes, rewritten[len(before) : len(before) + len(tokens)]))
-
-    spell = token_bytes
 
     def finish(self, text: str) -> str:
         """Apply the finishing steps of a streamable chain."""

@@ -41,7 +41,6 @@ class Decoder:
         self._decode_list = bound(decode_list, self._table, self._errors.encode(), int, None)
         self._decodes_lists = self._joins_bytes and not chain.positional
         self._token_bytes = cache(lambda id, first, last: chain.token_bytes([self._tokens[id]], first, last)[0])
-        self.spell = self._token_bytes
 
     def text(self, ids: Ids, skip_special_tokens: bool = False, unknown: Unknown = "error") -> str:
         """The text of the ids, with U+FFFD for bytes that make no whole character."""

@@ -99,8 +99,3 @@ def _lowercase() -> dict[str, str]:
 def as_class(spans: Ranges) -> str:
     """The set in the syntax of a pattern."""
     return "[" + "".join(rf"\x{{{first:X}}}-\x{{{last:X}}}" for first, last in spans) + "]"
-
-
-WORD_CLASS = r"[\w\u200C\u200D]"
-DIGIT_CLASS = as_class(ranges("@digits"))
-PUNCTUATION_CLASS = as_class(ranges("@punctuation"))

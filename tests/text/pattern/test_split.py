@@ -15,6 +15,7 @@ from bpe_toolkit.errors import EncodingError, FormatError
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.text.pattern import backtracking, windows
 from bpe_toolkit.text.pattern.compiled import compile_pattern, literal_pattern
+from bpe_toolkit.text.pattern.pairs import NO_PAIRS
 from tests.text.pattern.examples import IN_FILES
 from tests.text.pattern.helpers import (
     BEHAVIORS,
@@ -182,3 +183,21 @@ def test_patterns_that_match_everything(name):
 )
 def test_an_unmatched_example_loses_text(pattern):
     assert hugging_face(pattern, [compile_pattern(pattern).unmatched_example()], ("Removed", False))
+
+
+@pytest.mark.parametrize("name", KNOWN)
+def test_two_symbols_a_step_split_as_one_does_at_every_length(name):
+    tables, data = compile_pattern(KNOWN[name]).tables(), padded(runs(random.Random(name), 3_000).encode())
+    assert len(tables.pairs.forward)
+    for end in [*range(1, 300), *range(4_200, 4_300)]:
+        paired, single = (
+            windows.split(each, data, WHOLE, WHOLE + end, False) for each in (tables, tables._replace(pairs=NO_PAIRS))
+        )
+        assert np.array_equal(paired, single)
+
+
+def test_a_pattern_of_too_many_classes_for_pairs():
+    pattern = "|".join(f"{chr(0x4E00 + number)}+{chr(0x4E01 + number)}" for number in range(80))
+    text = "".join(random.Random(0).choices([chr(0x4E00 + number) for number in range(6)], k=3_000))
+    assert not len(compile_pattern(pattern).tables().pairs.forward)
+    assert ours(pattern, [text]) == hugging_face(pattern, [text])

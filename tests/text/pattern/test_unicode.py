@@ -5,6 +5,7 @@ from tokenizers import pre_tokenizers
 
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.text import unicode
+from bpe_toolkit.text.pre_tokenizers import WORD_CLASS
 from tests.text.pattern.helpers import MATCHES, hugging_face, ours
 
 
@@ -28,9 +29,9 @@ def test_so_do_categories_and_scripts():
 @pytest.mark.parametrize(
     ("pattern", "mode", "oracle"),
     [
-        (rf"{unicode.WORD_CLASS}+|[^{unicode.WORD_CLASS}\s]+", MATCHES, pre_tokenizers.Whitespace()),
-        (unicode.DIGIT_CLASS, ("Contiguous", False), pre_tokenizers.Digits()),
-        (unicode.PUNCTUATION_CLASS, ("Isolated", False), pre_tokenizers.Punctuation()),
+        (rf"{WORD_CLASS}+|[^{WORD_CLASS}\s]+", MATCHES, pre_tokenizers.Whitespace()),
+        (unicode.as_class(unicode.ranges("@digits")), ("Contiguous", False), pre_tokenizers.Digits()),
+        (unicode.as_class(unicode.ranges("@punctuation")), ("Isolated", False), pre_tokenizers.Punctuation()),
     ],
     ids=["Whitespace", "Digits", "Punctuation"],
 )
