@@ -36,7 +36,7 @@ class Corpus:
         self._notified: set[str] = set()  # shared with copies, so that a second pass repeats no notice
         paths = expand_globs([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
         self.sources = find_sources(paths, self.options, self._unlisted, outputs)
-        self.reader = FileReader.of(self.sources, self.options)
+        self.reader = FileReader(self.options)
         self._texts: Iterable[Any] | None = None
         self._derived: Callable[[Notices], Iterator[Chunk]] | None = None
 
@@ -130,7 +130,7 @@ class Corpus:
 
     def finish(self, notices: Notices) -> list[str]:
         """End a pass, given the notices of all its chunks and blocks: check it whole, and tell the user of them."""
-        self.reader.check_whole_pass(notices)
+        self.reader.check_whole_pass(notices, self.sources)
         total = Notices()
         total.update(self._unlisted, notices)
         notes = total.lines()
@@ -176,6 +176,7 @@ class Corpus:
         return self.reader.chunks(self.sources, find_cut, block_size, notices)
 
     def _sample(self, amount: int | float, find_cut: FindCut, block_size: int, notices: Notices) -> Iterator[Chunk]:
+        from bpe_toolkit.corpus.records import finish_records
         from bpe_toolkit.corpus.sampling import Sampler
 
         with ExitStack() as stack:
@@ -189,7 +190,9 @@ class Corpus:
                 return
             corpus = corpus._with_sources(sorted(corpus.sources, key=lambda source: Path(source.name).parts))
             sampler = Sampler(share, seed)
-            yield from sampler.blocks(corpus._blocks(notices), block_size, notices)
+            corpus.reader = self.reader.for_sampling()
+            for block in sampler.blocks(corpus._blocks(notices), block_size, notices):
+                yield finish_records(block, self.reader)
             notices.remarks.append(f"Sampled {sampler.taken:,} of {sampler.seen:,} bytes with seed {seed}")
 
     def _blocks(self, notices: Notices) -> Iterator[Block]:
