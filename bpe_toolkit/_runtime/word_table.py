@@ -13,6 +13,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Integers, Matrix, Records, aligned_zeros, with_room
 from bpe_toolkit._runtime.intrinsics import below, load64, mix, prefetch, store64, trailing_zeros
 from bpe_toolkit._runtime.kernels import inline, kernel, signed
+from bpe_toolkit._runtime.shared_memory import load_acquire
 
 SHORT = 15
 # The top bits of a key's `high` half:
@@ -26,6 +27,7 @@ NOWHERE = -1
 # `high` is zero in an empty slot. A long word's `extra` is its place in the arena.
 SLOT = np.dtype([("low", "i8"), ("high", "i8"), ("value", "i8"), ("extra", "i8")])
 Slots = Annotated[Records, SLOT]
+HIGH, EXTRA = 1, 3  # the numbers of these fields, for atomic instructions
 _USAGE = np.dtype([("slots", "i8"), ("arena", "i8")])
 
 _PREFETCHED = 256  # words whose slots are fetched from memory at once
@@ -185,8 +187,9 @@ def _list_misses(
     for group in range(0, len(starts), 64):
         missed = 0  # as bits: appending to a list would make each word's loads wait for the last word's store
         for word in range(min(group + 64, len(starts)) - 1, group - 1, -1):
-            slot = slots[homes[word]]
-            missed = 2 * missed + ((slot.low ^ lows[word]) | (slot.high ^ highs[word]) != 0)
+            at = homes[word]
+            high = load_acquire(slots, at, HIGH)  # first, since a thread that shares the slots writes it last
+            missed = 2 * missed + ((high ^ highs[word]) | (slots[at].low ^ lows[word]) != 0)
         while missed:
             word, missed = group + trailing_zeros(missed), missed & missed - 1
             low, high = key(table.salt, data, signed(starts[word]), signed(ends[word]))

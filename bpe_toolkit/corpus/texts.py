@@ -1,4 +1,4 @@
-"""Strings in memory, as chunks. The GIL is held throughout, so loops over items are left to C wherever they can be."""
+"""Strings in memory, as chunks. Kernels read the strings in place, so the GIL is held only to slice the list."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Int64s, offsets, padded
+from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, offsets, padded
+from bpe_toolkit._runtime.cpython import object_layout
+from bpe_toolkit._runtime.strings import UNREADABLE, measure_strings, write_strings
 from bpe_toolkit.corpus.block import Block, Chunk, FindCut, Numbered
 from bpe_toolkit.corpus.cuts import spans
-from bpe_toolkit.corpus.scan import characters_to_bytes
 from bpe_toolkit.errors import CorpusError, OptionError
 
 _LIST_SLICE = 1 << 17
-_SHORT = 200  # texts below this mean length are cheaper to join first and encode once
 _REMEDIES = {
     "dict": "give one column, as in data['text']",
     "list": "give strings, one per document; itertools.chain.from_iterable joins batches",
@@ -25,21 +25,22 @@ _REMEDIES = {
 class TextChunk:
     """A chunk of whole strings."""
 
-    items: Sequence[Any]
-    starts: Int64s  # in the items' own units, characters or bytes
-    first: int
-
-    @property
-    def size(self) -> int:
-        return int(self.starts[-1])
+    items: list[Any]  # its own, since a kernel reads it without the GIL
+    size: int  # in the items' own units, characters or bytes
+    first: int  # the number of the first
 
     def read(self) -> Block:
-        try:
-            block = pack(self.items, self.starts)
-        except (TypeError, UnicodeEncodeError):
-            parts = [_as_bytes(item, number) for number, item in enumerate(self.items, self.first)]
-            block = Block(padded(*parts), starts_of(parts))
-        return replace(block, origin=Numbered(numbers=range(self.first, self.first + len(self.items))), records=True)
+        origin = Numbered(numbers=range(self.first, self.first + len(self.items)))
+        return Block(*self._joined(), origin=origin, records=True)
+
+    def _joined(self) -> tuple[Bytes, Int64s]:
+        layout, starts = object_layout(), np.empty(len(self.items) + 1, np.int64)
+        if (most := measure_strings(layout, self.items, starts)) != UNREADABLE:
+            data = np.empty(most + PADDING, np.uint8)
+            if (size := write_strings(layout, self.items, data, starts)) != UNREADABLE:
+                return data[: size + PADDING], starts
+        parts = [_as_bytes(item, number) for number, item in enumerate(self.items, self.first)]
+        return padded(*parts), starts_of(parts)
 
 
 def check_texts(texts: object) -> None:
@@ -51,30 +52,19 @@ def check_texts(texts: object) -> None:
         raise OptionError(f"expected texts, not a whole {kind}: give one column, as in data['text']")
 
 
-def pack(texts: Sequence[str], starts: Int64s) -> Block:
-    """Strings as a block, given starts_of(texts)."""
-    if starts[-1] > _SHORT * len(texts):
-        parts = list(map(str.encode, texts))
-        return Block(padded(*parts), starts_of(parts))
-    encoded = "".join(texts).encode()
-    data = padded(encoded)
-    if len(encoded) != starts[-1]:
-        starts = starts.copy()
-        characters_to_bytes(data, len(encoded), starts)
-    return Block(data, starts)
-
-
 def starts_of(items: Sequence[Any]) -> Int64s:
+    """Where each item would start if they lay end to end, and then their total length."""
     return offsets(np.fromiter(map(len, items), np.int64, len(items)))
 
 
 def text_chunks(texts: Iterable[Any], find_cut: FindCut, block_size: int) -> Iterator[Chunk]:
+    """Chunks of about block_size, with each text as a document. Only a very long one is cut."""
     first = 0
     for items in batches(texts, block_size):
-        try:
+        starts = np.empty(len(items) + 1, np.int64)
+        if measure_strings(object_layout(), items, starts) == UNREADABLE:
+            items = [_as_bytes(item, number) for number, item in enumerate(items, first)]
             starts = starts_of(items)
-        except TypeError:
-            starts = starts_of([_as_bytes(item, number) for number, item in enumerate(items, first)])
         for low, high in groups(starts, block_size):
             if starts[high] - starts[low] > 2 * block_size:
                 document = _as_bytes(items[low], first + low)
@@ -82,13 +72,13 @@ def text_chunks(texts: Iterable[Any], find_cut: FindCut, block_size: int) -> Ite
                     document, Numbered(numbers=range(first + low, first + high)), find_cut, block_size
                 )
             else:
-                yield TextChunk(items[low:high], starts[low : high + 1] - starts[low], first + low)
+                yield TextChunk(items[low:high], starts.item(high) - starts.item(low), first + low)
         first += len(items)
 
 
-def batches(texts: Iterable[Any], block_size: int) -> Iterator[Sequence[Any]]:
+def batches(texts: Iterable[Any], block_size: int) -> Iterator[list[Any]]:
     """Slices of a list, which is in memory already; from anything else, no more than a block's worth at a time."""
-    if isinstance(texts, list | tuple):
+    if type(texts) is list:
         yield from (texts[start : start + _LIST_SLICE] for start in range(0, len(texts), _LIST_SLICE))
         return
     batch, size = [], 0
@@ -112,6 +102,7 @@ def groups(starts: Int64s, block_size: int) -> Iterator[tuple[int, int]]:
 
 
 def long_document(text: bytes | memoryview, origin: Numbered, find_cut: FindCut, block_size: int) -> Iterator[Block]:
+    """One document as several blocks."""
     view = memoryview(text)
     name = f"{origin.file}, {origin.unit} {origin.numbers[0]}".removeprefix(", ")
     for span in spans(lambda at, size: bytes(view[at : at + size]), "text", find_cut, block_size, name):

@@ -1,21 +1,20 @@
 """The ids of many documents."""
 
-import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, SupportsIndex, overload
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Int64s, Unsigned
+from bpe_toolkit._runtime.arrays import Int64s, Unsigned, offsets
 from bpe_toolkit.encoding.lengths import Padding
 
 
-class Run(NamedTuple):
-    """A stretch that every row has: a text, some of the post-processor's tokens, or padding."""
+class RowPart(NamedTuple):
+    """A part that every row has: a text, some of the post-processor's tokens, or padding."""
 
-    lengths: Int64s  # one per row
+    lengths: Int64s | int | None  # one per row, or the same for all; or None for all that the other parts leave
     type_id: int
     attention: int = 1
 
@@ -30,19 +29,26 @@ class Padded(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Batch:
-    """Row i, `batch[i]`, is `ids[starts[i] : starts[i + 1]]`."""
+    """The ids of many texts, a row for each. Row i, `batch[i]`, is `ids[starts[i] : starts[i + 1]]`."""
 
     ids: Unsigned  # uint16 if the vocabulary allows, else uint32
     starts: Int64s
     spans: Int64s | None  # on request: a start and an end for each id, within its own text
-    _runs: list[Run] = field(kw_only=True)
+    _parts: list[RowPart] = field(kw_only=True)
     _padding: Padding = field(kw_only=True)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def __getitem__(self, index: int) -> Unsigned:
-        row = range(len(self))[operator.index(index)]
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Unsigned: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Batch": ...
+    def __getitem__(self, index: SupportsIndex | slice) -> "Unsigned | Batch":
+        """One row's ids, or a batch of the rows in a slice."""
+        if isinstance(index, slice):
+            return self._slice(index)
+        row = range(len(self))[index]
         return self.ids[self.starts[row] : self.starts[row + 1]]
 
     def __iter__(self) -> Iterator[Unsigned]:
@@ -52,18 +58,19 @@ class Batch:
         return f"<Batch of {len(self):,} documents, {len(self.ids):,} ids>"
 
     def tolist(self) -> list[list[int]]:
+        """Each row as a list."""
         ids = with_shared_ints(self.ids)
         return [ids[start:end].tolist() for start, end in pairwise(self.starts.tolist())]
 
     @property
     def attention_mask(self) -> Int64s:
         """For each id, 0 if it is padding and else 1."""
-        return self._spread([run.attention for run in self._runs])
+        return self._spread([part.attention for part in self._parts])
 
     @property
     def type_ids(self) -> Int64s:
         """For each id, the post-processor's mark: usually 0, and 1 in the second text of a pair."""
-        return self._spread([run.type_id for run in self._runs])
+        return self._spread([part.type_id for part in self._parts])
 
     def padded(self) -> Padded:
         """The rows as 2-D arrays, padded to the longest."""
@@ -76,8 +83,28 @@ class Batch:
             rows[filled] = flat
         return result
 
+    def _slice(self, rows: slice) -> "Batch":
+        firsts = self.starts[:-1][rows]
+        lengths = self.starts[1:][rows] - firsts
+        starts = offsets(lengths)
+        kept: slice | Int64s
+        if rows.step in (None, 1) and len(firsts):  # neighbours need no copy
+            kept = slice(firsts[0], firsts[0] + starts[-1])
+        else:
+            kept = np.arange(starts[-1]) + (firsts - starts[:-1]).repeat(lengths)
+        parts = [
+            part._replace(lengths=part.lengths[rows]) if isinstance(part.lengths, np.ndarray) else part
+            for part in self._parts
+        ]
+        spans = None if self.spans is None else self.spans[kept]
+        return Batch(self.ids[kept], starts, spans, _parts=parts, _padding=self._padding)
+
     def _spread(self, values: list[int]) -> Int64s:
-        lengths = np.stack([run.lengths for run in self._runs], axis=1)
+        """For each id, the value of the part that it is in."""
+        rest = np.diff(self.starts) - sum(part.lengths for part in self._parts if part.lengths is not None)
+        lengths = np.empty((len(self), len(self._parts)), np.int64)
+        for column, part in enumerate(self._parts):
+            lengths[:, column] = rest if part.lengths is None else part.lengths
         return np.tile(np.array(values, np.int64), len(self)).repeat(lengths.ravel())
 
 

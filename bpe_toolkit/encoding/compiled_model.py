@@ -1,16 +1,17 @@
-"""A model with the tables that run it, each built on first use."""
+"""A model with the tables that run it, each imported and built on first use."""
 
-from functools import cached_property
-from hashlib import sha256
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bpe_toolkit.decoding.chain import Chain
-from bpe_toolkit.decoding.decoder import Decoder
-from bpe_toolkit.encoding.encoder import Encoder
+from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.encoding.template import Template
-from bpe_toolkit.formats.tokenizer_json import dump
+from bpe_toolkit.formats.tokenizer_json import fingerprint
 from bpe_toolkit.model import Model
 from bpe_toolkit.text.splitter import Splitter
+
+if TYPE_CHECKING:
+    from bpe_toolkit.decoding.chain import Chain
+    from bpe_toolkit.decoding.decoder import Decoder
+    from bpe_toolkit.encoding.encoder import Encoder
 
 
 class CompiledModel:
@@ -29,14 +30,17 @@ class CompiledModel:
         _ = self.encoder(), self.template, self._chain
 
     def splitter(self, split_special_tokens: bool = False) -> Splitter:
+        """The pipeline up to BPE."""
         if split_special_tokens not in self._splitters:
             self._splitters[split_special_tokens] = Splitter(self.model, split_special_tokens)
         return self._splitters[split_special_tokens]
 
-    def encoder(self, drop_unknown: bool = False, split_special_tokens: bool = False) -> Encoder:
+    def encoder(self, drop_unknown: bool = False, split_special_tokens: bool = False) -> "Encoder":
         """The encoder of whole blocks. It applies no post-processor and no saved dropout."""
         key = drop_unknown, split_special_tokens
         if key not in self._encoders:
+            from bpe_toolkit.encoding.encoder import Encoder
+
             self._encoders.setdefault(key, Encoder(self.model, self.splitter(split_special_tokens), drop_unknown))
         return self._encoders[key]
 
@@ -46,14 +50,19 @@ class CompiledModel:
         return Template(self.model)
 
     @cached_property
-    def decoder(self) -> Decoder:
+    def decoder(self) -> "Decoder":
+        """Turns ids back into text."""
+        from bpe_toolkit.decoding.decoder import Decoder
+
         return Decoder(self.model, self._chain)
 
     @cached_property
     def fingerprint(self) -> str:
         """The SHA-256 of the tokenizer.json as we save it, so that the layout of the original does not matter."""
-        return sha256(dump(self.model)).hexdigest()
+        return fingerprint(self.model)
 
     @cached_property
-    def _chain(self) -> Chain:
+    def _chain(self) -> "Chain":
+        from bpe_toolkit.decoding.chain import Chain
+
         return Chain(self.model)

@@ -15,40 +15,63 @@ from bpe_toolkit.encoding.encoder import Encoder
 from bpe_toolkit.encoding.spans import localize
 from bpe_toolkit.errors import CorpusError, EncodingError
 
+_MAX_GUESS = 1 << 30  # ids. A generous guess is cheap, since memory that stays untouched costs nothing
+_MUCH_TEXT = 1 << 24  # from here on, the largest blocks still keep the threads evenly busy
+_SAMPLE = 10_000  # texts
+
 
 class Documents(NamedTuple):
-    """Document i is ids[starts[i] : starts[i + 1]]."""
+    """The ids of some texts. Document i is ids[starts[i] : starts[i + 1]]."""
 
     ids: Unsigned
     starts: Int64s
     spans: Int64s | None
+    unknown: int  # how many of the ids stand for unknown characters
 
 
-class _Part(NamedTuple):
+class _BlockResult(NamedTuple):
+    """What is kept of a block, besides its ids."""
+
     starts: Int64s
     continues: bool
     spans: Int64s | None
     last_length: int  # of the block's last document, in the unit of the spans
+    unknown: int
 
 
 def encode_documents(
-    texts: Sequence[str | bytes], encoder: Encoder, *, dropout: float, seed: tuple[int, ...], spans: bool, workers: int
+    texts: Sequence[str | bytes],
+    encoder: Encoder,
+    *,
+    before: tuple[int, ...],
+    after: tuple[int, ...],
+    dropout: float,
+    seed: tuple[int, ...],
+    spans: bool,
+    workers: int,
 ) -> Documents:
-    """The ids of each text alone. Under dropout, blocks and their seeds depend on the texts only, not on threads."""
-    ids = Joiner(_likely_tokens(texts), encoder.dtype)
+    """Each text's ids, between `before` and `after`. Under dropout, blocks and seeds do not depend on the threads."""
+    size = _likely_size(texts)
+    ids = Joiner(min(size + len(texts) * len(before + after), _MAX_GUESS), encoder.dtype)
+    if not dropout:
+        encoder.expect(size)
 
-    def encode(job: tuple[int, Chunk]) -> tuple[Unsigned, _Part]:
+    def encode(job: tuple[int, Chunk]) -> tuple[Unsigned, _BlockResult]:
         ids.copy_waiting()
         index, chunk = job
         block = chunk.read()
         block_seed = int(np.random.SeedSequence((*seed, index)).generate_state(1)[0]) if dropout else 0
-        encoded = encoder.encode(block, dropout=dropout, seed=block_seed, spans=spans, threads=workers)
+        encoded = encoder.encode(
+            block, before=before, after=after, dropout=dropout, seed=block_seed, spans=spans, threads=workers
+        )
         length = 0
         if encoded.spans is not None:
             length = localize(encoded.spans, encoded.starts, block, isinstance(texts[0], str))
-        return encoded.ids, _Part(encoded.starts, block.continues, encoded.spans, length)
+        return encoded.ids, _BlockResult(encoded.starts, block.continues, encoded.spans, length, encoded.unknown)
 
-    chunks = text_chunks(texts, encoder.splitter.find_cut, block_size_for(1 if dropout else workers))
+    chunks = text_chunks(
+        texts, encoder.splitter.find_cut, block_size_for(1 if dropout or size < _MUCH_TEXT else max(workers, 4))
+    )
     parts, starts = [], []
     try:
         for new_ids, part in ordered_map(encode, enumerate(chunks), workers):
@@ -57,16 +80,17 @@ def encode_documents(
             ids.append(new_ids)
     except CorpusError as error:
         raise EncodingError(str(error)) from None
-    return Documents(ids.joined(), np.concatenate([*starts, [ids.length]]), _spans(parts) if spans else None)
+    unknown = sum(part.unknown for part in parts)
+    return Documents(ids.joined(), np.concatenate([*starts, [ids.length]]), _spans(parts) if spans else None, unknown)
 
 
-def _likely_tokens(texts: Sequence[str | bytes]) -> int:
-    """A generous guess from a sample of the texts. Memory that stays untouched costs nothing."""
-    step = 1 + len(texts) // 100_000
-    return min(sum(map(length_hint, texts[::step])) * step, 1 << 30)
+def _likely_size(texts: Sequence[str | bytes]) -> int:
+    """Their total length, judged by a sample."""
+    step = 1 + len(texts) // _SAMPLE
+    return sum(map(length_hint, texts[::step])) * step
 
 
-def _spans(parts: list[_Part]) -> Int64s:
+def _spans(parts: list[_BlockResult]) -> Int64s:
     """All spans in one array, those of a document that was cut counting from its true start."""
     joined, before = [np.empty((0, 2), np.int64)], 0
     for part in parts:

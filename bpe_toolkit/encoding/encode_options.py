@@ -1,49 +1,39 @@
-"""The options of encode, encode_batch and tokenize."""
+"""The options of encode, tokenize and encode_batch. Names are those of `transformers`."""
 
-from dataclasses import dataclass
-from numbers import Integral, Real
+from typing import Annotated, Literal, TypedDict
 
-from bpe_toolkit.errors import OptionError
+from bpe_toolkit._runtime.options import Option
+from bpe_toolkit._runtime.pool import MAX_THREADS
 
-
-@dataclass(frozen=True)
-class EncodeOptions:
-    """Names are those of `transformers`. Where one is None, or just True, the setting saved in the file applies."""
-
-    add_special_tokens: bool = True  # add the post-processor's tokens
-    split_special_tokens: bool = False  # treat the text of a special token as plain text
-    unknown: str = "error"  # or "drop": for a character with no token, when there is no unk_token
-    truncation: bool | str = False  # or "longest_first", "only_first", "only_second"
-    truncation_side: str | None = None  # "left" or "right"
-    padding: bool | str = False  # or "longest", "max_length"
-    padding_side: str | None = None
-    pad_token: str | None = None
-    pad_to_multiple_of: int | None = None
-    max_length: int | None = None  # in ids, the post-processor's included
-    dropout: float | None = None  # the chance of skipping each merge
-    seed: int | None = None  # makes dropout repeatable
-    threads: int | None = None  # one per core by default
-
-    def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in choices:
-                raise OptionError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
-        for name, lowest in _LOWEST.items():
-            if (value := getattr(self, name)) is not None and not (
-                isinstance(value, Integral) and int(value) >= lowest
-            ):
-                raise OptionError(f"{name} must be a whole number of at least {lowest}, not {value!r}")
-        if self.dropout is not None and not (isinstance(self.dropout, Real) and 0 <= self.dropout <= 1):
-            raise OptionError(f"dropout must be from 0 to 1, not {self.dropout!r}")
-        if self.max_length is not None and not self.truncation and self.padding != "max_length":
-            raise OptionError('max_length does nothing alone: pass truncation=True, padding="max_length" or both')
+Side = Literal["left", "right"]
+Unknown = Literal["error", "drop"]
 
 
-_CHOICES = {
-    "unknown": ("error", "drop"),
-    "truncation": (False, True, "longest_first", "only_first", "only_second"),
-    "truncation_side": (None, "left", "right"),
-    "padding": (False, True, "longest", "max_length"),
-    "padding_side": (None, "left", "right"),
-}
-_LOWEST = {"pad_to_multiple_of": 1, "max_length": 0, "seed": 0, "threads": 1}
+class TextOptions(TypedDict, total=False):
+    """How a text becomes ids."""
+
+    add_special_tokens: Annotated[bool, Option("Add the post-processor's tokens.", default=True)]
+    split_special_tokens: Annotated[bool, Option("Treat the text of a special token as plain text.", default=False)]
+    unknown: Annotated[Unknown, Option("For a character with no token, if there is no unk token.", default="error")]
+
+
+class RowOptions(TypedDict, total=False):
+    """Truncation, padding and dropout. `True` asks for the setting that the file holds."""
+
+    truncation: Annotated[
+        bool | Literal["longest_first", "only_first", "only_second"],
+        Option("Cut rows to max_length, taking ids from this text of a pair.", default=False),
+    ]
+    truncation_side: Annotated[Side | None, Option("The end to cut; as saved, or else the right.")]
+    padding: Annotated[bool | Literal["longest", "max_length"], Option("Pad rows to this length.", default=False)]
+    padding_side: Annotated[Side | None, Option("The end to pad; as saved, or else the right.")]
+    pad_token: Annotated[str | None, Option("The token to pad with, in place of the tokenizer's own.")]
+    pad_to_multiple_of: Annotated[int | None, Option("Round the padded length up to a multiple of this.", least=1)]
+    max_length: Annotated[int | None, Option("The length of a row in ids, the post-processor's included.", least=0)]
+    dropout: Annotated[bool | float, Option("The chance of skipping each merge.", default=False, least=0, most=1)]
+    seed: Annotated[int | None, Option("Makes dropout repeatable.", least=0)]
+    threads: Annotated[int | None, Option("Threads for much text; one per core by default.", least=1, most=MAX_THREADS)]
+
+
+class EncodeOptions(TextOptions, RowOptions, total=False):
+    """All options of encode, tokenize and encode_batch."""

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int64s
-from bpe_toolkit.encoding.encode_options import EncodeOptions
+from bpe_toolkit.encoding.encode_options import RowOptions
 from bpe_toolkit.errors import EncodingError, OptionError
+from bpe_toolkit.formats.roles import role_id
 from bpe_toolkit.model import Model
 
 MAX_PADDED_LENGTH = 1 << 26
@@ -15,22 +16,25 @@ _ONLY = {"only_first": 0, "OnlyFirst": 0, "only_second": 1, "OnlySecond": 1}  # 
 
 
 class Truncation(NamedTuple):
+    """How rows are cut to a length."""
+
     budget: int  # the ids left for the texts, beside the post-processor's
     only: int | None  # which text of a pair to cut; None for the longer one
     left: bool
 
     @classmethod
-    def of(cls, model: Model, options: EncodeOptions, paired: bool, added: int) -> "Truncation":
+    def of(cls, model: Model, options: RowOptions, paired: bool, added: int) -> "Truncation":
         saved = model.truncation or {}
-        limit = saved.get("max_length") if options.max_length is None else options.max_length
+        limit = saved.get("max_length") if options["max_length"] is None else options["max_length"]
         if limit is None:
             raise OptionError("this tokenizer has no saved length to truncate to; pass max_length")
         if limit < added:
             raise OptionError(f"max_length is {limit}, but the post-processor alone adds {added} tokens; raise it")
-        only = _ONLY.get(options.truncation if isinstance(options.truncation, str) else saved.get("strategy", ""))
+        strategy = options["truncation"]
+        only = _ONLY.get(strategy if isinstance(strategy, str) else saved.get("strategy", ""))
         if only == 1 and not paired:
             raise OptionError('truncation "only_second" needs a pair of texts; pass truncation="longest_first"')
-        return cls(min(int(limit) - added, 1 << 62), only, _is_left(options.truncation_side, saved))
+        return cls(min(int(limit) - added, 1 << 62), only, _is_left(options["truncation_side"], saved))
 
     def kept(self, lengths: list[Int64s]) -> list[Int64s]:
         """How many ids stay of each text: under a budget of 7, a pair of 4 and 8 keeps 3 and 4."""
@@ -51,6 +55,8 @@ class Truncation(NamedTuple):
 
 
 class Padding(NamedTuple):
+    """How rows are filled up to a length."""
+
     id: int
     type_id: int
     left: bool
@@ -58,18 +64,18 @@ class Padding(NamedTuple):
     multiple: int
 
     @classmethod
-    def of(cls, model: Model, options: EncodeOptions) -> "Padding":
+    def of(cls, model: Model, options: RowOptions) -> "Padding":
         saved = model.padding or {}
         fixed = saved["strategy"]["Fixed"] if isinstance(saved.get("strategy"), dict) else None
-        length = None if options.padding else 0
-        if options.padding == "max_length" or (options.padding is True and fixed is not None):
-            length = fixed if options.max_length is None else options.max_length
+        length = None if options["padding"] else 0
+        if options["padding"] == "max_length" or (options["padding"] not in (False, "longest") and fixed is not None):
+            length = fixed if options["max_length"] is None else options["max_length"]
             if length is None:
                 raise OptionError("this tokenizer has no saved length to pad to; pass max_length")
-        multiple = (options.padding and (options.pad_to_multiple_of or saved.get("pad_to_multiple_of"))) or 1
+        multiple = (options["padding"] and (options["pad_to_multiple_of"] or saved.get("pad_to_multiple_of"))) or 1
         if max(length or 0, multiple) > MAX_PADDED_LENGTH:
             raise OptionError(f"rows can be padded to at most {MAX_PADDED_LENGTH:,} ids; pass a smaller length")
-        left = _is_left(options.padding_side, saved)
+        left = _is_left(options["padding_side"], saved)
         return cls(_pad_id(model, options), saved.get("pad_type_id", 0), left, length, multiple)
 
     def missing(self, lengths: Int64s) -> Int64s:
@@ -82,16 +88,20 @@ def _is_left(side: str | None, saved: dict[str, str]) -> bool:
     return (side or saved.get("direction", "")).lower() == "left"
 
 
-def _pad_id(model: Model, options: EncodeOptions) -> int:
-    """The token asked for, or the saved one, or a special token such as [PAD], or any special token, or id 0."""
-    if options.pad_token is not None:
-        if options.pad_token not in model.ids:
-            raise OptionError(f"pad_token {options.pad_token!r} is not in the vocabulary; pass a token that is")
-        return model.ids[options.pad_token]
+def _pad_id(model: Model, options: RowOptions) -> int:
+    """The token asked for, or the tokenizer's pad token, or a special token such as [PAD], or any, or id 0."""
+    if (token := options["pad_token"]) is not None:
+        if token not in model.ids:
+            raise OptionError(f"pad_token {token!r} is not in the vocabulary; pass a token that is")
+        return model.ids[token]
+    if model.config.get("pad_token") and (stated := role_id(model, "pad")) is not None:
+        return stated
     if model.padding and model.padding["pad_id"] < model.id_limit:
         return model.padding["pad_id"]
-    if model.padding and options.padding:
+    if model.padding and options["padding"]:
         raise OptionError(f"the saved pad_id {model.padding['pad_id']} is not in the vocabulary; pass pad_token")
+    if (usual := role_id(model, "pad")) is not None:
+        return usual
     special = [token for token in model.added_tokens if token.special]
     named = [token for token in special if token.content.strip("<|[]>").lower() in ("pad", "padding")]
     return next((token.id for token in named + special), 0)

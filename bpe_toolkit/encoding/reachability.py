@@ -5,11 +5,11 @@ from itertools import count
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import offsets, padded
-from bpe_toolkit.encoding.encoder import Encoder
+from bpe_toolkit._runtime.arrays import Int64s, Unsigned, offsets, padded
+from bpe_toolkit.corpus.texts import starts_of
+from bpe_toolkit.encoding.bpe.word_encoder import WordEncoder
 from bpe_toolkit.formats.byte_level import from_byte_level
-from bpe_toolkit.model import FALLBACK_TOKENS, Model
-from bpe_toolkit.text.splitter import Splitter
+from bpe_toolkit.model import BYTE_CHARACTERS, FALLBACK_TOKENS, Model
 
 
 def unreachable_tokens(model: Model) -> list[int]:
@@ -19,10 +19,10 @@ def unreachable_tokens(model: Model) -> list[int]:
     """
     exempt = {model.unk_token, *(token.content for token in model.added_tokens)}
     exempt.update(FALLBACK_TOKENS if model.byte_fallback else ())
-    strays = (model.tokens[number] for number in unmergeable_tokens(model))
+    unmergeable = (model.tokens[number] for number in unmergeable_tokens(model))
     return [
         model.vocab[token]
-        for token in strays
+        for token in unmergeable
         if token not in exempt and not (model.ignore_merges and _could_be_word(model, token))
     ]
 
@@ -30,30 +30,36 @@ def unreachable_tokens(model: Model) -> list[int]:
 def unmergeable_tokens(model: Model) -> dict[int, list[int]]:
     """For each token that the merges do not make out of its own text, by id: the ids that they make instead."""
     prefix, suffix = model.continuing_subword_prefix or "", model.end_of_word_suffix or ""
-    vocab, filler, filler_id = model.vocab, "", model.id_limit
+    vocab, characters, filler_id = model.vocab, set("".join(model.vocab)), model.id_limit
+    words, tried = list(vocab), list(vocab.values())
     if prefix or suffix:  # a character that never merges stands in for the rest of the word
-        used = set("".join(vocab))
-        filler = next(character for character in map(chr, count(0xE000)) if character not in used)
+        filler = next(character for character in map(chr, count(0xE000)) if character not in characters)
+        trials = [(word, id_) for token, id_ in vocab.items() for word in _words_holding(token, prefix, suffix, filler)]
+        words, tried = [word for word, _ in trials], [id_ for _, id_ in trials]
         vocab = vocab | {start + filler + end: filler_id for start in ("", prefix) for end in ("", suffix)}
-    trials = [
-        (number, word.encode())
-        for token, number in model.vocab.items()
-        for word in (_words_holding(token, prefix, suffix, filler) if filler else [token])
-        if word
-    ]
-    bounds = offsets(np.array([len(word) for _, word in trials])).astype(np.uint32)
     bare = Model(vocab, model.merges, continuing_subword_prefix=prefix, end_of_word_suffix=suffix)
-    encoder = Encoder(bare, Splitter(bare), drop_unknown=True)
-    found = encoder.encode_words(padded(*(word for _, word in trials)), bounds[:-1], bounds[1:])
-    ids, first_ids = (array.tolist() for array in found)
+    ids, first_ids = _merged(bare, words)
+    is_real = ids != filler_id
+    ids, first_ids = ids[is_real], offsets(is_real)[first_ids]
 
-    results: dict[int, list[int]] = {number: [] for number in model.vocab.values()}
-    for (number, _), start, end in zip(trials, first_ids, first_ids[1:], strict=False):
-        if results[number] != [number]:
-            results[number] = [found_id for found_id in ids[start:end] if found_id != filler_id]
-    if model.byte_level:
-        results |= {number: [] for token, number in model.vocab.items() if not _spells_bytes(token, prefix, suffix)}
-    return {number: result for number, result in results.items() if result != [number]}
+    tokens, is_made = np.array(tried, np.int64), np.zeros(model.id_limit, np.bool_)
+    (alone,) = np.nonzero(np.diff(first_ids) == 1)
+    is_made[tokens[alone[ids[first_ids[alone]] == tokens[alone]]]] = True
+    failed = np.flatnonzero(~is_made[tokens]).tolist()
+    results = {tried[word]: ids[first_ids[word] : first_ids[word + 1]].tolist() for word in failed}
+    if model.byte_level and not characters.issubset(BYTE_CHARACTERS):
+        results |= {id_: [] for token, id_ in model.vocab.items() if not _stands_for_bytes(token, prefix, suffix)}
+    return dict(sorted(results.items()))
+
+
+def _merged(model: Model, words: list[str]) -> tuple[Unsigned, Int64s]:
+    """What the merges make of each word: ids[first_ids[i] : first_ids[i + 1]]."""
+    encoded = list(map(str.encode, words))
+    bounds = starts_of(encoded).astype(np.uint32)
+    is_filled = bounds[:-1] < bounds[1:]
+    encoder = WordEncoder(model, raw_bytes=False, drop_unknown=True)
+    ids, first_ids = encoder.encode(padded(*encoded), bounds[:-1][is_filled], bounds[1:][is_filled])
+    return ids, first_ids[offsets(is_filled)].astype(np.int64)
 
 
 def _words_holding(token: str, prefix: str, suffix: str, filler: str) -> Iterator[str]:
@@ -65,7 +71,7 @@ def _words_holding(token: str, prefix: str, suffix: str, filler: str) -> Iterato
             yield start.removesuffix(suffix)
 
 
-def _spells_bytes(token: str, prefix: str, suffix: str) -> bool:
+def _stands_for_bytes(token: str, prefix: str, suffix: str) -> bool:
     return from_byte_level(token.removeprefix(prefix).removesuffix(suffix)) is not None
 
 

@@ -1,55 +1,135 @@
 """From texts to finished rows: encode, truncate, add the post-processor's tokens, pad."""
 
-import secrets
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int64s, offsets
+from bpe_toolkit._runtime.lazy import cached_property
+from bpe_toolkit._runtime.options import checked
 from bpe_toolkit._runtime.pool import thread_count
-from bpe_toolkit.encoding.batch import Batch, Run
+from bpe_toolkit.encoding.assembly import Surround
+from bpe_toolkit.encoding.batch import Batch, RowPart, with_shared_ints
+from bpe_toolkit.encoding.compiled_model import CompiledModel
 from bpe_toolkit.encoding.documents import Documents, encode_documents
 from bpe_toolkit.encoding.encode_options import EncodeOptions
-from bpe_toolkit.encoding.encoder import Encoder
 from bpe_toolkit.encoding.lengths import Padding, Truncation
-from bpe_toolkit.encoding.runs import copy_runs
-from bpe_toolkit.encoding.template import Template
-from bpe_toolkit.model import Model
+from bpe_toolkit.encoding.ranges import copy_ranges
+from bpe_toolkit.encoding.short_calls import ShortCalls
+from bpe_toolkit.encoding.spans import Token, tokens_of
+from bpe_toolkit.encoding.unknown_notice import UnknownNotice
+from bpe_toolkit.encoding.windows import Window, text_windows
+from bpe_toolkit.errors import EncodingError, OptionError
+
+_NOTHING = Surround(np.empty(0, np.int32), np.empty(0, np.int32))
+_KEPT_BUILDERS = 64
+
+
+class RowBuilders:
+    """A model's RowBuilders, by their options. It keeps them, as checking takes longer than encoding a sentence."""
+
+    def __init__(self, compiled: CompiledModel) -> None:
+        self._compiled = compiled
+        self._notices = UnknownNotice(compiled.model.unk_token), UnknownNotice(compiled.model.unk_token)
+        self._known: dict[tuple[Any, ...], RowBuilder] = {}
+
+    def get(self, paired: bool, add: bool, split: bool, unknown: str, others: Mapping[str, Any]) -> "RowBuilder":
+        """The three commonest options come apart, which is quicker; `others` outranks them."""
+        key: tuple[Any, ...] = paired, add, split, unknown
+        if others:  # with their types, since True equals 1
+            key += (*others.items(), *map(type, others.values()))
+        try:
+            return self._known[key]
+        except (KeyError, TypeError):
+            pass
+        given = {"add_special_tokens": add, "split_special_tokens": split, "unknown": unknown, **others}
+        builder = RowBuilder(self._compiled, paired, checked(EncodeOptions, given), *self._notices)
+        if len(self._known) >= _KEPT_BUILDERS:
+            self._known.clear()
+        with suppress(TypeError):
+            self._known[key] = builder
+        return builder
 
 
 class RowBuilder:
-    """Makes rows of one text each, or of two, under one set of options."""
+    """Makes rows of one text each, or of two, under one set of checked options. Safe to share among threads."""
 
-    def __init__(self, model: Model, template: Template, paired: bool, options: EncodeOptions) -> None:
-        self.options, self._template = options, template
-        self.dropout = float((model.dropout or 0) if options.dropout is None else options.dropout)
-        self._pieces = template.pieces(paired, options.add_special_tokens)
-        added = sum(len(piece.ids) for piece in self._pieces)
-        self._truncation = Truncation.of(model, options, paired, added) if options.truncation else None
+    def __init__(
+        self,
+        compiled: CompiledModel,
+        paired: bool,
+        options: EncodeOptions,
+        in_rows: UnknownNotice,
+        in_batches: UnknownNotice,
+    ) -> None:
+        model, template = compiled.model, compiled.template
+        if options["max_length"] is not None and not options["truncation"] and options["padding"] != "max_length":
+            raise OptionError('max_length does nothing alone: pass truncation=True, padding="max_length" or both')
+        self._compiled, self._options, self._dropout = compiled, options, _dropout(model.dropout, options["dropout"])
+        self._items = template.items(paired, options["add_special_tokens"])
+        added = sum(len(item.ids) for item in self._items)
+        self._truncation = Truncation.of(model, options, paired, added) if options["truncation"] else None
         self._padding = Padding.of(model, options)
 
-    def row(self, texts: list[list[int]]) -> list[int]:
-        """One row from the ids of its texts, without the fixed cost of a batch."""
-        if (cut := self._truncation) and sum(map(len, texts)) > cut.budget:
-            kept = [length.item() for length in cut.kept([np.array([len(ids)]) for ids in texts])]
-            texts = [ids[len(ids) - n :] if cut.left else ids[:n] for ids, n in zip(texts, kept, strict=True)]
-        row: list[int] = []
-        for piece in self._pieces:
-            row += piece.ids if piece.text is None else texts[piece.text]
-        if not self.options.padding:
-            return row
-        pads = [self._padding.id] * self._padding.missing(np.array([len(row)])).item()
-        return pads + row if self._padding.left else row + pads
-
-    def batch(self, columns: Sequence[Sequence[str | bytes]], encoder: Encoder, spans: bool) -> Batch:
-        """Row i is made of columns[0][i] and, for pairs, columns[1][i]."""
-        workers, seed = thread_count(self.options.threads), self.options.seed
-        if seed is None:
-            seed = secrets.randbits(64) if self.dropout else 0
-        encoded = [
-            encode_documents(texts, encoder, dropout=self.dropout, seed=(seed, side), spans=spans, workers=workers)
-            for side, texts in enumerate(columns)
+        self._encoder = compiled.encoder(options["unknown"] == "drop", bool(options["split_special_tokens"]))
+        self._short = ShortCalls(self._encoder)
+        self._on_unknown, self._on_unknown_in_batch = in_rows.report, in_batches.report
+        # In a plain row, the encoder itself writes the post-processor's tokens, and nothing else is left to do.
+        self._is_plain = not (paired or self._truncation or options["padding"] or self._dropout)
+        self._around = (template.before, template.after) if options["add_special_tokens"] else ((), ())
+        self._surround = Surround(*(np.array(ids, np.int32) for ids in self._around))
+        self._plain_parts = [
+            RowPart(len(item.ids) if item.text is None else None, item.type_id) for item in self._items
         ]
+
+    def row(self, text: Any, pair: Any) -> list[int]:
+        """One row, without the fixed cost of a batch if its texts are short."""
+        if self._is_plain and (row := self._short.encode_text(text, self._surround, self._on_unknown)) is not None:
+            return row
+        texts = [text] if pair is None else [text, pair]
+        if not (self._is_plain or self._dropout) and (short := self._short.encode_texts(texts, _NOTHING)):
+            encoded, starts = short.ids.tolist(), short.starts.tolist()
+            if short.unknown:
+                self._on_unknown(short.unknown)
+            return self._lay_out_row([encoded[starts[side] : starts[side + 1]] for side in range(len(texts))])
+        return with_shared_ints(self.batch([[text] for text in texts], spans=False, is_row=True).ids).tolist()
+
+    def tokens(self, text: Any, pair: Any) -> list[Token]:
+        """One row, with each token's text and span."""
+        text_of = self._compiled.model.tokens.__getitem__
+        if self._lies_end_to_end(text) and (ids := self._short.encode_text(text, _NOTHING, lambda _: None)):
+            texts = list(map(text_of, ids))
+            bounds = list(accumulate(map(len, texts), initial=0))
+            if bounds[-1] == len(text) and self._irregular_ids.isdisjoint(ids):
+                return tokens_of(ids, texts, bounds, bounds[1:])
+        batch = self.batch([[text]] if pair is None else [[text], [pair]], spans=True, is_row=True)
+        assert batch.spans is not None
+        ids = with_shared_ints(batch.ids).tolist()
+        return tokens_of(ids, map(text_of, ids), *batch.spans.T.tolist())
+
+    def windows(self, text: str, size: int, overlap: int) -> list[Window]:
+        """One text as rows of at most `size` ids."""
+        windows = text_windows(self._compiled, self._encoder, text, size, overlap, self._options["add_special_tokens"])
+        if (unk := self._encoder.words.rules.unk) >= 0 and (unknown := sum(row.ids.count(unk) for row in windows)):
+            self._on_unknown(unknown)
+        return windows
+
+    def batch(self, columns: list[list[Any]], spans: bool, is_row: bool = False) -> Batch:
+        """Row i is made of columns[0][i] and, for pairs, columns[1][i]. `is_row` says that it stands for one call."""
+        is_plain = self._is_plain and not spans
+        encoded = [self._encode(texts, side, is_plain, spans) for side, texts in enumerate(columns)]
+        if unknown := sum(documents.unknown for documents in encoded):
+            if is_row:
+                self._on_unknown(unknown)
+            else:
+                self._on_unknown_in_batch(unknown, self._unknown_places(encoded))
+        if is_plain:
+            return Batch(encoded[0].ids, encoded[0].starts, None, _parts=self._plain_parts, _padding=self._padding)
+
         kept = [np.diff(documents.starts) for documents in encoded]
         firsts = [documents.starts[:-1] for documents in encoded]
         if self._truncation:
@@ -57,35 +137,101 @@ class RowBuilder:
             if self._truncation.left:
                 firsts = [documents.starts[1:] - length for documents, length in zip(encoded, kept, strict=True)]
         for documents, first, texts in zip(encoded, firsts, columns, strict=True):
-            if documents.spans is not None and len(documents.ids) and (trimmer := self._template.trimmer):
+            if documents.spans is not None and len(documents.ids) and (trimmer := self._compiled.template.trimmer):
                 trimmer.trim(documents.spans, documents.ids, documents.starts, first, texts)
-        return self._assemble(encoded, firsts, kept, encoder.dtype, workers)
+        return self._lay_out_batch(encoded, firsts, kept)
 
-    def _assemble(
-        self, encoded: list[Documents], firsts: list[Int64s], kept: list[Int64s], dtype: np.dtype, workers: int
-    ) -> Batch:
-        """Lay out the pieces of every row. Of each text, kept[text] ids stay, from firsts[text] on."""
-        pieces, padding = self._pieces, self._padding
-        runs = [
-            Run(np.full_like(kept[0], len(piece.ids)) if piece.text is None else kept[piece.text], piece.type_id)
-            for piece in pieces
-        ]
-        lengths = np.add.reduce([run.lengths for run in runs])
-        pads = Run(padding.missing(lengths), padding.type_id, attention=0)
-        starts = offsets(lengths + pads.lengths)
-        layout = [pads, *runs] if padding.left else [*runs, pads]
-        if len(pieces) == 1 and pieces[0].text == 0 and not (self._truncation or pads.lengths.any()):
-            return Batch(*encoded[0], _runs=layout, _padding=padding)
-        ids = np.full(starts[-1], padding.id, dtype) if pads.lengths.any() else np.empty(starts[-1], dtype)
+    def _encode(self, texts: list[Any], side: int, is_plain: bool, spans: bool) -> Documents:
+        """One column's ids. Only in plain rows do they include the post-processor's."""
+        surround, (before, after) = (self._surround, self._around) if is_plain else (_NOTHING, ((), ()))
+        if not (spans or self._dropout) and (documents := self._short.encode_texts(texts, surround)):
+            return documents
+        _check_kinds(texts, self._compiled.model.byte_level, spans)
+        workers, seed = thread_count(self._options["threads"]), self._options["seed"]
+        seeds = int.from_bytes(os.urandom(8)) if seed is None else seed, side
+        return encode_documents(
+            texts,
+            self._encoder,
+            before=before,
+            after=after,
+            dropout=self._dropout,
+            seed=seeds,
+            spans=spans,
+            workers=workers,
+        )
+
+    def _lies_end_to_end(self, text: object) -> bool:
+        """Whether the tokens of this text, if the single pass takes it, cover it with a character for each byte."""
+        is_bare = self._is_plain and not any(self._around) and not self._compiled.template.trimmer
+        return is_bare and self._options["unknown"] == "error" and isinstance(text, str) and text.isascii()
+
+    @cached_property
+    def _irregular_ids(self) -> set[int]:
+        """The tokens that may stand for more text than their own."""
+        return {self._encoder.words.rules.unk, *(token.id for token in self._compiled.model.added_tokens)}
+
+    def _unknown_places(self, encoded: list[Documents]) -> Iterator[str]:
+        unk = self._encoder.words.rules.unk
+        rows = {row for ids, starts, *_ in encoded for row in _rows_holding(unk, ids, starts)}
+        yield from (f"document {row}" for row in sorted(rows))
+
+    def _lay_out_row(self, texts: list[list[int]]) -> list[int]:
+        """A row from the ids of its texts."""
+        if (cut := self._truncation) and sum(map(len, texts)) > cut.budget:
+            kept = [length.item() for length in cut.kept([np.array([len(ids)]) for ids in texts])]
+            texts = [ids[len(ids) - n :] if cut.left else ids[:n] for ids, n in zip(texts, kept, strict=True)]
+        row: list[int] = []
+        for item in self._items:
+            row += item.ids if item.text is None else texts[item.text]
+        if not self._options["padding"]:
+            return row
+        pads = [self._padding.id] * self._padding.missing(np.array([len(row)])).item()
+        return pads + row if self._padding.left else row + pads
+
+    def _lay_out_batch(self, encoded: list[Documents], firsts: list[Int64s], kept: list[Int64s]) -> Batch:
+        """Lay out the parts of every row. Of each text, kept[text] ids stay, from firsts[text] on."""
+        items, padding, dtype = self._items, self._padding, self._encoder.dtype
+        sizes = [np.full_like(kept[0], len(item.ids)) if item.text is None else kept[item.text] for item in items]
+        lengths = np.add.reduce(sizes)
+        pads = padding.missing(lengths)
+        starts = offsets(lengths + pads)
+        parts = [RowPart(size, item.type_id) for item, size in zip(items, sizes, strict=True)]
+        parts.insert(0 if padding.left else len(parts), RowPart(pads, padding.type_id, attention=0))
+        if len(items) == 1 and items[0].text == 0 and not (self._truncation or pads.any()):
+            return Batch(encoded[0].ids, encoded[0].starts, encoded[0].spans, _parts=parts, _padding=padding)
+        ids = np.full(starts[-1], padding.id, dtype) if pads.any() else np.empty(starts[-1], dtype)
         spans = None if encoded[0].spans is None else np.zeros((len(ids), 2), np.int64)
-        targets = starts[:-1] + pads.lengths if padding.left else starts[:-1]
-        for piece, run in zip(pieces, runs, strict=True):
-            if piece.text is not None:
-                documents, first = encoded[piece.text], firsts[piece.text]
-                copy_runs(documents.ids, first, run.lengths, ids, targets, workers)
+        targets, threads = starts[:-1] + pads if padding.left else starts[:-1], self._options["threads"]
+        for item, size in zip(items, sizes, strict=True):
+            if item.text is not None:
+                documents, first = encoded[item.text], firsts[item.text]
+                copy_ranges(documents.ids, first, size, ids, targets, threads)
                 if spans is not None and documents.spans is not None:
-                    copy_runs(documents.spans, first, run.lengths, spans, targets, workers)
-            for position, id in enumerate(piece.ids):
+                    copy_ranges(documents.spans, first, size, spans, targets, threads)
+            for position, id in enumerate(item.ids):
                 ids[targets + position] = id
-            targets = targets + run.lengths
-        return Batch(ids, starts, spans, _runs=layout, _padding=padding)
+            targets = targets + size
+        return Batch(ids, starts, spans, _parts=parts, _padding=padding)
+
+
+def _dropout(saved: float | None, option: bool | float) -> float:
+    """The chance of skipping a merge. Only `True` asks for the saved one."""
+    if option is not True:
+        return float(option)
+    if saved is None:
+        raise OptionError("this tokenizer has no saved dropout; pass the chance itself, as in dropout=0.1")
+    return float(saved)
+
+
+def _check_kinds(texts: list[Any], byte_level: bool, spans: bool) -> None:
+    """Refuse bytes where they cannot be encoded, or their spans not be counted."""
+    if spans or not byte_level:
+        are_bytes = {issubclass(kind, bytes | bytearray) for kind in set(map(type, texts))}
+        if True in are_bytes and not byte_level:
+            raise EncodingError("only a byte-level tokenizer can encode bytes; decode them to a str first")
+        if len(are_bytes) == 2:
+            raise EncodingError("spans count either characters or bytes; give all texts as str, or all as bytes")
+
+
+def _rows_holding(id: int, ids: np.ndarray, starts: Int64s) -> list[int]:
+    return np.flatnonzero(np.diff(np.flatnonzero(ids == id).searchsorted(starts))).tolist()

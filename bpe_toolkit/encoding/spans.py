@@ -13,11 +13,11 @@ from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.model import Component, Model
 from bpe_toolkit.text.edges import WHITESPACE
 
-_BLANKS = "Ġ" + "".join(sorted(WHITESPACE))  # with a byte-level vocabulary's spelling of a space
+_BLANKS = "Ġ" + "".join(sorted(WHITESPACE))  # with the character that stands for a space in a byte-level vocabulary
 
 
 class Token(NamedTuple):
-    """`text` is the vocabulary's spelling, such as "Ġcat". The token came from `original[start:end]`."""
+    """A token in its place. `text` is as in the vocabulary, such as "Ġcat"; it came from `original[start:end]`."""
 
     id: int
     text: str
@@ -26,6 +26,7 @@ class Token(NamedTuple):
 
 
 def tokens_of(ids: list[int], texts: Iterable[str], starts: Iterable[int], ends: Iterable[int]) -> list[Token]:
+    """A Token for each id."""
     with collection_paused():  # and Token(...) would run Python code for each
         return list(map(tuple.__new__, repeat(Token), zip(ids, texts, starts, ends, strict=False)))
 
@@ -68,7 +69,7 @@ class Trimmer:
     def trim(self, spans: Int64s, ids: Unsigned, starts: Int64s, firsts: Int64s, texts: Sequence[str | bytes]) -> None:
         """Trim in place. Text i has the tokens from starts[i]; truncation keeps those from firsts[i]."""
         margins = self._margins.take(ids, axis=1)
-        if self._swallowing and len(found := np.flatnonzero(np.isin(ids, self._swallowing))):
+        if self._swallowing and len(found := np.flatnonzero(np.isin(ids, self._swallowing, kind="table"))):
             places = zip((starts.searchsorted(found, "right") - 1).tolist(), spans[found].tolist(), strict=True)
             matches = [texts[text][start:end] for text, (start, end) in places]
             margins[:, found] = _margins([m if isinstance(m, str) else m.decode("ascii", "replace") for m in matches])

@@ -1,15 +1,12 @@
 """From a block of documents to words: added tokens, normalizer, added tokens again, pre-tokenizer."""
 
-import functools
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
+from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.model import AddedToken, Model, steps
-from bpe_toolkit.text.added_tokens import AddedTokens
+from bpe_toolkit.text.added_tokens import AddedTokens, TokenTables, token_tables
 from bpe_toolkit.text.byte_map import ByteMap
 from bpe_toolkit.text.cuts import CutFinder
 from bpe_toolkit.text.edges import Prefix
@@ -24,12 +21,23 @@ from bpe_toolkit.text.words import Words
 MAX_STEPS = 256  # in the normalizer and the pre-tokenizer together; each is a pass over the text
 
 
+class SimplePipeline(NamedTuple):
+    """One pass of added tokens and one Isolated split: all that happens to most text, under most tokenizers.
+
+    It does not apply to a text that holds one of the `changing_bytes` or of the `earlier_tokens`.
+    """
+
+    tokens: TokenTables
+    pattern: Pattern
+    changing_bytes: set[int]  # those that a normalizer may change
+    earlier_tokens: TokenTables  # the first pass, if there are two
+
+
 class Splitter:
     """A model's pipeline up to BPE, exactly as `tokenizers` 0.23 runs it. Safe to share between threads.
 
     raw_bytes: ByteLevel is the last step, and words hold their own bytes in place of BYTE_CHARACTERS.
-    sole_pattern: if set, one Isolated split by it is all that happens to a text for which `needs_pipeline` is false.
-    needs_pipeline: a quick test, true of every text that holds an added token or that a Unicode form may change.
+    simple: the same pipeline in a form that one kernel can run, if it has one.
     """
 
     def __init__(self, model: Model, split_special_tokens: bool = False) -> None:
@@ -45,26 +53,13 @@ class Splitter:
         normalizers, pre_tokenizers = normalizer_steps(model.normalizer), pre_tokenizer_steps(model.pre_tokenizer)
         raw = _by_text([token for token in model.added_tokens if not token.normalized], [], split_special_tokens)
         late = _by_text([token for token in model.added_tokens if token.normalized], normalizers, split_special_tokens)
-        self._steps: list[Step] = [
-            *([AddedTokens(raw, split_special_tokens)] if raw else []),
-            *normalizers,
-            *([AddedTokens(late, split_special_tokens)] if late else []),
-            *pre_tokenizers,
-        ]
+        first_pass, second_pass = (
+            [AddedTokens(tokens, split_special_tokens)] if tokens else [] for tokens in (raw, late)
+        )
+        self._steps: list[Step] = [*first_pass, *normalizers, *second_pass, *pre_tokenizers]
+        self.simple = _simple_pipeline([*first_pass, *second_pass], normalizers, pre_tokenizers)
         # To know which segment is the first once text may have moved, origins are needed.
         self._tracing = any(isinstance(s, Prefix) and s.first_only for s in [*normalizers, *pre_tokenizers][1:])
-
-        self.sole_pattern: Pattern | None = None
-        match pre_tokenizers:
-            case [Split(pattern, "Isolated")] if all(isinstance(step, UnicodeForm | ByteMap) for step in normalizers):
-                self.sole_pattern = pattern
-        search = _openings([*raw, *late]).search
-        # The Unicode forms leave ASCII alone.
-        changing = (step.changing if isinstance(step, ByteMap) else range(128, 256) for step in normalizers)
-        steady = bytes(set(range(256)).difference(*changing))
-        self.needs_pipeline: Callable[[bytes], object] = (
-            (lambda text: text.translate(None, steady) or search(text)) if normalizers else search
-        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Splitter, self._arguments
@@ -80,7 +75,7 @@ class Splitter:
         """The first index at which any document that holds this window may be cut without changing its words."""
         return self._cuts.find(window)
 
-    @functools.cached_property
+    @cached_property
     def _cuts(self) -> CutFinder:
         return CutFinder(self._steps)
 
@@ -95,13 +90,14 @@ def _by_text(tokens: list[AddedToken], normalizers: list[Step], split_special: b
     return {text: token for text, token in zip(texts[::-1], tokens[::-1], strict=True) if text}
 
 
-def _openings(texts: Iterable[bytes]) -> re.Pattern[bytes]:
-    """A pattern for the first two bytes of any of the texts."""
-    seconds = defaultdict(set)
-    for start in {text[:2] for text in texts}:
-        seconds[start[:1]].add(start[1:])
-    options = [
-        re.escape(first) + (b"" if b"" in rest else b"[%s]" % re.escape(b"".join(sorted(rest))))
-        for first, rest in sorted(seconds.items())
-    ]
-    return re.compile(b"|".join(options) or rb"\A(?!)")
+def _simple_pipeline(
+    passes: list[AddedTokens], normalizers: list[Step], pre_tokenizers: list[Step]
+) -> SimplePipeline | None:
+    match pre_tokenizers:
+        case [Split(pattern, "Isolated")] if all(isinstance(step, UnicodeForm | ByteMap) for step in normalizers):
+            # The Unicode forms leave ASCII alone.
+            changing = (step.changing if isinstance(step, ByteMap) else range(128, 256) for step in normalizers)
+            no_tokens = token_tables({}, False)
+            *_, earlier, last = no_tokens, no_tokens, *(step.tables for step in passes)
+            return SimplePipeline(last, pattern, set().union(*changing), earlier)
+    return None

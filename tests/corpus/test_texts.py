@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import CorpusError, OptionError
+from bpe_toolkit.notices import Notices
 from tests.corpus.reading import BLOCK_SIZES, anywhere, before_a_space, blocks, joined
 
 
@@ -41,7 +42,7 @@ def test_a_long_string_is_cut_where_allowed_and_still_located():
 @pytest.mark.parametrize("text", ["", "abc"])
 def test_an_iterator_is_taken_only_as_far_as_needed(text):
     counter = itertools.count()
-    next(Corpus.of_texts(text for _ in counter).shards(anywhere, 1000))
+    next(Corpus.of_texts(text for _ in counter).chunks(anywhere, 1000, Notices()))
     assert next(counter) <= 1000
 
 

@@ -66,9 +66,14 @@ def test_dropout_depends_on_the_seed_alone(monkeypatch):
     assert tokenizer.encode(texts[0], dropout=0.5, seed=1) == rows[0]
 
 
-def test_saved_dropout_applies_unless_turned_off():
+def test_saved_dropout_waits_to_be_asked_for():
     tokenizer = ours(toy("ab", ["a b"], model={"dropout": 1.0}))
-    assert (tokenizer.encode("abab"), tokenizer.encode("abab", dropout=0)) == ([0, 1, 0, 1], [2, 2])
+    assert tokenizer.encode("abab") == tokenizer.encode_batch(["abab"]).ids.tolist() == [2, 2]
+    assert tokenizer.encode("abab", dropout=True) == [0, 1, 0, 1]
+    tokenizer = ours(toy("ab", ["a b"], model={"dropout": 0.0}))
+    assert (tokenizer.encode("ab", dropout=1), tokenizer.encode("ab", dropout=True)) == ([0, 1], [2])
+    with pytest.raises(OptionError, match="no saved dropout"):
+        ours(toy("ab")).encode("ab", dropout=True)
 
 
 @pytest.mark.parametrize(

@@ -103,13 +103,13 @@ def test_the_pad_token_when_none_is_saved(special, pad):
         ({"truncation": True, "max_length": 1}, "adds 2 tokens"),
         ({"truncation": True, "max_length": 2.5}, "whole number"),
         ({"truncation": "only_second", "max_length": 9}, "needs a pair"),
-        ({"truncation": "yes"}, "must be one of"),
+        ({"truncation": "yes"}, "or one of longest_first"),
         ({"padding": "max_length", "max_length": 10**12}, "at most"),
         ({"padding": True, "pad_token": "<nothing>"}, "not in the vocabulary"),
         ({"padding": True}, "saved pad_id 70000"),
         ({"dropout": 1.5}, "from 0 to 1"),
-        ({"unknown": "keep"}, "'error', 'drop'"),
-        ({"threads": 0}, "at least 1"),
+        ({"unknown": "keep"}, "one of error, drop"),
+        ({"threads": 0}, "from 1 to"),
     ],
 )
 def test_wrong_options(options, message):

@@ -12,7 +12,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bytes, Int32s, Int64s, Matrix, Records, Unsigned
 from bpe_toolkit._runtime.intrinsics import select
 from bpe_toolkit._runtime.kernels import inline, kernel, signed, subroutine
-from bpe_toolkit.encoding.bpe.merge_by_rank import Scratch, growth, merge_word, new_scratch
+from bpe_toolkit.encoding.bpe.merge_by_rank import MergeScratch, growth, merge_word, new_merge_scratch
 from bpe_toolkit.encoding.bpe.merge_table import NO_RANK, MergeTable, rank_of
 from bpe_toolkit.encoding.bpe.rules import Rules
 from bpe_toolkit.encoding.bpe.token_texts import TokenTexts
@@ -32,7 +32,7 @@ _TOKEN = np.dtype([("birth", "i4"), ("left", "i4"), ("right", "i4"), ("shorter",
 _FIRST_MERGE = _MAX_LETTERS + 1
 
 
-class Search(NamedTuple):
+class SearchTables(NamedTuple):
     letters: Bytes  # by byte, from 1 up
     trie: Int32s  # nodes end to end; a child is given by where it starts, or 0
     tokens: Annotated[Records, _TOKEN]  # by id; empty if the search does not apply
@@ -44,18 +44,18 @@ class Search(NamedTuple):
     crossed: Matrix[Int64s]
 
 
-def search_for(model: Model, rules: Rules, spellings: TokenTexts) -> Search:
+def search_for(model: Model, rules: Rules, spellings: TokenTexts) -> SearchTables:
     """The tables, if the model has few letters, all single bytes, and makes each token after its two parts."""
     empty = np.zeros(0, np.int32)
-    nothing = Search(np.zeros(256, np.uint8), empty, np.zeros(0, _TOKEN), empty, 0, 0, np.zeros((0, 0), np.int64))
-    (letters,) = np.isin(rules.alphabet.ids[0, :128], model.merges[:, :2]).nonzero()
+    nothing = SearchTables(np.zeros(256, np.uint8), empty, np.zeros(0, _TOKEN), empty, 0, 0, np.zeros((0, 0), np.int64))
+    (letters,) = np.isin(rules.alphabet.ids[0, :128], model.merges[:, :2], kind="table").nonzero()
     width, lengths = len(letters) + 1, spellings.ends - spellings.starts
     if rules.joinable.all() or not 0 < len(letters) <= _MAX_LETTERS or lengths.sum() * width > _MAX_TRIE:
         return nothing
     trie, tokens = np.zeros((lengths.sum() + 1) * width, np.int32), np.zeros(model.id_limit, _TOKEN)
     search = nothing._replace(trie=trie, tokens=tokens)
     search.letters[letters] = range(1, width)
-    scratch = new_scratch(int(lengths.max()) * growth(rules))
+    scratch = new_merge_scratch(int(lengths.max()) * growth(rules))
     if not _plant(search, width, rules, scratch, spellings, np.argsort(lengths), np.array(model.merges, np.int32)):
         return nothing
     search = search._replace(crossed=_crossings(tokens["birth"][model.merges[:_OLD_MERGES]]))
@@ -77,10 +77,10 @@ def _jumps(trie: Int32s, letters: int, bits: int, stride: int) -> Int32s:
 
 @kernel
 def _plant(
-    search: Search,
+    search: SearchTables,
     width: int,
     rules: Rules,
-    scratch: Scratch,
+    scratch: MergeScratch,
     spellings: TokenTexts,
     order: Int64s,
     merges: Matrix[Int32s],
@@ -150,11 +150,11 @@ def _unite(row: Int64s, other: Int64s) -> None:
 
 @subroutine
 def search_word(
-    search: Search, merges: MergeTable, data: Bytes, start: int, end: int, ids: Unsigned, first: int
+    search: SearchTables, merges: MergeTable, data: Bytes, start: int, end: int, ids: Unsigned, first: int
 ) -> int:
-    """Write the word's ids from ids[first] on and return where they end; or -1 if it holds more than letters."""
+    """Write the word's ids from ids[first] on and return their number; or 0 if it holds more than letters."""
     if not _all_letters(search, data, start, end):
-        return -1
+        return 0
     tokens, cursor, at = search.tokens, first, start
     token = _longest(search, data, at, end)
     while True:
@@ -169,12 +169,12 @@ def search_word(
             cursor += 1
             at += tokens[token].length
             if at == end:
-                return cursor
+                return cursor - first
             token = _longest(search, data, at, end)
 
 
 @inline
-def _all_letters(search: Search, data: Bytes, start: int, end: int) -> bool:
+def _all_letters(search: SearchTables, data: Bytes, start: int, end: int) -> bool:
     at = start
     while at < end and search.letters[data[at]] != _NO_LETTER:
         at += 1
@@ -182,7 +182,7 @@ def _all_letters(search: Search, data: Bytes, start: int, end: int) -> bool:
 
 
 @inline
-def _longest(search: Search, data: Bytes, at: int, end: int) -> int:
+def _longest(search: SearchTables, data: Bytes, at: int, end: int) -> int:
     node = 0
     if at + search.stride <= end:
         letters = 0
@@ -200,7 +200,7 @@ def _longest(search: Search, data: Bytes, at: int, end: int) -> int:
 
 
 @inline
-def _compatible(search: Search, merges: MergeTable, left: int, right: int) -> bool:
+def _compatible(search: SearchTables, merges: MergeTable, left: int, right: int) -> bool:
     """Undo the merges beside the joint, latest first: no pair across it may have ranked before the one undone."""
     tokens, old = search.tokens, len(search.crossed)
     has_new_merges = _FIRST_MERGE + len(merges.merged) > old

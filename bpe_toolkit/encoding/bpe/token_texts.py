@@ -11,7 +11,7 @@ _IRREGULAR = -(1 << 31)
 
 
 class TokenTexts(NamedTuple):
-    """Token ids[i] is data[starts[i] : ends[i]]. Tokens that no word can spell are left out."""
+    """Token ids[i] is data[starts[i] : ends[i]]. Tokens that no word can hold are left out."""
 
     ids: Int32s
     data: Bytes
@@ -26,20 +26,20 @@ def token_texts(model: Model, raw_bytes: bool) -> TokenTexts:
         byte_of = np.full(ord(max(BYTE_CHARACTERS)) + 2, -1, np.int16)
         byte_of[list(map(ord, BYTE_CHARACTERS))] = range(256)
         codes = byte_of.take(np.frombuffer("".join(model.vocab).encode("utf-32-le"), np.uint32), mode="clip")
-        spelt = np.diff(bounds) > 0
-        spelt[np.searchsorted(bounds, np.flatnonzero(codes < 0), "right") - 1] = False
+        usable = np.diff(bounds) > 0
+        usable[np.searchsorted(bounds, np.flatnonzero(codes < 0), "right") - 1] = False
         data = padded(codes.astype(np.uint8).data)
     else:
-        texts = list(map(str.encode, model.vocab))
-        bounds = offsets(np.fromiter(map(len, texts), np.int64, len(ids)))
-        spelt, data = np.diff(bounds) > 0, padded(*texts)
-    return TokenTexts(ids[spelt], data, bounds[:-1][spelt], bounds[1:][spelt])
+        encoded = list(map(str.encode, model.vocab))
+        bounds = offsets(np.fromiter(map(len, encoded), np.int64, len(ids)))
+        usable, data = np.diff(bounds) > 0, padded(*encoded)
+    return TokenTexts(ids[usable], data, bounds[:-1][usable], bounds[1:][usable])
 
 
-def token_lengths(model: Model, spellings: TokenTexts) -> Int64s:
+def token_lengths(model: Model, texts: TokenTexts) -> Int64s:
     """By id, how many bytes of a word a token covers. Where that varies, as for unk, a hugely negative number."""
     lengths = np.full(model.id_limit, _IRREGULAR, np.int64)
-    lengths[spellings.ids] = spellings.ends - spellings.starts
+    lengths[texts.ids] = texts.ends - texts.starts
     for affix, has in ((model.continuing_subword_prefix, str.startswith), (model.end_of_word_suffix, str.endswith)):
         if affix:
             lengths[[id_ for token, id_ in model.vocab.items() if has(token, affix)]] -= len(affix.encode())

@@ -45,8 +45,8 @@ def test_random_merges(data, letters, ignore_merges):
     expected = [[word] if word in whole else reference.encode(word, merges) for word in words * 2]
     with pytest.MonkeyPatch.context() as patch:
         if data.draw(st.booleans()):
-            patch.setattr(long_words, "PIECE", 9)
-            patch.setattr(word_encoder, "PIECE", 9)
+            patch.setattr(long_words, "SECTION", 9)
+            patch.setattr(word_encoder, "SECTION", 9)
         patch.setattr(backtracking, "_OLD_MERGES", data.draw(st.sampled_from([0, 3, 10, 100])))
         batch = tokenizer.encode_batch(words * 2)
     assert [list(map(tokenizer.id_to_token, ids)) for ids in batch.tolist()] == expected
@@ -55,8 +55,8 @@ def test_random_merges(data, letters, ignore_merges):
 def test_a_chromosome_in_pieces(monkeypatch):
     tokenizer = train(CORPORA / "dna.fa", 2000)
     bases = sample_bases() + "A" * 10_001 + "AC" * 5000
-    monkeypatch.setattr(long_words, "PIECE", 1000)
-    monkeypatch.setattr(word_encoder, "PIECE", 1000)
+    monkeypatch.setattr(long_words, "SECTION", 1000)
+    monkeypatch.setattr(word_encoder, "SECTION", 1000)
     oracle = tokenizers.Tokenizer.from_str(dump(tokenizer._model).decode())
     assert tokenizer.encode(bases) == oracle.encode(bases).ids
 
@@ -64,7 +64,7 @@ def test_a_chromosome_in_pieces(monkeypatch):
 @pytest.mark.parametrize("ignore_merges", [False, True])
 def test_a_full_cache_starts_again(ignore_merges, monkeypatch):
     model = replace(Tokenizer.from_file(published("openai-community/gpt2"))._model, ignore_merges=ignore_merges)
-    monkeypatch.setattr(word_cache, "_MAX_WORDS", 1)
+    monkeypatch.setattr(word_cache, "_MAX_SLOTS", 1)
     rng = random.Random(0)
     text = (CORPORA / "multilingual.txt").read_text() + " ".join(rng.randbytes(9).hex() for _ in range(20_000))
     assert Tokenizer(model).encode(text) == tokenizers.Tokenizer.from_str(dump(model).decode()).encode(text).ids
@@ -84,7 +84,7 @@ def test_many_new_words_of_every_length(spare_tokens):
 
 
 def test_a_cache_that_starts_again_has_room_for_a_whole_stretch(monkeypatch):
-    monkeypatch.setattr(word_cache, "_MAX_WORDS", 1)
+    monkeypatch.setattr(word_cache, "_MAX_SLOTS", 1)
     rng = random.Random(0)
     words = ["".join(rng.choices("ab", k=100)) for _ in range(5000)]
     tokenizer = tokenizer_of("ab", [], pre_tokenizer={"type": "WhitespaceSplit"})

@@ -1,0 +1,104 @@
+"""Python's strings as UTF-8, read in place. No function here needs the GIL, while someone holds the strings."""
+
+from typing import Any
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Bytes, Int64s
+from bpe_toolkit._runtime.cpython import _ITEMS, _LENGTH, ObjectLayout, characters, word_at
+from bpe_toolkit._runtime.intrinsics import array_at, select, store64
+from bpe_toolkit._runtime.kernels import PyObject, inline, kernel, signed, subroutine
+
+UNREADABLE = -1  # anything but a plain str that has no lone surrogate
+
+_GROUP = 32  # characters that are tested at once for being ASCII
+
+
+@kernel
+def measure_strings(layout: ObjectLayout, texts: PyObject, starts: Int64s) -> int:
+    """Write where each string of a list would start, in characters, if they lay end to end; and then the total.
+
+    Returns the most bytes that they can take, or UNREADABLE.
+    """
+    if layout.str_type == 0:
+        return UNREADABLE
+    items, size, starts[0] = items_of(texts)[0], 0, 0
+    for index in range(len(items)):
+        _, length, width, is_ascii = characters(layout, items[index])
+        if width == 0:
+            return UNREADABLE
+        starts[index + 1] = starts[index] + length
+        size += length if is_ascii else length * min(width + 1, 4)
+    return size
+
+
+@kernel
+def write_strings(layout: ObjectLayout, texts: PyObject, data: Bytes, starts: Int64s) -> int:
+    """Write the strings of a list end to end, and where each starts. Returns their size, or UNREADABLE.
+
+    The data must have the room that measure_strings gave, and PADDING.
+    """
+    items, starts[0] = items_of(texts)[0], 0
+    for index in range(len(items)):
+        starts[index + 1] = write_string(layout, items[index], data, starts[index])
+        if starts[index + 1] == UNREADABLE:
+            return UNREADABLE
+    return starts[len(items)]
+
+
+@subroutine
+def write_string(layout: ObjectLayout, text: PyObject, data: Bytes, at: int) -> int:
+    """Write one string from data[at] on, and return where it ends, or UNREADABLE."""
+    address, length, width, is_ascii = characters(layout, text)
+    if is_ascii:
+        _narrow(array_at(address, length, np.uint8), 0, length, data, at)
+        return at + length
+    if width == 1:
+        return _write_points(array_at(address, length, np.uint8), data, at)
+    if width == 2:
+        return _write_points(array_at(address, length, np.uint16), data, at)
+    return _write_points(array_at(address, length, np.uint32), data, at) if width else UNREADABLE
+
+
+@inline
+def _write_points(points: Any, data: Bytes, at: int) -> int:
+    surrogates = first = 0
+    while first < len(points):
+        count = min(_GROUP, len(points) - first)
+        if count == _GROUP and _narrow(points, first, _GROUP, data, at) < 0x80:
+            at += _GROUP
+        else:
+            for index in range(first, first + count):
+                point = signed(points[index])
+                surrogates += point >> 11 == 0xD800 >> 11
+                at = _write_point(point, data, at)
+        first += count
+    return UNREADABLE if surrogates else at
+
+
+@inline
+def _narrow(points: Any, first: int, count: int, data: Bytes, at: int) -> int:
+    """Write so many code points as a byte each, and return all their bits ored together."""
+    bits = 0
+    for index in range(count):
+        data[at + index] = points[first + index]
+        bits |= points[first + index]
+    return bits
+
+
+@inline
+def _write_point(point: int, data: Bytes, at: int) -> int:
+    """Write one character, and return where it ends. Text mixes their lengths too freely for a branch."""
+    last, middle = point & 0x3F, point >> 6 & 0x3F
+    if point >= 0x10000:
+        store64(data, at, 0x808080F0 | point >> 18 | (point >> 12 & 0x3F) << 8 | middle << 16 | last << 24)
+        return at + 4
+    two, three = 0x80C0 | middle | last << 8, 0x8080E0 | point >> 12 | middle << 8 | last << 16
+    store64(data, at, select(point < 0x80, point, select(point < 0x800, two, three)))
+    return at + 1 + (point >= 0x80) + (point >= 0x800)
+
+
+@inline
+def items_of(items: PyObject) -> tuple[Int64s]:
+    """The objects in a list, in place."""
+    return (array_at(word_at(items + _ITEMS), word_at(items + _LENGTH), np.int64),)

@@ -1,0 +1,154 @@
+"""One string, or a small list of them, in one native call, on buffers and tables that are prepared once."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s
+from bpe_toolkit._runtime.cpython import (
+    ObjectLayout,
+    PyEval_RestoreThread,
+    PyEval_SaveThread,
+    PyList_New,
+    characters,
+    new_reference,
+    object_layout,
+)
+from bpe_toolkit._runtime.kernels import PyObject, bound, inline, kernel_with_gil
+from bpe_toolkit._runtime.strings import UNREADABLE, items_of, measure_strings, write_string, write_strings
+from bpe_toolkit.encoding.assembly import PROGRESS, Output, Surround
+from bpe_toolkit.encoding.bpe.word_cache import CacheView, is_full
+from bpe_toolkit.encoding.documents import Documents
+from bpe_toolkit.encoding.encoder import Encoder
+from bpe_toolkit.encoding.single_pass import MAX_ADDED, PassScratch, PassTables, encode_in_one_pass, new_pass_scratch
+
+_MAX_TEXTS = 1 << 12
+_MAX_SIZE = 1 << 18  # the most bytes that the strings could take; more is worth starting threads for
+_MAX_SURROUND = 1 << 16  # ids around all the documents
+_GIL_SIZE = 1 << 10  # for fewer bytes, giving up the GIL and winning it back costs more than it saves
+
+
+class _Buffers(NamedTuple):
+    """The strings as UTF-8, and their ids."""
+
+    layout: ObjectLayout
+    data: Bytes
+    documents: Int64s
+    out: Output
+    needs_care: Bytes  # one flag, which Python reads quickly: the cache is full, or an id stands for unknown text
+
+
+class _Workspace:
+    """Both kernels, bound to buffers of their own. One thread at a time may use it."""
+
+    def __init__(self, encoder: Encoder, tables: PassTables, cache: CacheView) -> None:
+        scratch = new_pass_scratch(encoder.words, cache)
+        ids = np.empty(_MAX_SIZE * encoder.words.growth + _MAX_SURROUND, encoder.dtype)
+        documents, starts = np.empty((2, _MAX_TEXTS + 1), np.int64)
+        self.out = Output(ids, starts, np.empty(MAX_ADDED, np.int64), np.zeros(1, PROGRESS))
+        data, needs_care = np.empty(_MAX_SIZE + PADDING, np.uint8), np.zeros(1, np.uint8)
+        buffers = _Buffers(object_layout(), data, documents, self.out, needs_care)
+        self.needs_care = needs_care.data
+        self.encode_text = bound(_encode_text, tables, scratch, buffers, None, encoder.ints)
+        self.encode_texts = bound(_encode_texts, tables, scratch, buffers)
+
+
+class ShortCalls:
+    """Encodes little text with little delay. Safe to share among threads.
+
+    A call returns None if it declines, as it does for much text, for anything but strings, and where the kernel does.
+    """
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder, self._cache, self._tables = encoder, encoder.words.cache, encoder.pass_tables
+
+    def encode_text(self, text: object, surround: Surround, on_unknown: Callable[[int], None]) -> list[int] | None:
+        """The ids of one string."""
+        idle = self._cache.current.idle[_Workspace]
+        try:
+            space = idle.pop()
+        except IndexError:
+            if self._tables is None:
+                return None
+            space, idle = self._new_workspace(self._tables)
+        ids: list[int] | None = space.encode_text(surround, text)
+        if ids is not None and space.needs_care[0] and (unknown := self._take_care(space)):
+            on_unknown(unknown)
+        idle.append(space)
+        return ids
+
+    def encode_texts(self, texts: list[Any], surround: Surround) -> Documents | None:
+        """The ids of each string of a list."""
+        idle = self._cache.current.idle[_Workspace]
+        try:
+            space = idle.pop()
+        except IndexError:
+            if self._tables is None:
+                return None
+            space, idle = self._new_workspace(self._tables)
+        count, documents = space.encode_texts(surround, texts), None
+        if count >= 0:
+            starts, unknown = space.out.starts[: count + 1].copy(), self._take_care(space) if space.needs_care[0] else 0
+            documents = Documents(space.out.ids[: starts[count]].copy(), starts, None, unknown)
+        idle.append(space)
+        return documents
+
+    def _take_care(self, space: _Workspace) -> int:
+        """Grow the cache if need be, and return the number of unknown tokens."""
+        self._cache.make_room()
+        return space.out.progress["unknown"].item()
+
+    def _new_workspace(self, tables: PassTables) -> tuple[_Workspace, list[_Workspace]]:
+        """One for the current cache, and the list where it belongs when idle."""
+        generation = self._cache.current
+        return _Workspace(self._encoder, tables, generation.view()), generation.idle[_Workspace]
+
+
+@kernel_with_gil
+def _encode_text(
+    tables: PassTables,
+    scratch: PassScratch,
+    buffers: _Buffers,
+    declined: PyObject,
+    ints: PyObject,
+    surround: Surround,
+    text: PyObject,
+) -> PyObject:
+    if 4 * characters(buffers.layout, text)[1] > _MAX_SIZE:
+        return new_reference(declined)
+    buffers.documents[0], buffers.documents[1] = 0, write_string(buffers.layout, text, buffers.data, 0)
+    if buffers.documents[1] == UNREADABLE or not _encode(tables, scratch, buffers, surround, 1):
+        return new_reference(declined)
+    result = PyList_New(buffers.out.progress[0].ids)
+    if result:
+        items, objects = items_of(result)[0], items_of(ints)[0]
+        for index in range(len(items)):
+            items[index] = new_reference(objects[buffers.out.ids[index]])
+    return result
+
+
+@kernel_with_gil
+def _encode_texts(
+    tables: PassTables, scratch: PassScratch, buffers: _Buffers, surround: Surround, texts: PyObject
+) -> int:
+    count = len(items_of(texts)[0]) if buffers.layout.str_type else 0
+    fits = 0 < count <= _MAX_TEXTS and 0 <= measure_strings(buffers.layout, texts, buffers.documents) <= _MAX_SIZE
+    if not fits or write_strings(buffers.layout, texts, buffers.data, buffers.documents) == UNREADABLE:
+        return -1
+    return count if _encode(tables, scratch, buffers, surround, count) else -1
+
+
+@inline
+def _encode(tables: PassTables, scratch: PassScratch, buffers: _Buffers, surround: Surround, count: int) -> bool:
+    """Encode the first documents in the buffers, or return False."""
+    if count * (len(surround.before) + len(surround.after)) > _MAX_SURROUND:
+        return False
+    documents, (ids, starts, added, progress) = buffers.documents[: count + 1], buffers.out
+    thread = PyEval_SaveThread() if documents[count] > _GIL_SIZE else 0
+    out = Output(ids, starts[: count + 1], added, progress)
+    is_done = encode_in_one_pass(tables, scratch, buffers.data, documents, surround, out)
+    if thread:
+        PyEval_RestoreThread(thread)
+    buffers.needs_care[0] = progress[0].unknown > 0 or is_full(scratch.cache.table)
+    return is_done
