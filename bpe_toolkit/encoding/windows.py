@@ -27,7 +27,7 @@ from bpe_toolkit.encoding.encoder import Encoded, Encoder
 from bpe_toolkit.errors import CorpusError, EncodingError, OptionError
 
 WHOLE = (1 << 31) - 1  # the size of a window that holds all of a segment, if any list of ids can
-NO_CUT = -(1 << 62)  # in place of a token's end, if the next token holds part of the same character
+NO_CUT = 0  # in place of a token's end, if the next token holds part of the same character; none needs to end there
 
 _BATCH_IDS = 1 << 20
 _LOWEST_MARK = 0xCC  # the first byte of U+0300, before which nothing combines with the character before it
@@ -151,8 +151,11 @@ class WindowCutter:
 
     def _no_cut(self, segments: Segments, first: int, names: Sequence[str]) -> EncodingError:
         number = int(segments.starts.searchsorted(first, "right")) - 1
+        name = names[segments.documents[number]]
+        if self._size == WHOLE:
+            return EncodingError(f"{name}: has more than the {WHOLE:,} ids that a row holds; give a --window")
         return EncodingError(
-            f"{names[segments.documents[number]]}, character {abs(_start_of(segments, number, first)):,}: "
+            f"{name}, character {abs(_start_of(segments, number, first)):,}: "
             f"a window of {self._size:,} ids cannot end between whole characters here; choose a larger one"
         )
 

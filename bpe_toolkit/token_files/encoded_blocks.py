@@ -190,7 +190,7 @@ def _separator_id(compiled: CompiledModel, separator: str) -> int:
 
 
 def _headers(block: Block) -> list[str] | None:
-    headers = getattr(block, "headers", None)
+    headers = block.headers
     if headers is None or block.reverse is None:
         return headers
     return [_marked(header) if reverse else header for header, reverse in zip(headers, block.reverse, strict=True)]

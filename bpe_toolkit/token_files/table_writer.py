@@ -79,8 +79,8 @@ def write_table(
         schema = _schema(corpora, keep)
         # A dictionary of ids would take as long to make as the ids did.
         settings = {"compression": "snappy", "use_dictionary": ["name", "strand"], "write_statistics": schema.names[:3]}
-        rows = _Rows(stack.enter_context(parquet.ParquetWriter(file, schema, **settings)), cutter, description)
-        rows.drops_empty = bool(window or least_gap)
+        writer = stack.enter_context(parquet.ParquetWriter(file, schema, **settings))
+        rows = _Rows(writer, cutter, description, drops_empty=bool(window or least_gap))
         for corpus in corpora:
             notices = work_in_order(
                 work, rows.add, corpus, find_cut if corpus.sources else _no_cut, workers, path.parent
@@ -145,13 +145,13 @@ def _numbered(block: Block) -> Metadata:
 class _Rows:
     """Turns encoded blocks into rows, and writes those in groups that never depend on where blocks end."""
 
-    def __init__(self, writer: Any, cutter: WindowCutter, description: Description) -> None:
+    def __init__(self, writer: Any, cutter: WindowCutter, description: Description, drops_empty: bool) -> None:
         self._arrow = import_extra("pyarrow", "parquet")
         self._writer, self._cutter, self._description = writer, cutter, description
         self._tables: list[Any] = []
         self._weights = np.zeros(0, np.int64)  # of the rows that wait in those tables
         self._notices, self._has_row = Notices(), False  # the latter, of a document that goes on
-        self.count, self.drops_empty = 0, False
+        self._drops_empty, self.count = drops_empty, 0
 
     def add(self, block: _Encoded) -> None:
         names = block.metadata.names
@@ -161,7 +161,7 @@ class _Rows:
         has_row[0] = block.continues and self._has_row
         for windows in self._cutter.cut(block.segments, names):
             table, lengths, documents = self._table(windows, block), np.diff(windows.starts), windows.documents
-            if self.drops_empty and not (is_kept := windows.ranges[:, 0] < windows.ranges[:, 1]).all():
+            if self._drops_empty and not (is_kept := windows.ranges[:, 0] < windows.ranges[:, 1]).all():
                 table, lengths, documents = table.filter(is_kept), lengths[is_kept], documents[is_kept]
             has_row[documents] = True
             self._tables.append(table)
