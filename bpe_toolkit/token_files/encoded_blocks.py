@@ -1,11 +1,10 @@
 """A block of a corpus as ids, by the same function on threads or on any executor."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +18,8 @@ from bpe_toolkit.encoding.encoder import Encoded, Encoder
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.notices import Notices
 from bpe_toolkit.token_files.write_options import IdOptions
+
+TEXT_PER_COMPRESSED_BYTE = 3  # a usual ratio; the true one is known only at the end
 
 _UNKNOWN = "unknown tokens"
 _REVERSE_MARK = "/rc"  # after the name of a reverse strand, as samtools writes it
@@ -88,6 +89,13 @@ class BlockEncoder:
         """What the ids depend on, besides the tokenizer and the text."""
         return self.drop_unknown, self.split_special_tokens, self.before, self.after, self.separator, self.verbatim
 
+    def expect(self, corpora: Iterable[Corpus]) -> None:
+        """Build this process's encoder before threads need it, with room for the words of these corpora."""
+        sizes = (
+            it.size or TEXT_PER_COMPRESSED_BYTE * (it.stored_size or 0) for it in corpora if not it.options["sample"]
+        )
+        self._encoder(self.compiled).expect(sum(sizes))
+
     def find_cut(self, window: bytes) -> int | None:
         return self.compiled.splitter(self.split_special_tokens).find_cut(window)
 
@@ -115,16 +123,18 @@ class BlockEncoder:
             notices.remarks.append(f"Wrote {count:,} unknown {noun}, {unk}, first in {place}")
         return corpus.finish(notices)
 
+    def _encoder(self, compiled: CompiledModel) -> Encoder:
+        return compiled.encoder(self.drop_unknown, self.split_special_tokens)
+
     def _encode(self, block: Block, before: tuple[int, ...], after: tuple[int, ...], spans: bool) -> Encoded:
         def run(compiled: CompiledModel) -> Encoded:
-            encoder: Encoder = compiled.encoder(self.drop_unknown, self.split_special_tokens)
-            return _surrounded(encoder.encode(block, spans=spans, threads=self.threads), block, before, after, compiled)
+            return self._encoder(compiled).encode(block, before=before, after=after, spans=spans, threads=self.threads)
 
         encoded = run(self.compiled)
-        if block.records and not self.verbatim and self.separator is not None and self.separator in encoded.added:
-            encoded = run(self._without_separator)  # or it would pass for the end of the record
         if len(encoded.added):
-            self._notice_special(block, encoded.added)
+            if block.records and not self.verbatim and self.separator in encoded.ids[encoded.added].tolist():
+                encoded = run(self._without_separator)  # or it would pass for the end of the record
+            self._notice_special(block, encoded)
         return encoded
 
     @cached_property
@@ -138,39 +148,26 @@ class BlockEncoder:
     def _special_tokens(self) -> dict[int, str]:
         return {token.id: token.content for token in self.compiled.model.added_tokens if token.special}
 
-    def _notice_special(self, block: Block, added: np.ndarray) -> None:
-        for id, count in Counter(added.tolist()).items():
+    def _notice_special(self, block: Block, encoded: Encoded) -> None:
+        ids = encoded.ids[encoded.added]
+        for id, count in Counter(ids.tolist()).items():
             if token := self._special_tokens.get(id):
                 what = f"Encoded {token} in the text as that special token (--split-special-tokens keeps it text)"
-                block.notices.add(what, _names(block, _occurrences(block, token.encode())), count)
+                block.notices.add(what, _names(block, encoded, encoded.added[ids == id]), count)
 
     def _notice_unknown(self, block: Block, encoded: Encoded, before: Sequence[int], after: Sequence[int]) -> Int64s:
-        """How many unk tokens the text of each document became."""
-        model, documents = self.compiled.model, len(block.starts) - 1
-        unk = model.ids.get(model.unk_token or "")
-        # A byte-level tokenizer meets nothing unknown, so there a text's own unk token is just a special token.
-        if unk is None or not (encoded.unknown or (unk in encoded.added and not model.byte_level)):
+        """How many unk tokens stand for unknown characters in each document."""
+        documents = len(block.starts) - 1
+        if not encoded.unknown:
             return np.zeros(documents, np.int64)
-        counts = np.diff(np.flatnonzero(encoded.ids == unk).searchsorted(encoded.starts))
+        unk = self.compiled.model.ids[self.compiled.model.unk_token or ""]
+        is_unknown = encoded.ids == unk
+        is_unknown[encoded.added] = False
+        counts = np.diff(np.flatnonzero(is_unknown).searchsorted(encoded.starts))
         counts[int(block.continues) :] -= before.count(unk)
         counts[: documents - block.unfinished] -= after.count(unk)
-        block.notices.add(_UNKNOWN, _names(block, block.starts[:-1][counts > 0][:1].tolist()), int(counts.sum()))
+        block.notices.add(_UNKNOWN, _names(block, encoded, encoded.starts[:-1][counts > 0][:1]), encoded.unknown)
         return counts
-
-
-def _surrounded(encoded: Any, block: Block, before: tuple[int, ...], after: tuple[int, ...], compiled: Any) -> Any:
-    """The ids with those that go around each document, and the added tokens among them."""
-    ids, starts, model = encoded.ids, encoded.starts, compiled.model
-    added = ids[np.isin(ids, [token.id for token in model.added_tokens])]
-    if encoded.unknown:
-        added = added[added != model.ids[model.unk_token]]
-    count, size = len(starts) - 1, len(before + after)
-    places = np.repeat(np.stack((starts[:-1], starts[1:]), axis=1), (len(before), len(after)), axis=1).ravel()
-    values = np.tile(np.array(before + after, np.uint32), count)
-    first, last = len(before) * block.continues, len(values) - len(after) * block.unfinished
-    starts = starts + np.clip(np.arange(count + 1) * size, first, last) - first
-    ids = np.insert(ids, places[first:last], values[first:last])
-    return SimpleNamespace(ids=ids, starts=starts, unknown=encoded.unknown, spans=encoded.spans, added=added)
 
 
 def _separator_id(compiled: CompiledModel, separator: str) -> int:
@@ -202,14 +199,10 @@ def _marked(header: str) -> str:
     return header.replace(name, name + _REVERSE_MARK, 1)
 
 
-def _occurrences(block: Block, text: bytes) -> Iterator[int]:
-    """Where the text is first found in each document that holds it."""
-    data, end = block.data[: block.size].tobytes(), 0
-    while (start := data.find(text, end)) >= 0:
-        end = int(block.starts[block.document_at(start) + 1])
-        if start + len(text) <= end:
-            yield start
-
-
-def _names(block: Block, positions: Iterator[int] | list[int]) -> Iterator[str]:
-    return (block.origin.name(block, position) for position in positions)
+def _names(block: Block, encoded: Encoded, places: Int64s) -> Iterator[str]:
+    """The files, or the strings, that the ids at these places came from."""
+    documents = encoded.starts.searchsorted(places, "right") - 1
+    first, last = (block.origin.name(block, block.starts[document]) for document in documents[[0, -1]])
+    yield first
+    if last != first:
+        yield from (block.origin.name(block, block.starts[document]) for document in documents)

@@ -17,7 +17,7 @@ from bpe_toolkit.corpus.mapping import map_shards
 from bpe_toolkit.errors import FormatError, OutputError
 from bpe_toolkit.notices import Notices, logger
 from bpe_toolkit.token_files.description import Description
-from bpe_toolkit.token_files.encoded_blocks import BlockEncoder
+from bpe_toolkit.token_files.encoded_blocks import TEXT_PER_COMPRESSED_BYTE, BlockEncoder
 from bpe_toolkit.token_files.folder_files import WORK, FolderFiles
 from bpe_toolkit.token_files.in_order import LABEL
 from bpe_toolkit.token_files.inputs import Input
@@ -25,7 +25,6 @@ from bpe_toolkit.token_files.shard_writer import Receipt, ShardWriter, Task
 from bpe_toolkit.token_files.token_file import open_token_file
 from bpe_toolkit.token_files.token_folder import MANIFEST, ShardEntry, TokenFolder
 
-_TEXT_PER_COMPRESSED_BYTE = 3  # a usual ratio; the true one is known only at the end
 _OVERSIZE = 1.5  # shards' worth, from which a part that the plan could not cut is cut as it is read
 
 
@@ -77,7 +76,7 @@ def _text_per_shard(part: Corpus, size: int) -> int | None:
         return size
     if part.stored_size < _OVERSIZE * size:
         return None
-    return size * _TEXT_PER_COMPRESSED_BYTE if part.size is None else size
+    return size * TEXT_PER_COMPRESSED_BYTE if part.size is None else size
 
 
 def _with_distinct_keys(plan: list[tuple[Task, Corpus]]) -> dict[Task, Corpus]:

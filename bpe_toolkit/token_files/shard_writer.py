@@ -73,6 +73,7 @@ class ShardWriter:
 
     def __call__(self, reader: ShardReader) -> Receipt:
         task = self.tasks[reader.index]
+        self.encoder.expect([reader.shard])
         written: list[tuple[Description, bool]] = []
         writers: dict[bool, TokenWriter] = {}  # by whether it is held out
         with ExitStack() as open_files:

@@ -30,7 +30,9 @@ def write_tokens(
     encoder, corpora = BlockEncoder.of(compiled, options, verbatim), [corpus for corpus, _ in inputs]
     before, after = list(encoder.before), list(encoder.after)
     with open_workers(options) as workers:
-        encoder = replace(encoder, threads=1 if workers.executor else workers.threads)
+        if workers.executor is None:
+            encoder = replace(encoder, threads=workers.threads)
+            encoder.expect(corpora)
         if output.file is not None:
             from bpe_toolkit.token_files.decimals import print_decimals
 

@@ -10,15 +10,10 @@ from tokenizers import normalizers
 
 from bpe_toolkit import Tokenizer
 from bpe_toolkit.encoding import windows as windows_module
-from bpe_toolkit.encoding.windows import text_windows
 from bpe_toolkit.errors import EncodingError, OptionError
 from tests.token_files.helpers import dna_tokenizer, pair, small_tokenizer
 
 BLOCK_SIZES = st.sampled_from([5, 1 << 20])
-
-
-def windows(tokenizer, text, size, overlap=0):
-    return text_windows(tokenizer._compiled, tokenizer._compiled.encoder(), text, size, overlap, True)
 
 
 def plain_windows(encoding, length, room, overlap):
@@ -41,7 +36,7 @@ def plain_windows(encoding, length, room, overlap):
 def test_windows_are_slices_of_hugging_faces_ids(monkeypatch, text, room, overlap, block_size):
     monkeypatch.setattr(windows_module, "_BATCH_IDS", block_size)
     ours, theirs = pair("openai-community/gpt2")
-    found = windows(ours, text, room, overlap)
+    found = ours.windows(text, room, overlap)
     assert found == plain_windows(theirs.encode(text), len(text), room, overlap)
     assert [ours.decode(window.ids) for window in found] == [text[start:end] for _, start, end in found]
 
@@ -81,7 +76,7 @@ def normalizing(tmp_path_factory):
 def test_coordinates_stay_true_under_a_normalizer(normalizing, monkeypatch, name, parts, size, overlap, block_size):
     monkeypatch.setattr(windows_module, "_BATCH_IDS", block_size)
     (tokenizer, normalizer), text = normalizing(name), "".join(parts)
-    found = windows(tokenizer, text, size, overlap)
+    found = tokenizer.windows(text, size, overlap)
     for ids, start, end in found:
         assert len(ids) <= size and (ids[0], ids[-1]) == (0, 1)
         assert tokenizer.decode(ids[1:-1]) == normalizer.normalize_str(text[start:end])
@@ -93,8 +88,8 @@ def test_the_template_and_the_overlap():
     tokenizer, text = dna_tokenizer(), "acgtNNGATTACA" * 20
     cls, *ids, sep = tokenizer.encode(text)
     expected = [[cls, *ids[first : first + 10], sep] for first in range(0, len(ids) - 3, 7)]
-    assert [window.ids for window in windows(tokenizer, text, 12, 3)] == expected
-    assert windows(tokenizer, "", 12) == []
+    assert [window.ids for window in tokenizer.windows(text, 12, 3)] == expected
+    assert tokenizer.windows("", 12) == []
 
 
 @pytest.mark.parametrize(
@@ -111,4 +106,4 @@ def test_the_template_and_the_overlap():
 )
 def test_what_cannot_be_cut(text, size, overlap, error, message):
     with pytest.raises(error, match=message):
-        windows(small_tokenizer(), text, size, overlap)
+        small_tokenizer().windows(text, size, overlap)

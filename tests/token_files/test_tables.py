@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bpe_toolkit import Tokenizer, encode_files, encode_texts
-from bpe_toolkit.encoding.windows import text_windows
 from bpe_toolkit.errors import CorpusError, EncodingError, OptionError
 from bpe_toolkit.token_files import table_writer
 from tests.corpus.reading import write
@@ -62,7 +61,7 @@ def test_rows_are_the_genome_at_their_coordinates(tmp_path_factory, monkeypatch,
 def test_text_has_the_rows_that_its_string_has_windows(tmp_path, monkeypatch, block_size):
     use_small_steps(monkeypatch, block_size)
     tokenizer, text = small_tokenizer(), "é 語 ".join(DOCUMENTS[:3])
-    source, expected = write(tmp_path / "a.txt", text), text_windows(tokenizer._compiled, tokenizer._compiled.encoder(), text, 20, 4, True)
+    source, expected = write(tmp_path / "a.txt", text), tokenizer.windows(text, 20, 4)
     for name, table in [
         (str(source), encode_files(tokenizer, source, tmp_path / "a.parquet", window=20, overlap=4)),
         ("1", encode_texts(tokenizer, ["", text], tmp_path / "b.parquet", window=20, overlap=4)),
