@@ -12,6 +12,8 @@ from bpe_toolkit.errors import FormatError, import_extra
 from bpe_toolkit.formats.byte_level import BYTE_LEVEL, in_sequence, split_on, with_byte_level
 from bpe_toolkit.formats.chat_templates import DEFAULT, with_templates
 from bpe_toolkit.formats.llama_cpp import PRE_TOKENIZERS, PreTokenizer
+from bpe_toolkit.formats.post_processors import template_around
+from bpe_toolkit.formats.roles import Role
 from bpe_toolkit.formats.schema import Reader, brief, flag, integer_below, refuse, satisfying, string
 from bpe_toolkit.formats.scored_vocabulary import (
     TokenType,
@@ -22,20 +24,30 @@ from bpe_toolkit.formats.scored_vocabulary import (
     word_splits,
 )
 from bpe_toolkit.formats.vocabulary import read_merges
-from bpe_toolkit.model import FALLBACK_TOKENS, AddedToken, Component, Model
+from bpe_toolkit.model import FALLBACK_TOKENS, AddedToken, Model
 from bpe_toolkit.notices import notify
 
 BYTE_LEVEL_KIND, SCORED_KIND = "gpt2", "llama"  # the values of tokenizer.ggml.model that are BPE
-ROLE_KEYS = {"bos": "bos_token_id", "eos": "eos_token_id", "pad": "padding_token_id", "unk": "unknown_token_id"}
+ROLE_KEYS: dict[Role, str] = {
+    "bos": "bos_token_id",
+    "eos": "eos_token_id",
+    "pad": "padding_token_id",
+    "unk": "unknown_token_id",
+}
 KEY_PREFIX, TEMPLATE_KEY = "tokenizer.ggml.", "tokenizer.chat_template"
 _OTHER_KINDS = {"t5": "a Unigram", "bert": "a WordPiece", "rwkv": "RWKV's", "none": "no", "no_vocab": "no"}
-_SCORED_ROLE_IDS = {"unk": 0, "bos": 1, "eos": 2}  # unless the file says otherwise
+_SCORED_ROLE_IDS: dict[Role, int] = {"unk": 0, "bos": 1, "eos": 2}  # unless the file says otherwise
 _REQUIRED = object()
 
 
 def is_gguf(head: bytes) -> bool:
     """Whether a file that starts with these bytes is GGUF. A small version number follows the name."""
     return head.startswith(b"GGUF") and b"\0" in head[4:8]
+
+
+def holds_tensors(head: bytes) -> bool:
+    """Whether a file that starts with these bytes is GGUF with tensors, whose count follows the version."""
+    return is_gguf(head) and any(head[8:16])
 
 
 class _Settings:
@@ -93,7 +105,7 @@ def read_gguf(path: Path) -> Model:
     bos = roles.get("bos") if settings.get("add_bos_token", flag, adds_bos) else None
     eos = roles.get("eos") if settings.get("add_eos_token", flag, False) else None
     config = with_templates({f"{role}_token": token for role, token in roles.items()}, _chat_templates(metadata))
-    return replace(model, post_processor=_template(model, bos, eos), config=config)
+    return replace(model, post_processor=template_around(bos, eos, model.vocab) if bos or eos else None, config=config)
 
 
 def _pre_tokenizer(name: str) -> PreTokenizer:
@@ -137,28 +149,10 @@ def _with_scores(model: Model, settings: _Settings, types: list[int]) -> Model:
     )
 
 
-def _roles(model: Model, settings: _Settings, defaults: Mapping[str, int]) -> dict[str, str]:
+def _roles(model: Model, settings: _Settings, defaults: Mapping[Role, int]) -> dict[Role, str]:
     """As in llama.cpp, an id that no token has is disregarded."""
     ids = {role: settings.get(key, integer_below(1 << 64), defaults.get(role)) for role, key in ROLE_KEYS.items()}
     return {role: model.tokens[number] for role, number in ids.items() if number in model.tokens}
-
-
-def _template(model: Model, bos: str | None, eos: str | None) -> Component | None:
-    """The post-processor that puts these around each text."""
-    if bos is None and eos is None:
-        return None
-
-    def around(name: str, type_id: int) -> list[Component]:
-        items = ("SpecialToken", bos), ("Sequence", name), ("SpecialToken", eos)
-        return [{kind: {"id": text, "type_id": type_id}} for kind, text in items if text is not None]
-
-    tokens = sorted(filter(None, {bos, eos}))
-    return {
-        "type": "TemplateProcessing",
-        "single": around("A", 0),
-        "pair": around("A", 0) + around("B", 1),
-        "special_tokens": {token: {"id": token, "ids": [model.vocab[token]], "tokens": [token]} for token in tokens},
-    }
 
 
 def _chat_templates(metadata: Mapping[str, Any]) -> dict[str, str]:

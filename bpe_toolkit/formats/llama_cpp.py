@@ -74,12 +74,16 @@ def pre_tokenizer_name(model: Model, ignore_merges_matters: bool = False) -> str
     """
     if any(steps(model.normalizer)) or model.continuing_subword_prefix or model.end_of_word_suffix:
         return None
-    patterns = _patterns(model)
-    for name, candidate in PRE_TOKENIZERS.items():
-        merges_alike = candidate.ignore_merges == model.ignore_merges or not ignore_merges_matters
-        if candidate.exact and candidate.patterns == patterns and merges_alike:
+    for name, candidate in with_same_patterns(model).items():
+        if candidate.exact and (candidate.ignore_merges == model.ignore_merges or not ignore_merges_matters):
             return name
     return None
+
+
+def with_same_patterns(model: Model) -> dict[str, PreTokenizer]:
+    """The values that stand for the model's split, whether or not llama.cpp runs it exactly."""
+    patterns = _patterns(model)
+    return {name: candidate for name, candidate in PRE_TOKENIZERS.items() if candidate.patterns == patterns}
 
 
 def _patterns(model: Model) -> tuple[str, ...] | None:

@@ -4,6 +4,7 @@ import random
 import re
 from itertools import product
 from pathlib import Path
+from typing import get_args
 
 import pytest
 import tiktoken
@@ -13,6 +14,7 @@ from tiktoken.load import load_tiktoken_bpe
 from transformers import AutoTokenizer
 
 from bpe_toolkit import Tokenizer, all_splits, convert, train
+from bpe_toolkit.conversion.convert_options import SplitPreset
 from bpe_toolkit.errors import FormatError, OptionError, OutputError
 from bpe_toolkit.model import BYTE_CHARACTERS
 from bpe_toolkit.presets import PRESETS
@@ -91,6 +93,10 @@ def test_published_tokenizers_give_our_ids_in_tiktoken_and_back(tmp_path, name):
     back = Tokenizer.from_file(convert(path, tmp_path / "t.json"))
     assert tiktoken_ids(open_in_tiktoken(path)) == our_ids(back) == our_ids(tokenizer)
     assert back.vocab == tokenizer.vocab
+
+
+def test_every_byte_level_preset_can_be_chosen():
+    assert get_args(SplitPreset) == tuple(name for name, preset in PRESETS.items() if preset.pattern)
 
 
 def test_digit_groups_split_alike_everywhere(tmp_path):
@@ -204,7 +210,7 @@ def test_an_export_that_would_change_ids_is_refused(tmp_path, to, content, messa
     assert not (tmp_path / "out").exists()
 
 
-def test_a_stray_token_that_cannot_be_a_word_is_no_obstacle():
+def test_an_unmergeable_token_that_cannot_be_a_word_is_no_obstacle():
     tokenizer, texts = Tokenizer(load(document(extra=["pad01"]))), ["pad01"]
     assert tiktoken_ids(tokenizer.to_tiktoken(), texts) == our_ids(tokenizer, texts)
 
@@ -304,11 +310,14 @@ def test_damaged_sources_are_refused(tmp_path, files, message):
     ("options", "message"),
     [
         ({}, "give --pattern, or a --preset"),
-        ({"preset": "dna"}, "byte-level presets"),
+        ({"preset": "dna"}, "preset must be one of text, code"),
         ({"preset": "gpt2", "pattern": "."}, "either a pattern or"),
-        ({"preset": "gpt2", "special_tokens": "<s>"}, "give a list"),
-        ({"preset": "gpt2", "to": "onnx"}, "choose hf, tiktoken or gpt2"),
+        ({"preset": "gpt2", "special_tokens": "<s>"}, "must be a list"),
+        ({"preset": "gpt2", "to": "onnx"}, "to must be one of hf, tiktoken, gpt2, gguf"),
         ({"preset": "gpt2", "to": "gpt2"}, "give a folder"),
+        ({"preset": "gpt2", "out": "t.gguf"}, "choose --to gguf"),
+        ({"preset": "gpt2", "to": "gguf"}, "a name that ends in .gguf"),
+        ({"presett": "gpt2"}, "did you mean 'preset'"),
         ({"preset": "gpt2", "source": FIXTURES / "dna.json"}, "has its own split"),
     ],
 )

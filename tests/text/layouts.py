@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from bpe_toolkit.formats.storage import load_model
+from bpe_toolkit.formats.loading import load_model
 from bpe_toolkit.presets import PRESETS
 from tests.oracles import PUBLISHED, published
 

@@ -14,7 +14,7 @@ from bpe_toolkit._runtime.arrays import PADDING
 from bpe_toolkit.errors import FormatError
 from tests.oracles import CORPORA
 from tests.pipelines import pipelines, texts, word_level
-from tests.text.layouts import LAYOUTS, NAMES, added, layout, pipeline, replace, split
+from tests.text.layouts import LAYOUTS, NAMES, added, layout, pipeline, replace
 from tests.text.splitting import block_of, located, oracle_spans, pieces, spans, spelt, splitter_of
 
 documents = st.lists(texts, min_size=1, max_size=6)
@@ -78,26 +78,14 @@ def test_bytes_that_are_not_utf8_pass_through(kind):
     assert pieces(splitter_of(pipeline([], [{"type": kind}])), [text]) == [[text]]
 
 
-@settings(max_examples=200)
-@given(st.sampled_from(NAMES), texts | st.text("ab <|[", max_size=8), st.booleans())
-def test_the_sole_pattern_does_all_the_work_unless_the_pipeline_is_needed(name, text, with_token):
-    stages, splitter = known(name)
-    text = (text + with_token * stages["added_tokens"][0]["content"]).encode()
-    assert splitter.needs_pipeline(text) or not with_token
-    if splitter.sole_pattern and not splitter.needs_pipeline(text):
-        alone = splitter_of(pipeline([], [], [split(splitter.sole_pattern.source)]))
-        assert pieces(splitter, [text]) == pieces(alone, [text])
-
-
 @functools.cache
 def known(name):
     stages = layout(name)
     return stages, splitter_of(stages)
 
 
-def test_which_pipelines_have_a_sole_pattern():
-    assert [name for name in LAYOUTS if known(name)[1].sole_pattern] == ["llama3", "qwen", "dna"]
-    assert not known("qwen")[1].needs_pipeline(b"if a < b | c:")
+def test_which_pipelines_are_simple():
+    assert [name for name in LAYOUTS if known(name)[1].simple] == ["llama3", "qwen", "dna"]
 
 
 @pytest.mark.parametrize(("name", "text"), [("llama3", "a<|endoftext|> b"), ("qwen", "é 中文"), ("dna", "ACGTN")])

@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 
 from bpe_toolkit import Tokenizer, inspect
-from bpe_toolkit.api.inspection import unreachable_tokens
+from bpe_toolkit.encoding.reachability import unreachable_tokens
 from bpe_toolkit.model import BYTE_CHARACTERS, FALLBACK_TOKENS
 from tests.formats.documents import (
     LAYOUTS,

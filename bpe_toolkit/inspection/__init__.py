@@ -1,0 +1,1 @@
+"""A tokenizer's summary and health."""
