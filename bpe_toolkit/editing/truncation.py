@@ -72,6 +72,3 @@ def _first_stage_bound(model: Model) -> int:
     spans_words, added = re.compile(_SUPERWORDS[pattern]).search, {token.id for token in model.added_tokens}
     superwords = (id_ for id_, text in texts if id_ not in added and spans_words(text.decode(errors="ignore")))
     return next(superwords, model.id_limit)
-
-
-truncate, truncate_id_map, first_stage_bound = _first_tokens, truncated_id_map, _first_stage_bound

@@ -1,6 +1,7 @@
 import json
 import pickle
 from collections import Counter
+from hashlib import sha256
 
 import pytest
 import regex
@@ -35,7 +36,12 @@ def test_learning_continues_from_the_old_encoding(bpe, tmp_path):
     assert "5 of 5 words (100.00%) change their ids; 10 tokens become 5" in done.stderr
     assert json.loads(done.stdout)["added"] == 1
     stored = json.loads((tmp_path / "new.ids.json").read_text())
-    assert stored == {"format": "bpe_toolkit.ids", "format_version": 1, "new_to_old": {"5": [3, 2]}}
+    assert stored == {
+        "format": "bpe_toolkit.ids",
+        "format_version": 2,
+        "base_sha256": sha256((tmp_path / "old.json").read_bytes()).hexdigest(),
+        "new_to_old": {"5": [3, 2]},
+    }
 
 
 @given(words, words, st.integers(1, 12), st.booleans())

@@ -1,8 +1,9 @@
 import json
 from collections import Counter
+from hashlib import sha256
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
@@ -29,7 +30,8 @@ def test_an_unused_part_of_a_used_token_stays(bpe, tmp_path):
     assert Tokenizer.from_file(tmp_path / "new.json").merges == (("a", "b"), ("ab", "c"))
     assert json.loads((tmp_path / "new.ids.json").read_text()) == {
         "format": "bpe_toolkit.ids",
-        "format_version": 1,
+        "format_version": 2,
+        "base_sha256": sha256((tmp_path / "old.json").read_bytes()).hexdigest(),
         "old_to_new": {"0": 0, "1": 1, "2": 2, "3": 3, "4": 4, "6": 5, "7": 6},
     }
 
@@ -55,6 +57,26 @@ def test_against_counting_afresh_after_each_removal(tmp_path_factory, first, sec
         tokens = [part for token in tokens for part in (parts if token == least else [token])]
     new = prune(old, written(tmp_path_factory.getbasetemp(), " ".join(second)), 4 + len(merges))
     assert new.merges == tuple(merges.values())
+
+
+@settings(max_examples=40)
+@given(words, words, st.integers(0, 8), st.booleans())
+def test_the_report_agrees_with_hugging_face(tmp_path_factory, first, second, steps, ignore_merges):
+    old = train_from_counts(Counter([*first, "abc"]), 30, like=toy("?", "", unk_token="?", ignore_merges=ignore_merges))
+    text = written(tmp_path_factory.getbasetemp(), " ".join(second))
+    new = prune(old, vocab_size=max(old.vocab_size - steps, 4), check=text)
+    before, after = ([oracle(tokenizer).encode(word).tokens for word in second] for tokenizer in (old, new))
+    (report,) = new.training["changes"]
+    assert report["changed_words"] == sum(a != b for a, b in zip(before, after, strict=True))
+    assert (report["tokens_before"], report["tokens_after"]) == (sum(map(len, before)), sum(map(len, after)))
+
+
+def test_the_command_reports_on_the_inputs_and_each_check(bpe, tmp_path):
+    toy("a b c d e de ab abc", "a+b ab+c d+e").save(tmp_path / "old.json")
+    options = ["--vocab-size=7", "--check", written(tmp_path, "de de ab"), "-o", tmp_path / "new.json"]
+    said = bpe("prune", tmp_path / "old.json", "-", *options, input="abc").stderr
+    assert "inputs: 0 of 1 words" in said
+    assert "text.txt: 2 of 3 words (66.67%) change their ids; 3 tokens become 5" in said
 
 
 def test_without_a_corpus_the_last_merges_go():
