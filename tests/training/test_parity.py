@@ -13,7 +13,7 @@ from bpe_toolkit import Tokenizer, train, train_from_counts, train_from_iterator
 from bpe_toolkit.corpus import block
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.presets import PRESETS
-from bpe_toolkit.training.counting import text_counting
+from bpe_toolkit.training.counting import shared_counter
 from bpe_toolkit.training.merges import learner, pair_counts, symbols
 from tests import reference
 from tests.oracles import CORPORA, FIXTURES, PUBLISHED, published, sample_bases, tokenizers_1
@@ -119,8 +119,8 @@ def test_threads_and_block_size_change_nothing(preset, monkeypatch):
     inputs = [CORPORA / SAMPLES.get(preset, "multilingual.txt")]
     expected = dump(train(inputs, 2000, preset=preset, threads=1)._model)
     monkeypatch.setattr(block, "BLOCK_SIZE", 3000)
-    monkeypatch.setattr(text_counting, "_PRIVATE_WORDS", 500)
-    monkeypatch.setattr(text_counting, "_MIN_PRIVATE_WORDS", 500)
+    monkeypatch.setattr(shared_counter, "_PRIVATE_SLOTS", 512)
+    monkeypatch.setattr(shared_counter, "_MIN_PRIVATE_SLOTS", 512)
     monkeypatch.setattr(symbols, "_POSITIONS_PER_WORKER", 1000)
     monkeypatch.setattr(learner, "_POSITIONS_PER_WORKER", 50)
     assert dump(train(inputs, 2000, preset=preset, threads=5)._model) == expected

@@ -63,7 +63,8 @@ def count_input(
     source: TrainingInput, pipeline: Pipeline, workers: Workers, vocab_size: int | None = None
 ) -> tuple[WordCounts, InputSummary]:
     """The words of one input, whatever its weight."""
-    total, summary = SharedCounter(workers.threads), InputSummary()
+    text_size = sum(part.stored_size or 0 for part in source.parts if isinstance(part, Corpus))
+    total, summary = SharedCounter(workers.threads, 0 if pipeline.letters else text_size), InputSummary()
     finder = WordFinder(pipeline.splitter(), pipeline.letters)
     for part in source.parts:
         if isinstance(part, Corpus):

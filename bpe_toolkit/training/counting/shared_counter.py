@@ -1,70 +1,87 @@
 """One total of word counts for many threads.
 
-Each range of the words' hash has a table and a lock of its own. So threads seldom wait for each other, no word is in
-two tables, and the tables can be listed side by side.
+A thread counts into a private table. Those have a fixed total size, so memory follows the distinct words and not the
+cores. A full one is emptied into the shared tables, of which each range of the words' hash has its own, with a lock.
+So threads seldom wait for each other, no word is in two shared tables, and those can be listed side by side.
 """
 
 import threading
 from collections.abc import Callable, Sequence
-from itertools import accumulate, count, pairwise
+from itertools import accumulate, combinations, count, pairwise
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s
+from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s
 from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit._runtime.pool import Item, Result, ordered_map
 from bpe_toolkit._runtime.word_table import Salt, hash_of, key, new_salt
-from bpe_toolkit.training.counting.word_counts import WordCounter, WordCounts, empty_counts
+from bpe_toolkit.training.counting.word_counter import WordCounter
+from bpe_toolkit.training.counting.word_counts import WordCounts, empty_counts
 
 _MIN_RANGES, _MAX_RANGES = 8, 64
+_PRIVATE_SLOTS, _MIN_PRIVATE_SLOTS = 1 << 21, 1 << 16  # for all threads together; and for each, in any case
+_PRIVATE_BYTES_PER_SLOT = 16  # of long words
 _FEW_COUNTERS = 4
 _FIRST_SLOTS = 1 << 11
 _SIZE_PER_THREAD = 1 << 18  # fewer bytes of words are not worth starting a thread for
 _WORDS_PER_TASK = 1 << 16
+_ONCE_EACH = np.empty(0, np.int64)
 
 
 class SharedCounter:
-    """Adds words up. Any number of threads may call `add` at once."""
+    """Adds words up. Any number of threads may call `count` and `add` at once."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, text_size: int = 0) -> None:
+        """`text_size` is about how many bytes will be counted, if that is known. It saves growing the tables."""
         self._threads, self._salt, self._turns = threads, new_salt(), count()
-        self._counters = [WordCounter(_FIRST_SLOTS) for _ in range(hash_ranges(threads))]
-        self._locks = [threading.Lock() for _ in self._counters]
+        self._by_range = [WordCounter(_FIRST_SLOTS) for _ in range(hash_ranges(threads))]
+        self._locks = [threading.Lock() for _ in self._by_range]
+        self._private: list[WordCounter] = []  # those that no thread is using
+        self._max_slots = max(_PRIVATE_SLOTS >> (threads - 1).bit_length(), _MIN_PRIVATE_SLOTS)
+        likely_words = int(4 * (text_size / threads) ** 0.62)  # Heaps' law
+        self._first_slots = min(max(2 << likely_words.bit_length(), 1 << 15), 1 << 19, self._max_slots)
 
     @property
     def size(self) -> int:
-        """About how many bytes the distinct words have."""
-        return sum(counter.size for counter in self._counters)
+        """About how many bytes the distinct words have, those in private tables aside."""
+        return sum(counter.size for counter in self._by_range)
+
+    def count(self, data: Bytes, starts: Uint32s, ends: Uint32s) -> None:
+        """Count the words of a text, each once."""
+        try:
+            private = self._private.pop()
+        except IndexError:
+            private = WordCounter(self._first_slots, self._salt)
+        done = 0
+        while (done := private.add_while_room(data, starts, ends, _ONCE_EACH, done)) < len(starts):
+            if private.slots < self._max_slots:
+                private.grow()
+            else:
+                self.add(private.take())
+        if private.long_bytes > _PRIVATE_BYTES_PER_SLOT * self._max_slots:
+            self.add(private.take())
+        self._private.append(private)
 
     def add(self, words: WordCounts) -> None:
-        """Add words on the calling thread."""
-        ranges = len(self._counters)
+        """Add words with their counts to the shared tables, on the calling thread."""
+        ranges = len(self._by_range)
         columns, bounds = np.empty((3, len(words.counts)), np.int64), np.zeros(ranges + 2, np.int64)
         _group(self._salt, *words, np.empty(len(words.counts), np.uint8), bounds, *columns)
         grouped, first = WordCounts(words.data, *columns), next(self._turns) * (ranges // 2 + 1)
         for number in ((first + step) % ranges for step in range(ranges)):  # each call starts at another lock
             with self._locks[number]:
-                self._counters[number].add(*grouped.between(bounds[number], bounds[number + 1]))
+                self._by_range[number].add(*grouped.between(bounds[number], bounds[number + 1]))
 
     def add_in_parallel(self, words: WordCounts) -> None:
         firsts = range(0, len(words.counts), _WORDS_PER_TASK)
         parts = [words.between(first, first + _WORDS_PER_TASK) for first in firsts]
         in_parallel(self.add, parts, self._threads, words.size)
 
-    def absorb(self, counters: list[WordCounter]) -> None:
-        """Add these counters' words in parallel. The list is emptied, so that their memory can be reused."""
-        size = sum(counter.size for counter in counters)
-        if 0 < len(counters) <= _FEW_COUNTERS and not self.size:  # filling new tables would cost more than it saves
-            counters.sort(key=lambda counter: counter.distinct)
-            self._counters = [counters.pop()]
-            while counters:
-                self._counters[0].add(*counters.pop().take())
-        in_parallel(lambda _: self.add(counters.pop().take()), range(len(counters)), self._threads, size)
-
     def take(self) -> WordCounts:
         """All the counts. The counter cannot be used again."""
-        size, counters = self.size, dict(enumerate(self._counters))
-        self._counters = []
+        counters = dict(enumerate(self._disjoint_counters()))
+        size = sum(counter.size for counter in counters.values())
+        self._by_range, self._private = [], []
         bounds = list(pairwise(accumulate((counter.distinct for counter in counters.values()), initial=0)))
         starts = list(accumulate((counter.export_size for counter in counters.values()), initial=0))
         words = empty_counts(bounds[-1][1], starts[-1])
@@ -74,6 +91,17 @@ class SharedCounter:
 
         in_parallel(move, range(len(bounds)), self._threads, size)
         return words
+
+    def _disjoint_counters(self) -> list[WordCounter]:
+        """Counters that have all the words, and none in common."""
+        private = self._private
+        if 0 < len(private) <= _FEW_COUNTERS and not self.size:  # filling the shared tables would cost more
+            for later, earlier in combinations(reversed(private), 2):
+                later.give_common_words(earlier)
+            return private
+        size = sum(counter.size for counter in private)
+        in_parallel(lambda _: self.add(private.pop().take()), range(len(private)), self._threads, size)
+        return self._by_range
 
 
 def hash_ranges(threads: int) -> int:

@@ -19,14 +19,12 @@ from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.text.splitter import Splitter
 from bpe_toolkit.text.words import Words
 from bpe_toolkit.training.counting.shared_counter import SharedCounter
-from bpe_toolkit.training.counting.word_counts import WordCounter, WordCounts
+from bpe_toolkit.training.counting.word_counter import WordCounter
+from bpe_toolkit.training.counting.word_counts import WordCounts
 from bpe_toolkit.training.memory import MemoryWatch
 
 _SHARDS_PER_WORKER = 4  # so that workers finish at about the same time
 _MIN_SHARD, _MAX_SHARD = 1 << 19, 1 << 28  # stored bytes
-# What the threads' private counters may hold together, and what each may hold in any case.
-_PRIVATE_WORDS, _MIN_PRIVATE_WORDS = 1_000_000, 30_000
-_BYTES_PER_WORD = 32
 
 
 class WordFinder(NamedTuple):
@@ -55,8 +53,7 @@ def count_corpus(
 ) -> tuple[int, Notices]:
     """Add a corpus's words to the total. Returns the bytes of its text, and what its readers noticed."""
     watch = MemoryWatch(corpus.size, vocab_size)
-    on_threads = _ThreadCounting(finder, total, workers.threads, watch)
-    job = partial(_count_apart, finder) if workers.executor else on_threads.count_shard
+    job = partial(_count_apart, finder) if workers.executor else partial(_count_here, finder, total, watch)
     shard_size = min(max((corpus.stored_size or 0) // (_SHARDS_PER_WORKER * workers.count), _MIN_SHARD), _MAX_SHARD)
     size, notices = 0, Notices()
     with closing(map_shards(job, corpus.shards(shard_size), workers, "Counting")) as results:  # type: ignore[type-var]
@@ -66,48 +63,30 @@ def count_corpus(
             if result.words:
                 total.add_in_parallel(result.words)
                 watch.check(result.size, total.size)
-    on_threads.finish()
     return size, notices
 
 
-class _ThreadCounting:
-    """Counts on this machine's threads. Each fills a private counter, and adds it to the total when it grows large."""
+def _count_here(finder: WordFinder, total: SharedCounter, watch: MemoryWatch, reader: ShardReader) -> _ShardResult:
+    """Count a shard straight into the total, on this machine's threads."""
 
-    def __init__(self, finder: WordFinder, total: SharedCounter, threads: int, watch: MemoryWatch) -> None:
-        self._finder, self._total, self._watch = finder, total, watch
-        self._max_words = max(_PRIVATE_WORDS // threads, _MIN_PRIVATE_WORDS)
-        self._idle: list[WordCounter] = []
-
-    def count_shard(self, reader: ShardReader) -> _ShardResult:
-        return _ShardResult(sum(reader.map(self._count_block, self._finder.splitter.find_cut)), reader.notices)
-
-    def finish(self) -> None:
-        self._total.absorb(self._idle)
-
-    def _count_block(self, block: Block) -> int:
-        words = self._finder.split(block)
-        try:
-            counter = self._idle.pop()
-        except IndexError:
-            counter = WordCounter()
-        counter.add(words.data, words.starts, words.ends)
-        if counter.distinct > self._max_words or counter.size > _BYTES_PER_WORD * self._max_words:
-            self._total.add(counter.take())
-        self._idle.append(counter)
-        self._watch.check(block.size, self._total.size)
+    def count_block(block: Block) -> int:
+        words = finder.split(block)
+        total.count(words.data, words.starts, words.ends)
+        watch.check(block.size, total.size)
         return block.size
+
+    return _ShardResult(sum(reader.map(count_block, finder.splitter.find_cut)), reader.notices)
 
 
 def _count_apart(finder: WordFinder, reader: ShardReader) -> _ShardResult:
     """Count a shard into a table of its own: as an executor's task, or here by sending it the blocks."""
     counter, size, find_cut = WordCounter(), 0, finder.splitter.find_cut
     if reader.workers.executor is None:
-        return _ShardResult(
-            sum(reader.map(partial(_count_into, counter, finder), find_cut)), reader.notices, counter.take()
-        )
-    for block_size, words in reader.map(partial(_count_block_apart, finder), find_cut):
-        size += block_size
-        counter.add(*words)
+        size = sum(reader.map(partial(_count_into, counter, finder), find_cut))
+    else:
+        for block_size, words in reader.map(partial(_count_block_apart, finder), find_cut):
+            size += block_size
+            counter.add(*words)
     return _ShardResult(size, reader.notices, counter.take())
 
 

@@ -14,7 +14,7 @@ import regex
 
 from bpe_toolkit import count, train
 from bpe_toolkit.presets import PRESETS
-from bpe_toolkit.training.counting import text_counting
+from bpe_toolkit.training.counting import shared_counter, text_counting
 from tests.oracles import CORPORA
 
 
@@ -22,8 +22,8 @@ from tests.oracles import CORPORA
 def test_shards_give_pythons_counts(threads, executor_size, tmp_path, monkeypatch):
     """An executor that is larger than the number of shards gets blocks instead."""
     monkeypatch.setattr(text_counting, "_MIN_SHARD", 1)
-    monkeypatch.setattr(text_counting, "_PRIVATE_WORDS", 1)
-    monkeypatch.setattr(text_counting, "_MIN_PRIVATE_WORDS", 2000)
+    monkeypatch.setattr(shared_counter, "_PRIVATE_SLOTS", 1)
+    monkeypatch.setattr(shared_counter, "_MIN_PRIVATE_SLOTS", 2048)
     lines = (CORPORA / "multilingual.txt").read_text("utf-8").splitlines()
     (tmp_path / "shards").mkdir()
     for shard in range(12):

@@ -9,7 +9,7 @@ import pytest
 from bpe_toolkit._runtime.arrays import offsets, padded
 from bpe_toolkit.training.counting import shared_counter, word_order
 from bpe_toolkit.training.counting.shared_counter import SharedCounter
-from bpe_toolkit.training.counting.word_counts import WordCounter
+from bpe_toolkit.training.counting.word_counter import WordCounter
 
 
 def counter_of(words, *counts, counter=None):
@@ -38,9 +38,18 @@ def test_counts_equal_pythons(longest, threads):
     distinct = [*random_words(20_000, longest), b"c" * 100_000]
     once, weighted = random.Random(0).choices(distinct, k=40_000), distinct[::-3]
     total = SharedCounter(threads)
-    total.absorb([counter_of(once[part::4]) for part in range(4)])
+    bounds = offsets(np.array(list(map(len, once)))).astype(np.uint32)
+    total.count(padded(*once), bounds[:-1], bounds[1:])
     total.add_in_parallel(counter_of(weighted, np.full(len(weighted), 7)).take())
     assert sorted(listed(total.take())) == sorted(Counter(once + 7 * weighted).items())
+
+
+@pytest.mark.parametrize("tables", [2, 4, 9])
+def test_private_tables_are_joined(tables):
+    total, words = SharedCounter(tables), random_words(6000, 30)
+    parts = [random.Random(part).choices(words, k=3000) for part in range(tables)]
+    total._private += [counter_of(part, counter=WordCounter(16, total._salt)) for part in parts]
+    assert sorted(listed(total.take())) == sorted(Counter(word for part in parts for word in part).items())
 
 
 def test_an_emptied_counter_starts_afresh():
@@ -52,7 +61,6 @@ def test_an_emptied_counter_starts_afresh():
 
 def test_no_words():
     total = SharedCounter(2)
-    total.absorb([counter_of([])])
     assert listed(word_order.in_fixed_order(total.take(), 2)) == []
 
 
