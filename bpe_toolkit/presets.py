@@ -38,12 +38,12 @@ class Preset:
     special_tokens: tuple[str, ...] = ()
     unk_token: str | None = None
     residues: str = ""  # letters that merge
-    loners: str = ""  # letters that have ids and never merge
+    unmerged: str = ""  # letters that have ids and never merge
 
     @property
     def letters(self) -> str:
         """The whole alphabet of a preset for sequences."""
-        return self.residues + self.loners
+        return self.residues + self.unmerged
 
 
 _END_OF_TEXT = ("<|endoftext|>",)

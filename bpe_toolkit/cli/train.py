@@ -7,7 +7,6 @@ import click
 
 from bpe_toolkit.cli.input_summary import describe_text, say_mixture
 from bpe_toolkit.cli.options import declared, inputs_argument, json_option, require_inputs
-from bpe_toolkit.cli.saving import prepare_output
 from bpe_toolkit.cli.terminal import print_json, say
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.training.train_options import TrainOptions
@@ -27,9 +26,7 @@ def command(inputs: tuple[str, ...], out: str, vocab_size: int, as_json: bool, *
     began = time.monotonic()
     from bpe_toolkit.api.training import train
 
-    prepare_output(out, inputs, options)
-    tokenizer = train(inputs, vocab_size, progress=True, **options)
-    tokenizer.save(out)
+    tokenizer = train(inputs, vocab_size, out=out, progress=True, **options)
     record = dict(tokenizer.training or {})
     size, merges, seconds = tokenizer.vocab_size, len(tokenizer._model.merges), time.monotonic() - began
     preset = f" with the {name} preset" if (name := record["options"]["preset"]) else ""

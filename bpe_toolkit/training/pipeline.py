@@ -47,7 +47,7 @@ class Pipeline:
         if self.model.byte_level or self.model.normalizer is None:
             return ""
         for preset in (preset for preset in PRESETS.values() if preset.residues):
-            if _words_of(self.model, preset.letters.lower()) == [preset.residues, *preset.loners]:
+            if _words_of(self.model, preset.letters.lower()) == [preset.residues, *preset.unmerged]:
                 return preset.letters
         return ""
 

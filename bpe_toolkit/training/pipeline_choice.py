@@ -11,7 +11,6 @@ from bpe_toolkit.corpus.nucleotides import sequence_kind
 from bpe_toolkit.errors import FormatError, OptionError
 from bpe_toolkit.formats.chat_templates import read_chat_template, with_chat_template, with_config_of
 from bpe_toolkit.formats.roles import with_roles
-from bpe_toolkit.formats.storage import load_model
 from bpe_toolkit.model import Model
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.text.pattern.translate import to_oniguruma
@@ -19,7 +18,7 @@ from bpe_toolkit.training.counting.counts_file import CountsFile
 from bpe_toolkit.training.counting.inputs import TrainingInput, parts_of
 from bpe_toolkit.training.pipeline import Pipeline, preset_model, with_pattern, with_unicode_form
 from bpe_toolkit.training.special_tokens import reserved_names, untrained_model, with_template
-from bpe_toolkit.training.train_options import ModelOptions
+from bpe_toolkit.training.train_options import ModelOptions, Tokenizer
 
 
 def choose_pipeline(inputs: Sequence[TrainingInput], given: Mapping[str, Any]) -> tuple[Pipeline, str | None]:
@@ -51,7 +50,7 @@ def _source(inputs: Sequence[TrainingInput], options: ModelOptions) -> tuple[Pip
     if (like := options["like"]) is not None:
         if preset is not None:
             raise OptionError("a preset and a tokenizer to be like both give the pipeline; choose one")
-        return Pipeline.of(load_model(like) if isinstance(like, str | os.PathLike) else like._model), None
+        return Pipeline.of(_model_of(like)), None
     if preset is None:
         parts = parts_of(inputs)
         if counts_file := next((part for part in parts if isinstance(part, CountsFile)), None):
@@ -59,6 +58,16 @@ def _source(inputs: Sequence[TrainingInput], options: ModelOptions) -> tuple[Pip
         sources = [(source, part.options) for part in parts if isinstance(part, Corpus) for source in part.sources]
         preset = sequence_kind(sources) or "text"
     return Pipeline(preset_model(PRESETS[preset])), preset
+
+
+def _model_of(like: Any) -> Model:
+    """The model of a path, of a Tokenizer, or of another library's tokenizer."""
+    if isinstance(like, Tokenizer):
+        return like._model
+    from bpe_toolkit.formats.loading import load_model
+    from bpe_toolkit.formats.objects import model_of
+
+    return load_model(like) if isinstance(like, str | os.PathLike) else model_of(like)
 
 
 def _late_tokens(source: Model, options: ModelOptions) -> list[str]:

@@ -5,9 +5,10 @@ from dataclasses import replace
 from itertools import count, islice
 
 from bpe_toolkit.errors import OptionError
+from bpe_toolkit.formats.post_processors import template_around
 from bpe_toolkit.formats.roles import USUAL_NAMES, Role, role_tokens
 from bpe_toolkit.formats.vocabulary import check_token_text
-from bpe_toolkit.model import FALLBACK_TOKENS, AddedToken, Component, Model
+from bpe_toolkit.model import FALLBACK_TOKENS, AddedToken, Model
 from bpe_toolkit.notices import notify
 from bpe_toolkit.training.renumbering import pipeline_ids, with_pipeline_ids
 
@@ -65,14 +66,8 @@ def with_template(model: Model, kind: str) -> Model:
     if needed == [model.unk_token]:
         notify(f"The {kind} template adds {model.unk_token!r}, which is also the unk token; choose one with --{kind}.")
 
-    first = {"bos": [needed[0], None], "eos": [None, needed[0]], "bert": [needed[0], None, needed[-1]]}[kind]
-    single = [_template_item(name, 0) for name in first]
-    processor = {
-        "type": "TemplateProcessing",
-        "single": single,
-        "pair": single + [_template_item(name, 1) for name in (first[1:] if kind == "bert" else first)],
-        "special_tokens": {name: {"id": name, "ids": [model.ids[name]], "tokens": [name]} for name in needed},
-    }
+    before, after = None if kind == "eos" else needed[0], None if kind == "bos" else needed[-1]
+    processor = template_around(before, after, model.ids, pair_repeats_before=kind != "bert")
     config = {key: value for key, value in model.config.items() if key not in ("add_bos_token", "add_eos_token")}
     return replace(model, post_processor=processor, config=config)
 
@@ -80,13 +75,6 @@ def with_template(model: Model, kind: str) -> Model:
 def _token_for(model: Model, role: Role) -> str | None:
     """The token that has the role, or else one whose name suggests it."""
     return role_tokens(model).get(role) or role_tokens(replace(model, config={})).get(role)
-
-
-def _template_item(token: str | None, type_id: int) -> Component:
-    """A special token, or for None the first or the second text."""
-    if token is None:
-        return {"Sequence": {"id": "AB"[type_id], "type_id": type_id}}
-    return {"SpecialToken": {"id": token, "type_id": type_id}}
 
 
 def _other_unk(source: Model, special_tokens: Sequence[str]) -> str | None:

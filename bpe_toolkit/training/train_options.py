@@ -8,6 +8,7 @@ from bpe_toolkit._runtime.workers import WorkOptions
 from bpe_toolkit.corpus.read_options import SampleOptions
 from bpe_toolkit.corpus.table import MAX_WEIGHT, MIN_WEIGHT, InputOptions
 from bpe_toolkit.errors import OptionError
+from bpe_toolkit.formats.protocols import ForeignTokenizer
 from bpe_toolkit.presets import PresetName
 
 if TYPE_CHECKING:
@@ -35,7 +36,8 @@ class PipelineOptions(TypedDict, total=False):
         Option("One of the pipelines below.  [default: text; dna or protein for FASTA and FASTQ]", "NAME"),
     ]
     like: Annotated[
-        PathName | Tokenizer | None, Option("Take the pipeline and the special tokens from this one.", "TOKENIZER")
+        PathName | Tokenizer | ForeignTokenizer | None,
+        Option("Take the pipeline and the special tokens from this one.", "TOKENIZER"),
     ]
     pattern: Annotated[
         str | None,

@@ -40,5 +40,5 @@ def test_every_library_gives_the_same_ids_and_code_can_be_cut(tmp_path, superwor
     assert ids == [found.ids for found in oracle(tokenizer).encode_batch(samples)]
     assert ids == tokenizers_1.encode(tmp_path, samples) == tokenizer.to_tiktoken().encode_batch(samples)
     splitter = Splitter(tokenizer._model)
-    assert splitter.sole_pattern.tables() is not None
+    assert splitter.simple.pattern.tables() is not None
     assert all(splitter.find_cut(source.encode()) for source in SOURCES)

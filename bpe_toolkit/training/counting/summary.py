@@ -15,6 +15,7 @@ from bpe_toolkit.notices import Notices, notify
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.training.counting.inputs import TrainingInput
 from bpe_toolkit.training.counting.weights import Weights
+from bpe_toolkit.training.train_options import Tokenizer
 
 # An input is memorised if it is repeated this often, and has fewer bytes than this for each token of its share.
 _MANY_REPEATS, _FEW_BYTES_PER_TOKEN = 10, 1000
@@ -82,7 +83,9 @@ def recorded_options(options: Mapping[str, Any]) -> dict[str, Any]:
 def _recorded_path(value: object) -> object:
     if isinstance(value, list):
         return list(map(_recorded_path, value))
-    return public_name(value) if isinstance(value, str | os.PathLike) else repr(value)
+    if isinstance(value, str | os.PathLike):
+        return public_name(value)
+    return repr(value) if isinstance(value, Tokenizer) else type(value).__name__
 
 
 def _memorising(row: Mapping[str, Any], total: int, vocab_size: int) -> str | None:

@@ -42,7 +42,9 @@ def lay_out(words: WordCounts, alphabet: Alphabet, capacity: int, team: Team) ->
     size = int(word_offsets[-1])
     segments = min(_SEGMENTS, 1 + 8 * size // _POSITIONS_PER_WORKER)
     even_cuts = np.searchsorted(word_offsets, np.arange(segments + 1) * size // segments)
-    first_words = np.union1d(even_cuts, np.flatnonzero(counts[1:] != counts[:-1]) + 1)
+    starts_segment = np.append(np.diff(counts, prepend=0) != 0, True)
+    starts_segment[even_cuts] = True
+    first_words = np.flatnonzero(starts_segment)
 
     # Segments start on a multiple of 1 << shift. That wastes at most a sixteenth of the array.
     shift = (size // (16 * len(first_words)) >> 1).bit_length()
