@@ -8,9 +8,10 @@ if TYPE_CHECKING:
     from bpe_toolkit.api.conversion import all_splits as all_splits
     from bpe_toolkit.api.conversion import convert as convert
     from bpe_toolkit.api.counting import count as count
-    from bpe_toolkit.api.extension import extend as extend
+    from bpe_toolkit.api.editing import edit as edit
+    from bpe_toolkit.api.editing import extend as extend
+    from bpe_toolkit.api.editing import prune as prune
     from bpe_toolkit.api.inspection import inspect as inspect
-    from bpe_toolkit.api.pruning import prune as prune
     from bpe_toolkit.api.token_files import decode_file as decode_file
     from bpe_toolkit.api.token_files import encode_files as encode_files
     from bpe_toolkit.api.token_files import encode_texts as encode_texts
@@ -41,9 +42,8 @@ else:
     _NAMES = {
         "api.conversion": ["all_splits", "convert"],
         "api.counting": ["count"],
-        "api.extension": ["extend"],
+        "api.editing": ["edit", "extend", "prune"],
         "api.inspection": ["inspect"],
-        "api.pruning": ["prune"],
         "api.token_files": ["decode_file", "encode_files", "encode_texts", "load_tokens"],
         "api.tokenizer": ["Tokenizer"],
         "api.training": ["train", "train_from_counts", "train_from_iterator"],

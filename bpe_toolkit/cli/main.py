@@ -19,6 +19,7 @@ COMMANDS: list[str] = [
     "convert",
     "count",
     "eval",
+    "edit",
     "extend",
     "prune",
     "run",
