@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s
-from bpe_toolkit._runtime.cpython import _ITEMS, _LENGTH, ObjectLayout, characters, word_at
+from bpe_toolkit._runtime.cpython import ObjectLayout, characters, list_items
 from bpe_toolkit._runtime.intrinsics import array_at, select, store64
 from bpe_toolkit._runtime.kernels import PyObject, inline, kernel, signed, subroutine
 
@@ -22,7 +22,7 @@ def measure_strings(layout: ObjectLayout, texts: PyObject, starts: Int64s) -> in
     """
     if layout.str_type == 0:
         return UNREADABLE
-    items, size, starts[0] = items_of(texts)[0], 0, 0
+    items, size, starts[0] = list_items(texts), 0, 0
     for index in range(len(items)):
         _, length, width, is_ascii = characters(layout, items[index])
         if width == 0:
@@ -38,7 +38,7 @@ def write_strings(layout: ObjectLayout, texts: PyObject, data: Bytes, starts: In
 
     The data must have the room that measure_strings gave, and PADDING.
     """
-    items, starts[0] = items_of(texts)[0], 0
+    items, starts[0] = list_items(texts), 0
     for index in range(len(items)):
         starts[index + 1] = write_string(layout, items[index], data, starts[index])
         if starts[index + 1] == UNREADABLE:
@@ -96,9 +96,3 @@ def _write_point(point: int, data: Bytes, at: int) -> int:
     two, three = 0x80C0 | middle | last << 8, 0x8080E0 | point >> 12 | middle << 8 | last << 16
     store64(data, at, select(point < 0x80, point, select(point < 0x800, two, three)))
     return at + 1 + (point >= 0x80) + (point >= 0x800)
-
-
-@inline
-def items_of(items: PyObject) -> tuple[Int64s]:
-    """The objects in a list, in place."""
-    return (array_at(word_at(items + _ITEMS), word_at(items + _LENGTH), np.int64),)

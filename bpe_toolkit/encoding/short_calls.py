@@ -12,11 +12,12 @@ from bpe_toolkit._runtime.cpython import (
     PyEval_SaveThread,
     PyList_New,
     characters,
+    list_items,
     new_reference,
     object_layout,
 )
 from bpe_toolkit._runtime.kernels import PyObject, bound, inline, kernel_with_gil
-from bpe_toolkit._runtime.strings import UNREADABLE, items_of, measure_strings, write_string, write_strings
+from bpe_toolkit._runtime.strings import UNREADABLE, measure_strings, write_string, write_strings
 from bpe_toolkit.encoding.assembly import PROGRESS, Output, Surround
 from bpe_toolkit.encoding.bpe.word_cache import CacheView, is_full
 from bpe_toolkit.encoding.documents import Documents
@@ -122,7 +123,7 @@ def _encode_text(
         return new_reference(declined)
     result = PyList_New(buffers.out.progress[0].ids)
     if result:
-        items, objects = items_of(result)[0], items_of(ints)[0]
+        items, objects = list_items(result), list_items(ints)
         for index in range(len(items)):
             items[index] = new_reference(objects[buffers.out.ids[index]])
     return result
@@ -132,7 +133,7 @@ def _encode_text(
 def _encode_texts(
     tables: PassTables, scratch: PassScratch, buffers: _Buffers, surround: Surround, texts: PyObject
 ) -> int:
-    count = len(items_of(texts)[0]) if buffers.layout.str_type else 0
+    count = len(list_items(texts)) if buffers.layout.str_type else 0
     fits = 0 < count <= _MAX_TEXTS and 0 <= measure_strings(buffers.layout, texts, buffers.documents) <= _MAX_SIZE
     if not fits or write_strings(buffers.layout, texts, buffers.data, buffers.documents) == UNREADABLE:
         return -1
