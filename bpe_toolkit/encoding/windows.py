@@ -87,7 +87,7 @@ def text_windows(
                 windows += [Window(ids[first:last], start, end) for (first, last), (start, end) in places]
     except CorpusError as error:
         raise EncodingError(str(error)) from None
-    return windows if text else []
+    return windows
 
 
 def segments_of(block: Block, encoded: Encoded, positions: Int64s, documents: Int64s) -> Segments:
@@ -106,8 +106,11 @@ def segments_of(block: Block, encoded: Encoded, positions: Int64s, documents: In
 class WindowCutter:
     """Cuts successive blocks into windows, which never depend on where the blocks end."""
 
-    def __init__(self, size: int, overlap: int, before: Sequence[int], after: Sequence[int]) -> None:
-        self._size, self._overlap = size, overlap
+    def __init__(
+        self, size: int, overlap: int, before: Sequence[int], after: Sequence[int], keep_empty: bool = False
+    ) -> None:
+        """With `keep_empty`, a segment with no characters has a window too."""
+        self._size, self._overlap, self._keep_empty = size, overlap, keep_empty
         self._before, self._after = np.array(before, np.int32), np.array(after, np.int32)
         added = len(before) + len(after)
         self._room = min(size, WHOLE) - added
@@ -135,8 +138,11 @@ class WindowCutter:
             raise self._no_cut(segments, rest, names)
         if segments.unfinished:
             self._waiting.append(_tail(segments, rest))
-        lengths = cuts[:count, 2] - cuts[:count, 1]
-        for batch in np.split(cuts[:count], np.flatnonzero(np.diff(np.cumsum(lengths) // _BATCH_IDS)) + 1):
+        cuts = cuts[:count]
+        if not self._keep_empty:
+            cuts = cuts[np.less(*segments.ranges[cuts[:, 0]].T)]
+        lengths = cuts[:, 2] - cuts[:, 1]
+        for batch in np.split(cuts, np.flatnonzero(np.diff(np.cumsum(lengths) // _BATCH_IDS)) + 1):
             yield self._filled(segments, batch)
 
     def _filled(self, segments: Segments, cuts: Matrix[Int64s]) -> WindowBatch:

@@ -5,11 +5,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bools
+from bpe_toolkit._runtime.arrays import Bools, offsets
 from bpe_toolkit._runtime.atomic import atomic_files
 from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.corpus.block import Block, FindCut, Metadata, Numbered
@@ -67,20 +67,16 @@ def write_table(
     """Encode the corpora to one Parquet file, and fill in the description."""
     window, least_gap, keep = options["window"], options["skip_gaps"], list(dict.fromkeys(options["keep"]))
     _check(options, has_files=all(corpus.sources for corpus in corpora))
-    cutter = WindowCutter(window or WHOLE, options["overlap"], encoder.before, encoder.after)
+    cutter = WindowCutter(window or WHOLE, options["overlap"], encoder.before, encoder.after, not (window or least_gap))
     work = partial(_encode, encoder, window is not None, least_gap)
     find_cut: FindCut = partial(cut_outside_gaps, encoder.find_cut) if least_gap else encoder.find_cut
-    parquet = import_extra("pyarrow.parquet", "parquet")
 
     with ExitStack() as stack:
         (file,) = stack.enter_context(atomic_files(path))
         # The types of the kept columns take a first pass to learn.
         corpora = [(stack.enter_context(it.spooled()) if keep else it).with_metadata(keep) for it in corpora]
         schema = _schema(corpora, keep)
-        # A dictionary of ids would take as long to make as the ids did.
-        settings = {"compression": "snappy", "use_dictionary": ["name", "strand"], "write_statistics": schema.names[:3]}
-        writer = stack.enter_context(parquet.ParquetWriter(file, schema, **settings))
-        rows = _Rows(writer, cutter, description, drops_empty=bool(window or least_gap))
+        rows = _Rows(stack.enter_context(_parquet_writer(file, schema)), cutter, description)
         for corpus in corpora:
             notices = work_in_order(
                 work, rows.add, corpus, find_cut if corpus.sources else _no_cut, workers, path.parent
@@ -116,6 +112,13 @@ def _schema(corpora: Sequence[Corpus], keep: list[str]) -> Any:
     return arrow.schema(fields)
 
 
+def _parquet_writer(file: BinaryIO, schema: Any) -> Any:
+    """Ids are stored by dictionary, in as few bits as they need. Compressing them further would only take time."""
+    compression = {name: "none" if name == "input_ids" else "snappy" for name in schema.names}
+    parquet = import_extra("pyarrow.parquet", "parquet")
+    return parquet.ParquetWriter(file, schema, compression=compression, write_statistics=["name", "start", "end"])
+
+
 def _no_cut(_window: bytes) -> None:
     """Strings have no metadata to say where a part of one starts, and are in memory whole in any case."""
 
@@ -145,13 +148,13 @@ def _numbered(block: Block) -> Metadata:
 class _Rows:
     """Turns encoded blocks into rows, and writes those in groups that never depend on where blocks end."""
 
-    def __init__(self, writer: Any, cutter: WindowCutter, description: Description, drops_empty: bool) -> None:
+    def __init__(self, writer: Any, cutter: WindowCutter, description: Description) -> None:
         self._arrow = import_extra("pyarrow", "parquet")
         self._writer, self._cutter, self._description = writer, cutter, description
         self._tables: list[Any] = []
         self._weights = np.zeros(0, np.int64)  # of the rows that wait in those tables
         self._notices, self._has_row = Notices(), False  # the latter, of a document that goes on
-        self._drops_empty, self.count = drops_empty, 0
+        self.count = 0
 
     def add(self, block: _Encoded) -> None:
         names = block.metadata.names
@@ -160,13 +163,11 @@ class _Rows:
         has_row = np.zeros(len(names), np.bool_)
         has_row[0] = block.continues and self._has_row
         for windows in self._cutter.cut(block.segments, names):
-            table, lengths, documents = self._table(windows, block), np.diff(windows.starts), windows.documents
-            if self._drops_empty and not (is_kept := windows.ranges[:, 0] < windows.ranges[:, 1]).all():
-                table, lengths, documents = table.filter(is_kept), lengths[is_kept], documents[is_kept]
-            has_row[documents] = True
-            self._tables.append(table)
+            has_row[windows.documents] = True
+            lengths = np.diff(windows.starts)
+            self._tables.append(self._table(windows, block))
             self._weights = np.append(self._weights, lengths + _IDS_PER_ROW)
-            self._description.tokens += int(lengths.sum())
+            self._description.tokens += len(windows.ids)
             self.count += len(lengths)
             self.write_groups(final=False)
         without = np.flatnonzero(~has_row[: len(names) - block.segments.unfinished])
@@ -192,14 +193,27 @@ class _Rows:
         starts, ends = np.where(reverse[:, None], -windows.ranges[:, ::-1], windows.ranges).T
         names = [block.metadata.names[document] for document in windows.documents.tolist()]
         columns = {
-            "name": [name if name.isascii() else name.encode(errors="backslashreplace").decode() for name in names],
-            "start": starts,
-            "end": ends,
-            "input_ids": arrow.ListArray.from_arrays(windows.starts.astype(np.int32), windows.ids),
+            "name": _strings([name.encode(errors="backslashreplace") for name in names]),
+            "start": _numbers(starts),
+            "end": _numbers(ends),
+            "input_ids": arrow.ListArray.from_arrays(_numbers(windows.starts.astype(np.int32)), _numbers(windows.ids)),
         }
         if "strand" in schema.names:
-            columns["strand"] = ["-" if is_reverse else "+" for is_reverse in reverse.tolist()]
+            columns["strand"] = _strings([b"-" if is_reverse else b"+" for is_reverse in reverse.tolist()])
         if block.metadata.columns is not None:
-            kept = block.metadata.columns.take(windows.documents)
+            kept = block.metadata.columns.take(_numbers(windows.documents))
             columns |= {name: kept[name].cast(schema.field(name).type) for name in kept.schema.names}
-        return arrow.table(columns, schema)
+        return arrow.Table.from_arrays([columns[name] for name in schema.names], schema=schema)
+
+
+# pyarrow.array would import pandas if it is installed, which takes about as long as encoding a chromosome.
+def _numbers(values: np.ndarray) -> Any:
+    arrow = import_extra("pyarrow", "parquet")
+    buffers = [None, arrow.py_buffer(np.ascontiguousarray(values))]
+    return arrow.Array.from_buffers(arrow.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def _strings(values: list[bytes]) -> Any:
+    arrow = import_extra("pyarrow", "parquet")
+    starts = offsets(np.fromiter(map(len, values), np.int64, len(values))).astype(np.int32)
+    return arrow.StringArray.from_buffers(len(values), arrow.py_buffer(starts), arrow.py_buffer(b"".join(values)))
