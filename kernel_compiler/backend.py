@@ -1,6 +1,7 @@
 """From a kernel to object files, with LLVM."""
 
 import functools
+import re
 from types import FunctionType
 from typing import Any
 
@@ -13,6 +14,9 @@ from bpe_toolkit._runtime.signatures import Signature, TupleType
 from kernel_compiler import entries
 from kernel_compiler.frontend import numba
 from kernel_compiler.targets import BuildError, Target
+
+# What every platform has. Most of LLVM's functions of floats would become calls into C's mathematical library.
+_EVERYWHERE = re.compile(r"memcmp|bcmp|llvm\.(fabs|sqrt|copysign|vector|masked)\..*|llvm\..*(?<!f32)(?<!f64)")
 
 binding.initialize_all_targets()
 binding.initialize_all_asmprinters()
@@ -79,7 +83,7 @@ def _optimized(module: binding.ModuleRef, function: FunctionType, machine: bindi
     builder = binding.create_pass_builder(machine, options)
     builder.getModulePassManager().run(module, builder)
     for value in *module.functions, *module.global_variables:
-        is_known = value.name.startswith("llvm.") or hasattr(cpython, value.name) or value.name in ("memcmp", "bcmp")
+        is_known = _EVERYWHERE.fullmatch(value.name) or hasattr(cpython, value.name)
         if (value.is_declaration and not is_known) or value.name.startswith("numba.dynamic.globals"):
             raise BuildError(f"{function.__name__} needs {value.name}, which kernels do not have: do that in Python")
     return module

@@ -16,7 +16,9 @@ import numba
 from llvmlite import binding, ir
 from numba.core import cgutils, codegen, compiler, compiler_machinery, errors, registry, typed_passes, types
 from numba.core import ir as numba_ir
+from numba.core.rewrites.static_raise import RewriteConstRaises
 from numba.core.typing.typeof import typeof_impl
+from numba.core.untyped_passes import IRProcessing
 from numba.extending import intrinsic
 
 from bpe_toolkit._runtime import intrinsics
@@ -108,9 +110,27 @@ def _unsigned(index: types.Type) -> types.Type:
     return types.uintp if isinstance(index, types.Integer) else index
 
 
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _ConstantRaises(compiler_machinery.FunctionPass):
+    """The one of Numba's rewrites that `assert` needs. The others only cost time."""
+
+    _name = "bpe_toolkit_constant_raises"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        rewrite = RewriteConstRaises(state)
+        for label, block in state.func_ir.blocks.items():
+            if rewrite.match(state.func_ir, block, None, None):
+                state.func_ir.blocks[label] = rewrite.apply()
+        return True
+
+
 class _Pipeline(compiler.CompilerBase):
     def define_pipelines(self) -> list[compiler_machinery.PassManager]:
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(_ConstantRaises, IRProcessing)
         passes.add_pass_after(_TypeInference, typed_passes.NopythonTypeInference)
         passes.passes = [each for each in passes.passes if each[0] is not typed_passes.NopythonTypeInference]
         passes.finalize()
