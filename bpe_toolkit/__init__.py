@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from bpe_toolkit.token_files.token_file import TokenFile as TokenFile
     from bpe_toolkit.token_files.token_folder import TokenFolder as TokenFolder
 else:
+    from bpe_toolkit._runtime import forking as _forking  # noqa: F401 (its hooks must precede any lazy import)
+
     # Imported on first use, so that `bpe --help` does not wait for NumPy. Type checkers must not see `__getattr__`,
     # which would make every misspelt name valid.
     _NAMES = {
