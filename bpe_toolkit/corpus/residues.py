@@ -16,8 +16,12 @@ def sequence_format(head: bytes) -> str | None:
 
 def sequence_text(head: bytes) -> bytes:
     """The lines that would be sequences, without headers, comments and qualities."""
-    format = sequence_format(head)
-    lines = re.findall(rb"(?m)^@.*\n((?:[^@+\n].*\n)+)\+" if format == "fastq" else rb"(?m)^[^>;#!\n].*", head)
+    if sequence_format(head) == "fastq":
+        from bpe_toolkit.corpus.sequences import read_lines
+
+        lines = read_lines(head) or head.lstrip().split(b"\n", 2)[1:2]  # the first read may be longer than the head
+    else:
+        lines = re.findall(rb"(?m)^[^>;#!\n].*", head)
     return b"\n".join(map(bytes.strip, lines))
 
 

@@ -98,6 +98,13 @@ def is_wrapped_fastq(head: bytes) -> bool:
     return bool(has_more_lines or plain[HEADER] == 0 or wrapped[BROKEN] < plain[BROKEN])
 
 
+def read_lines(head: bytes) -> list[bytes]:
+    """The lines of letters in the sound records of FASTQ."""
+    data = padded(head)
+    lines = line_starts(data, len(head))
+    return [head[lines[i] : lines[i + 1]] for i in np.flatnonzero(_read_roles(data, lines, True)[0] == LETTERS)]
+
+
 def last_read_start(text: bytes) -> int:
     """Where the first record of wrapped FASTQ starts that may go on after this text."""
     data = padded(text)

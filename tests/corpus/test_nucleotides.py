@@ -70,6 +70,7 @@ def test_proteins_get_their_preset_under_any_name_and_in_a_folder(tmp_path, name
 
 def test_nucleotides_are_told_from_proteins_and_text(tmp_path, monkeypatch):
     assert kind(CORPORA / "dna.fa") == kind(write(tmp_path / "a.fq", "@r\nACGU\n+\nEFIL\n")) == "dna"
+    assert kind(write(tmp_path / "wrapped.fq", "@r\nACGT\nACGT\n+\n@;\n<<;;\n+;\n")) == "dna"
     assert kind(write(tmp_path / "gap.fa", ">chr1\n" + "N" * 2_000_000)) == "dna"
     assert kind(CORPORA / "prose.txt") is kind() is kind(CORPORA / "dna.fa", CORPORA / "prose.txt") is None
     assert kind(write(tmp_path / "mail.txt", "> quoted\nand a reply\n")) is None
