@@ -142,7 +142,7 @@ class FilePass:
     def _file_chunks(self, file: _OpenFile) -> Iterator[Chunk]:
         stream = file.stream
         if file.layout == "json":
-            from bpe_toolkit.corpus.json_lines import json_array_blocks
+            from bpe_toolkit.corpus.json_array import json_array_blocks
 
             yield from self._parsed(json_array_blocks(stream, self._block_size, self._settings))
             return

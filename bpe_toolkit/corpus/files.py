@@ -12,7 +12,6 @@ from bpe_toolkit.corpus.file_pass import FilePass
 from bpe_toolkit.corpus.kinds import COLUMNAR_FORMATS, NO_SEQUENCES, SEQUENCE_FORMATS, format_by_name, layout_of
 from bpe_toolkit.corpus.nucleotides import vocabulary_kind
 from bpe_toolkit.corpus.places import numbered_from_start
-from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.corpus.records import FILES, HAVE_FIELD, MATCH_GLOB, REVERSED, WITH_FIELDS
 from bpe_toolkit.corpus.settings import ReadSettings
 from bpe_toolkit.corpus.sources import Source, open_source
@@ -22,10 +21,6 @@ from bpe_toolkit.notices import Notices
 
 class FileReader(ReadSettings):
     """Turns the files of one corpus into chunks. It never changes and it pickles, so each worker can read some."""
-
-    @classmethod
-    def of(cls, sources: list[Source], options: ReadOptions) -> Self:
-        return cls(options)
 
     def for_vocabulary(self, tokens: Collection[str]) -> Self:
         """The reader for a tokenizer with these tokens."""
@@ -72,7 +67,7 @@ class FileReader(ReadSettings):
     def chunks(self, sources: list[Source], find_cut: FindCut, block_size: int, notices: Notices) -> Iterator[Chunk]:
         return FilePass(self, find_cut, block_size, notices).chunks(sources)
 
-    def check_whole_pass(self, notices: Notices, sources: Sequence[Source] = ()) -> None:
+    def check_whole_pass(self, notices: Notices, sources: Sequence[Source]) -> None:
         """Raise the errors that only all the sources together can show, and complete the lines that notices name."""
         found, inputs = notices.found, _describe(sources)
         if not found.get(FILES) and (skipped := notices.places.get(f"Skipped {NO_SEQUENCES}")):

@@ -1,15 +1,13 @@
-"""Records of JSON: one object on each line, or an array of them."""
+"""JSON Lines: one object on each line. A kernel reads most lines, and Python's json module has the last word."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import orjson
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s, offsets, padded
+from bpe_toolkit._runtime.arrays import Bytes, Int64s
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.columns import json_column
 from bpe_toolkit.corpus.fields import (
@@ -28,8 +26,6 @@ from bpe_toolkit.corpus.json_scanner import scan_lines
 from bpe_toolkit.corpus.places import Lines, Rows
 from bpe_toolkit.corpus.records import Problems
 from bpe_toolkit.corpus.settings import ReadSettings
-from bpe_toolkit.corpus.sources import Stream, UndecodableError
-from bpe_toolkit.errors import CorpusError
 
 
 class _BadRecordError(Exception):
@@ -57,39 +53,6 @@ def parse_json_lines(
 
     fields = [_values(data, lines, field, problems) for field in settings.fields]
     return record_block(Records(fields, places, np.arange(len(lines) - 1), keys, columns), problems, settings)
-
-
-def json_array_blocks(stream: Stream, block_size: int, settings: ReadSettings) -> Iterator[Block]:
-    """The records of a file that is one JSON array, or one object. It is parsed whole, and read as lines from there."""
-    text, name = b"".join((stream.head, *stream.rest)), stream.source.name
-    dumps: Callable[[Any], bytes]
-    try:
-        records, dumps = orjson.loads(text), orjson.dumps
-    except orjson.JSONDecodeError:  # Python writes NaN and lone surrogates, which orjson refuses
-        records, dumps = _load_file(text, name, stream.offset), lambda record: json.dumps(record).encode()
-    records = records if isinstance(records, list) else [records]
-    count = max(len(records) * block_size // len(text), 1)
-    del text
-    for first in range(0, len(records), count):
-        try:
-            lines = list(map(dumps, records[first : first + count]))
-        except (TypeError, RecursionError):
-            raise CorpusError(f"{name}: JSON nested too deeply; flatten its records") from None
-        starts = offsets(np.fromiter(map(len, lines), np.int64, len(lines)))
-        block = parse_json_lines(padded(*lines), starts, Rows(name, "record", first), {}, settings)
-        yield replace(block, framing=int(starts[-1]) - block.size)
-
-
-def _load_file(text: bytes, name: str, offset: int) -> Any:
-    try:
-        return json.loads(text.decode())
-    except UnicodeDecodeError as error:
-        raise UndecodableError.at(name, offset + error.start) from None
-    except json.JSONDecodeError as error:
-        problem = f"line {error.lineno}: broken JSON at column {error.colno} ({error.msg})"
-        raise CorpusError(f"{name}, {problem}; repair it, or fetch the file again") from None
-    except (RecursionError, ValueError):
-        raise CorpusError(f"{name}: JSON nested too deeply, or with too long a number; remove that record") from None
 
 
 def _values(data: Bytes, lines: Int64s, field: str, problems: Problems) -> Values:

@@ -122,7 +122,7 @@ def test_the_parts_of_a_long_text_know_their_positions_in_characters(tmp_path, s
 RECORDS = {  # a good record of each format, and a bad one
     "a.jsonl": ('{{"text": "{0}"}}\n', '{"text": \n'),
     "a.fa": (">r\n{0}\n;\n\n", ">r\nA>b\n"),
-    "a.fq": ("@r\n{0}\n+\n{1}\n", "@bad\nACGT\n+\n"),
+    "a.fq": ("@r\n{0}\n+\n{1}\n", "@broken\nACGT\n+\n"),
     "a.txt": ("{0}\r\n", "caf\udce9\n"),
 }
 

@@ -169,5 +169,21 @@ def test_an_array_may_hold_what_python_writes(tmp_path, indent):
     with pytest.raises(CorpusError, match=r"a\.json, record 2: a lone surrogate"):
         read(path, field="text")
     assert read(path, field="text", on_error="skip") == [b"a", b"b"]
-    with pytest.raises(CorpusError, match=r"a\.json, line \d+: broken JSON"):
+    with pytest.raises(CorpusError, match=r"a\.json, line \d+, byte offset \d+: broken JSON"):
         read(write(path, path.read_bytes()[:-1]), field="text", on_error="skip")
+
+
+@given(st.lists(st.sampled_from(["a", '},{"text"', "é"]), max_size=9), st.sampled_from([None, 1]), st.integers(1, 60))
+def test_an_array_is_cut_only_between_its_own_records(tmp_path_factory, texts, indent, block_size):
+    records = [{"text": text, "replies": [{"text": "no"}] * (number % 3)} for number, text in enumerate(texts)]
+    path = write(tmp_path_factory.mktemp("arrays") / "a.json", json.dumps(records, indent=indent))
+    assert read(path, block_size, field="text") == [text.encode() for text in texts]
+
+
+@pytest.mark.parametrize("block_size", BLOCK_SIZES)
+def test_places_in_an_array_count_from_its_start(tmp_path, block_size):
+    start = "\ufeff[" + '{"text": "é"},\n' * 50
+    with pytest.raises(CorpusError, match=r"a\.json, record 51: no key 'text', only \['id'\]"):
+        read(write(tmp_path / "a.json", start + '{"id": 1}]'), block_size, field="text")
+    with pytest.raises(CorpusError, match=rf"a\.json, line 51, byte offset {len(start.encode()) + 6}: broken JSON"):
+        read(write(tmp_path / "a.json", start + '{"id" 1}]'), block_size, field="text")
