@@ -92,22 +92,3 @@ def _check_utf8(data: Bytes, size: int) -> int:
         if misplaced | (overlong | surrogate | too_high) & high:
             return i
     return size if owed else -1
-
-
-@kernel
-def characters_to_bytes(data: Bytes, size: int, positions: Int64s) -> None:
-    """Turn ascending positions in characters into positions in the UTF-8: in "éa", [0, 1, 2] become [0, 2, 3]."""
-    i, characters = 0, 0  # so many characters start before byte i
-    for k in range(len(positions)):
-        while i + 64 <= size:
-            passed = characters + count_ones(~bytes_within(data, i, 0x80, 0xBF))
-            if passed > positions[k]:
-                break
-            i, characters = i + 64, passed
-        firsts = below(~bytes_within(data, i, 0x80, 0xBF), size - i)
-        wanted = positions[k] - characters
-        if firsts != -1:
-            for _ in range(wanted):
-                firsts &= firsts - 1
-            wanted = trailing_zeros(firsts)
-        positions[k] = min(i + wanted, size)

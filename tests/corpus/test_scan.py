@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bpe_toolkit._runtime.arrays import PADDING
-from bpe_toolkit.corpus.scan import characters_to_bytes, first_invalid_byte, line_starts
+from bpe_toolkit.corpus.scan import first_invalid_byte, line_starts
 
 EDGES = bytes.fromhex("00 7f 80 8f 90 9f a0 bf c0 c1 c2 df e0 e1 ed ef f0 f1 f4 f5 ff")
 
@@ -39,10 +39,3 @@ def test_utf8_with_a_fault_anywhere(before, fault, after):
 def test_line_starts(data):
     expected = [0, *accumulate(map(len, data.splitlines(keepends=True)))]
     assert line_starts(buffer(data, b"\n"), len(data)).tolist() == expected
-
-
-@given(st.lists(st.text() | st.sampled_from(["a" * 64, "é" * 32, "🙂" * 40])))
-def test_characters_to_bytes(texts):
-    data, positions = "".join(texts).encode(), np.array([0, *accumulate(map(len, texts))])
-    characters_to_bytes(buffer(data, b"a"), len(data), positions)
-    assert positions.tolist() == [0, *accumulate(len(text.encode()) for text in texts)]
