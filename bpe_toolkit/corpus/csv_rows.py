@@ -7,7 +7,7 @@ quotes: after a stray one, pyarrow would join rows or drop characters without a 
 import csv
 import re
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,17 +50,16 @@ def dialect_of(head: bytes, name: str, default: str, settings: ReadSettings) -> 
     """The header is the first row that names a field, and the delimiter is the one under which it does."""
     candidates = []
     for delimiter in dict.fromkeys(default + _DELIMITERS):
-        # Most TSV is written without quoting, which shows in quotes where a quoting writer would leave none.
-        has_quotes = delimiter != "\t" or b'"' not in _QUOTED_TSV_CELL.sub(b"", head)
-        starts, _ = _rows(padded(head), delimiter, has_quotes)
-        for start, end in islice(pairwise(starts.tolist()), _ROWS_ABOVE_HEADER):
+        starts, _ = _rows(padded(head), delimiter, True)
+        for start, end in pairwise(starts[: _ROWS_ABOVE_HEADER + 2].tolist()):
             with suppress(csv.Error):  # a cell too long for a header
                 cells = next(csv.reader([head[start:end].decode(errors="replace")], delimiter=delimiter), [])
-                candidates.append(Dialect(delimiter, has_quotes, [cell.strip() for cell in cells], slice(start, end)))
+                candidates.append(Dialect(delimiter, True, [cell.strip() for cell in cells], slice(start, end)))
     candidates.sort(key=lambda it: (it.header.start, -len(it.columns)))
     for dialect in candidates:
         if needed_columns(dialect.columns, settings.fields, name):
-            return dialect
+            # Most TSV is written without quoting, which shows in quotes where a quoting writer would leave none.
+            return dialect._replace(has_quotes=dialect.delimiter != "\t" or b'"' not in _QUOTED_TSV_CELL.sub(b"", head))
     wanted = " or ".join(map(repr, settings.fields))
     present = next(([cell[:40] for cell in it.columns[:SHOWN_KEYS]] for it in candidates if any(it.columns)), [])
     raise CorpusError(f"{name}, line 1: no column {wanted}, only {present}; add a header row, or name one with --field")

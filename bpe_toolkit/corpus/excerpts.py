@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, offsets
-from bpe_toolkit._runtime.kernels import kernel
+from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit.corpus.block import Block, FindCut
 from bpe_toolkit.corpus.cuts import spans
 from bpe_toolkit.corpus.scan import count_characters
@@ -35,7 +35,7 @@ def gather(data: Bytes, starts: Int64s, ends: Int64s) -> tuple[Bytes, Int64s]:
     """These ranges of the data end to end, padded, and where each starts."""
     places = offsets(ends - starts)
     out = np.empty(places[-1] + PADDING, np.uint8)
-    copy_ranges(data, starts, ends, out, places)
+    _copy_ranges(data, starts, ends, out)
     return out, places
 
 
@@ -89,9 +89,15 @@ def _long_document(block: Block, document: int, find_cut: FindCut, block_size: i
 
 
 @kernel
-def copy_ranges(data: Bytes, starts: Int64s, ends: Int64s, out: Bytes, places: Int64s) -> None:
-    """Copy each data[starts[k] : ends[k]] to out, at places[k]."""
+def _copy_ranges(data: Bytes, starts: Int64s, ends: Int64s, out: Bytes) -> None:
+    place = 0
     for k in range(len(starts)):
-        start, place = starts[k], places[k]
-        for i in range(ends[k] - start):
-            out[place + i] = data[start + i]
+        place = copy_range(data, starts[k], ends[k], out, place)
+
+
+@inline
+def copy_range(data: Bytes, start: int, end: int, out: Bytes, place: int) -> int:
+    """Copy data[start:end] to this place in `out`, and return the place after it."""
+    for i in range(end - start):
+        out[place + i] = data[start + i]
+    return place + end - start

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import PADDING, Bools, Bytes, Int64s, offsets
+from bpe_toolkit._runtime.arrays import PADDING, Bools, Bytes, Int64s
+from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.corpus.excerpts import copy_ranges
+from bpe_toolkit.corpus.excerpts import copy_range
 from bpe_toolkit.corpus.places import Lines, RecordOrigin, Rows
 from bpe_toolkit.corpus.records import HAVE_FIELD, WITH_FIELDS, Problems, metadata, report
 from bpe_toolkit.corpus.scan import NEWLINE
@@ -27,7 +28,7 @@ SHOWN_KEYS = 30  # how many keys or columns an error lists
 
 
 class Values(NamedTuple):
-    """The strings that one field has in some records, in order."""
+    """The strings that one field has in some records, in order. Only those of records whose state is TEXT count."""
 
     data: Bytes
     starts: Int64s
@@ -72,7 +73,8 @@ def record_block(records: Records, problems: Problems, settings: ReadSettings) -
     fields, places, indices = records.fields, records.places, records.indices
     states = fields[0].states if len(fields) == 1 else np.max([field.states for field in fields], axis=0)
     names = " or ".join(map(repr, settings.fields))
-    if len(lacking := np.flatnonzero(states == MISSING)):
+    if _count(states, MISSING, MISSING):
+        lacking = np.flatnonzero(states == MISSING)
         problem = f"no key {names}, only {records.keys(int(lacking[0]))[:SHOWN_KEYS]}; name one with --field"
         problems = dict.fromkeys(indices[lacking].tolist(), problem) | problems
     notices = report(problems, places, settings)
@@ -83,34 +85,69 @@ def record_block(records: Records, problems: Problems, settings: ReadSettings) -
         concerned = indices[which]
         notices.add(what, map(places.mention, map(int, concerned)), len(concerned))
 
-    is_kept = states == TEXT
-    note(f"Skipped records with no {names}", ~is_kept & (states != BLANK))
-    notices.found[WITH_FIELDS] = int(np.count_nonzero(states)) + len(problems)
+    data, starts, kept = _joined(fields, states)
+    if without_text := _count(states, EMPTY, NULL):
+        note(f"Skipped records with no {names}", (states == EMPTY) | (states == NULL))
+    notices.found[WITH_FIELDS] = len(kept) + without_text + len(problems)
     for name, field in zip(settings.fields, fields, strict=True):
-        notices.found[HAVE_FIELD.format(name)] = int(np.count_nonzero(field.states >= NULL))
+        notices.found[HAVE_FIELD.format(name)] = _count(field.states, NULL, TEXT)
         if len(fields) > 1:
-            note(f"Records with no {name!r}", is_kept & (field.states != TEXT))
+            note(f"Records with no {name!r}", (states == TEXT) & (field.states != TEXT))
 
-    kept = np.flatnonzero(is_kept)
     origin = RecordOrigin(places, indices[kept])
     about = metadata(places.files(origin.indices), records.columns(kept), settings) if settings.metadata else None
-    return Block(*_joined(fields, is_kept), notices=notices, origin=origin, records=True, metadata=about)
+    return Block(data, starts, notices=notices, origin=origin, records=True, metadata=about)
 
 
-def _joined(fields: Sequence[Values], is_kept: Bools) -> tuple[Bytes, Int64s]:
-    """The strings of each record that is kept, with a newline between them, and where each record starts."""
-    wanted = [is_kept[field.records] for field in fields]
-    ranges = [(field.starts[which], field.ends[which]) for field, which in zip(fields, wanted, strict=True)]
-    records = np.concatenate([field.records[which] for field, which in zip(fields, wanted, strict=True)])
-    lengths = np.concatenate([ends - starts for starts, ends in ranges])
-    order = np.argsort(records, kind="stable")
-    is_last = np.diff(records[order], append=-1) != 0
-    bounds = offsets(lengths[order] + ~is_last)
+def _joined(fields: Sequence[Values], states: Bytes) -> tuple[Bytes, Int64s, Int64s]:
+    """The strings of each record with text, joined by newlines; where each record starts; and which they are."""
+    ends, cursors = np.zeros(len(states), np.int64), np.empty(len(states), np.int64)
+    starts, kept = np.zeros(len(states) + 1, np.int64), np.empty(len(states), np.int64)
+    for field in fields:
+        _add_sizes(field, ends)
+    count = _place_records(states, cursors, ends, starts, kept)
+    out = np.empty(starts[count] + PADDING, np.uint8)
+    for field in fields:
+        _append(field, states, cursors, ends, out)
+    return out, starts[: count + 1], kept[:count]
 
-    out, places = np.empty(bounds[-1] + PADDING, np.uint8), np.empty_like(records)
-    out[bounds[1:][~is_last] - 1] = NEWLINE
-    places[order] = bounds[:-1]
-    for field, (starts, ends) in zip(fields, ranges, strict=True):
-        copy_ranges(field.data, starts, ends, out, places)
-        places = places[len(starts) :]
-    return out, bounds[np.append(True, is_last)]
+
+@kernel
+def _count(states: Bytes, lowest: int, highest: int) -> int:
+    count = 0
+    for record in range(len(states)):
+        count += (states[record] >= lowest) & (states[record] <= highest)
+    return count
+
+
+@kernel
+def _add_sizes(field: Values, sizes: Int64s) -> None:
+    """Add to each record's size that of its strings, with a newline after each."""
+    for k in range(len(field.records)):
+        if field.states[field.records[k]] == TEXT:
+            sizes[field.records[k]] += field.ends[k] - field.starts[k] + 1
+
+
+@kernel
+def _place_records(states: Bytes, cursors: Int64s, ends: Int64s, starts: Int64s, kept: Int64s) -> int:
+    """Lay the records with text end to end, and return their number. `ends` holds their sizes at first."""
+    count = 0
+    for record in range(len(states)):
+        if states[record] == TEXT:
+            cursors[record], kept[count] = starts[count], record
+            ends[record] += starts[count] - 1  # the last string needs no newline
+            count += 1
+            starts[count] = ends[record]
+    return count
+
+
+@kernel
+def _append(field: Values, states: Bytes, cursors: Int64s, ends: Int64s, out: Bytes) -> None:
+    """Copy each string to its record's cursor, and a newline after it unless that completes the record."""
+    for k in range(len(field.records)):
+        record = field.records[k]
+        if states[record] == TEXT and field.states[record] == TEXT:
+            place = copy_range(field.data, field.starts[k], field.ends[k], out, cursors[record])
+            if place < ends[record]:
+                out[place] = NEWLINE
+            cursors[record] = place + 1

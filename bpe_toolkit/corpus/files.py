@@ -53,7 +53,7 @@ class FileReader(ReadSettings):
     def can_split(self, source: Source) -> bool:
         """Whether `chunks` can read just the documents that start in a `span` of this source."""
         format = format_by_name(source, self.options)
-        if source.suffixes[1] or not source.seekable or format == "arrow":
+        if source.suffixes[1] or not source.seekable or format in ("arrow", "csv", "tsv"):
             return False
         if format == "parquet":
             from bpe_toolkit.corpus.columnar import count_row_groups

@@ -69,8 +69,7 @@ def _values(data: Bytes, lines: Int64s, field: str, problems: Problems) -> Value
         states[line], starts[line + 1] = state, starts[line] + len(text)
         out[starts[line] : starts[line + 1]] = np.frombuffer(text, np.uint8)
         line += 1
-    records = np.flatnonzero(states == TEXT)
-    return Values(out, starts[records], starts[records + 1], records, states)
+    return Values(out, starts[:-1], starts[1:], np.arange(len(states)), states)
 
 
 def _load(data: Bytes, lines: Int64s, line: int) -> dict[str, Any]:
