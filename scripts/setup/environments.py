@@ -10,7 +10,11 @@ ROOT = Path(__file__).resolve().parents[2]
 
 def project_environment(*extras: str) -> Path:
     """The Python of .venv, where the project is installed in place, with the tools that compile its kernels."""
-    return _environment(".venv", "--editable", f".[{','.join(extras)}]" if extras else ".")
+    python = _environment(".venv", "--editable", f".[{','.join(extras)}]" if extras else ".")
+    # Whatever an edit made stale is compiled here, once, and not in each of the processes that follow.
+    run(python, "-m", "compileall", "-q", "bpe_toolkit")
+    run(python, "-m", "kernel_compiler")
+    return python
 
 
 def tokenizers_1_environment() -> Path:

@@ -12,7 +12,4 @@ if __name__ == "__main__":
     for variable, environment in ORACLES.items():
         if variable not in os.environ:
             os.environ[variable] = str(environment())
-    # Once, instead of once in each of pytest's workers.
-    run(python, "-m", "compileall", "-q", "bpe_toolkit")
-    run(python, "-m", "kernel_compiler")
     run(python, "-m", "pytest", "--numprocesses=auto", "--maxprocesses=8", "--dist=worksteal", *sys.argv[1:])
