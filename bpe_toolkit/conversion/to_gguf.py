@@ -72,8 +72,7 @@ def _types(model: Model) -> dict[int, TokenType]:
     types |= {t.id: TokenType.CONTROL if t.special else TokenType.USER_DEFINED for t in model.added_tokens}
     if not model.byte_level:
         types |= {model.vocab[token]: TokenType.BYTE for token in FALLBACK_TOKENS if token in model.vocab}
-        if model.unk_token in (token.content for token in model.added_tokens):
-            types[model.ids[model.unk_token]] = TokenType.UNKNOWN
+        types |= {token.id: TokenType.UNKNOWN for token in model.added_tokens if token.content == model.unk_token}
     return types
 
 
@@ -164,7 +163,7 @@ def _scored_obstacles(model: Model) -> Iterator[Obstacle]:
         yield Obstacle(f"it only turns spaces into {SPACE_MARK}, and may put one before each text")
     if model.ignore_merges:
         yield Obstacle("it finds user-defined symbols only as added tokens, and puts a space after each")
-    if list(steps(model.pre_tokenizer)) not in ([], [_IDLE_SPLIT], word_splits(scores)):
+    if list(steps(model.pre_tokenizer)) not in ([], [_IDLE_SPLIT], word_splits(scores, byte_fallback=True)):
         yield Obstacle("it does not split text that has byte fallback")
     for token in model.added_tokens:
         if token.normalized and (adds_prefix or {" ", SPACE_MARK}.intersection(token.content)):

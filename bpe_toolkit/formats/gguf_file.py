@@ -141,7 +141,7 @@ def _with_scores(model: Model, settings: _Settings, types: list[int]) -> Model:
         model,
         merges=merges_by_score(scores, model.vocab),
         normalizer={"type": "Sequence", "normalizers": plain_normalizers(adds_prefix)},
-        pre_tokenizer=in_sequence(word_splits(scores)),
+        pre_tokenizer=in_sequence(word_splits(scores, byte_fallback)),
         decoder=space_decoder(byte_fallback, adds_prefix),
         unk_token=next((token for token, _, token_type in tokens if token_type == TokenType.UNKNOWN), None),
         fuse_unk=True,

@@ -11,8 +11,8 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int32s
 from bpe_toolkit.errors import FormatError
-from bpe_toolkit.formats.byte_level import split_on
 from bpe_toolkit.formats.rank_file import all_splits
+from bpe_toolkit.formats.safe_splits import SafeSplits, splits_before
 from bpe_toolkit.formats.schema import brief
 from bpe_toolkit.formats.sentencepiece_rules import replacing
 from bpe_toolkit.formats.vocabulary import read_vocab
@@ -85,22 +85,9 @@ def plain_normalizers(adds_prefix: bool) -> list[Component]:
     return [*prefix, replacing(" ", SPACE_MARK)]
 
 
-def word_start(tokens: Iterable[str], mark: str = SPACE_MARK) -> str | None:
-    """A pattern for the start of a word, if no token crosses one. Splitting there keeps the ids, and is faster."""
-    tokens = list(tokens)
-    if mark not in tokens:
-        return None
-    if not any(mark in token.lstrip(mark) for token in tokens):
-        return f"{mark}+"
-    if not any(mark in token.rstrip(mark) for token in tokens):
-        return f"(?<={mark})[^{mark}]"
-    return None
-
-
-def word_splits(tokens: Iterable[str], mark: str = SPACE_MARK) -> list[Component]:
-    """The pre-tokenizer that splits at `word_start`, if there is one."""
-    start = word_start(tokens, mark)
-    return [split_on({"Regex": start}, "MergedWithNext")] if start else []
+def word_splits(tokens: Iterable[str], byte_fallback: bool, space: str = SPACE_MARK) -> list[Component]:
+    """The pre-tokenizer, if any, that splits text where none of these tokens could span."""
+    return splits_before(SafeSplits(tokens, space, byte_fallback).usual_places())
 
 
 def space_decoder(byte_fallback: bool, strips_prefix: bool) -> Component:

@@ -10,6 +10,7 @@ from typing import Any
 from bpe_toolkit._runtime.collector import collection_paused
 from bpe_toolkit.errors import FormatError, import_extra
 from bpe_toolkit.formats.byte_level import in_sequence, split_on
+from bpe_toolkit.formats.safe_splits import Pair, SafeSplits, place_between, splits_before
 from bpe_toolkit.formats.schema import brief
 from bpe_toolkit.formats.scored_vocabulary import (
     SPACE_MARK,
@@ -19,7 +20,6 @@ from bpe_toolkit.formats.scored_vocabulary import (
     plain_normalizers,
     space_decoder,
     word_splits,
-    word_start,
 )
 from bpe_toolkit.formats.sentencepiece_rules import replacing, rule_normalizers, space_class
 from bpe_toolkit.model import FALLBACK_TOKENS, AddedToken, Component, Model
@@ -65,13 +65,13 @@ def read_sentencepiece(data: bytes) -> Model:
         byte_fallback=trainer.byte_fallback,
         config={role: token for role, token in roles.items() if token in special} | {"unk_token": special[0]},
     )
-    mark = SPACE_MARK if spec.escape_whitespaces else " "
+    space = SPACE_MARK if spec.escape_whitespaces else " "
     if symbols and (spec.add_dummy_prefix or normalizers != plain_normalizers(adds_prefix=False)):
-        model = _with_symbols_as_words(model, symbols, normal, word_start([*normal, *symbols], mark))
+        model = _with_symbols_as_words(model, symbols, normal, space)
     else:
         findable = [token for token in symbols if " " not in token]  # SentencePiece looks once spaces are marks
         added = [AddedToken(vocab[token], token, normalized=True, special=False) for token in findable]
-        pre_tokenizer = in_sequence(word_splits(normal, mark))
+        pre_tokenizer = in_sequence(word_splits(normal, model.byte_fallback, space))
         model = replace(model, added_tokens=(*model.added_tokens, *added), pre_tokenizer=pre_tokenizer)
     return replace(model, added_tokens=tuple(sorted(model.added_tokens, key=lambda token: token.id)))
 
@@ -147,31 +147,30 @@ def _normalizers(spec: Any, marks_word_ends: bool, symbols: list[str]) -> list[C
     return steps
 
 
-def _with_symbols_as_words(model: Model, symbols: list[str], normal: Mapping[str, float], start: str | None) -> Model:
+def _with_symbols_as_words(model: Model, symbols: list[str], normal: Mapping[str, float], space: str) -> Model:
     """User-defined symbols as words of their own, which `ignore_merges` then looks up whole.
 
     Added tokens will not do: `tokenizers` puts the prefix either after each of those or into it. But `ignore_merges`
     would also look up a word such as <0x41>, so such texts are split between two characters that no token joins.
     """
     unmerged = [token for token in normal if not _merges_whole(token, normal)]
-    word_starts = [start] if start and not unmerged else []
     ordinary = {*normal, *symbols}
-    joined = {pair for token in ordinary for pair in pairwise(token)}
-    cuts: list[tuple[str, str]] = []
+    safe = SafeSplits(ordinary, space, model.byte_fallback)
+    places = [] if unmerged else safe.usual_places()
+    pairs: list[Pair] = []
     for token in model.vocab:
-        if token not in ordinary and len(token) > 1 and set(pairwise(token)).isdisjoint(cuts):
-            # Two unknown characters may be one unk token.
-            safe = [p for p in pairwise(token) if p not in joined and (model.byte_fallback or ordinary.intersection(p))]
-            cuts += safe[:1]
-            unmerged += [] if safe else [token]
+        if token not in ordinary and set(pairwise(token)).isdisjoint(pairs):
+            if pair := next(filter(safe.separates, pairwise(token)), None):
+                pairs.append(pair)
+            elif len(token) > 1:
+                unmerged.append(token)
     if unmerged:
         notify(
             f"Unlike SentencePiece, {brief(unmerged[0])} ({len(unmerged):,} such tokens) gets its own id where that "
             "text stands alone beside a user-defined symbol."
         )
-    word_starts += (f"(?<={escape(before)}){escape(after)}" for before, after in cuts)
-    splits = [split_on({"Regex": "|".join(word_starts)}, "MergedWithNext")] if word_starts else []
-    splits.append(split_on({"Regex": "|".join(map(escape, sorted(symbols, key=len, reverse=True)))}))
+    longest_first = "|".join(map(escape, sorted(symbols, key=len, reverse=True)))
+    splits = [split_on({"Regex": longest_first}), *splits_before([*places, *map(place_between, pairs)])]
     return replace(model, pre_tokenizer=in_sequence(splits), ignore_merges=True)
 
 

@@ -98,4 +98,5 @@ def _lowercase() -> dict[str, str]:
 
 def as_class(spans: Ranges) -> str:
     """The set in the syntax of a pattern."""
-    return "[" + "".join(rf"\x{{{first:X}}}-\x{{{last:X}}}" for first, last in spans) + "]"
+    members = (rf"\x{{{first:X}}}" + (rf"-\x{{{last:X}}}" if last > first else "") for first, last in spans)
+    return f"[{''.join(members)}]"
