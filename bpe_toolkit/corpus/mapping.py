@@ -13,7 +13,7 @@ from typing import TypeVar
 from bpe_toolkit._runtime.pool import Pool
 from bpe_toolkit._runtime.progress import Advance
 from bpe_toolkit._runtime.workers import Shared, Workers
-from bpe_toolkit.corpus.block import Block, Chunk, FindCut, block_size_for, bundles
+from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, Chunk, FindCut, bundles
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.notices import Notices
 
@@ -35,7 +35,7 @@ class ShardReader:
 
     def map(self, work: Callable[[Block], Result], find_cut: FindCut) -> Iterator[Result]:
         """The result of `work` on each block of the shard, in order."""
-        chunks = self.shard.chunks(find_cut, block_size_for(self.workers.count), skipped := Notices())
+        chunks = self.shard.chunks(find_cut, BLOCK_SIZE, skipped := Notices())
         if self.workers.executor is None:
             outcomes = self.pool.map(partial(_on_chunk, work), chunks)
         else:
