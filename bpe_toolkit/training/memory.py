@@ -24,7 +24,7 @@ class MemoryWatch:
 
 def index_room(symbols: int) -> int:
     """How many positions the pair index may hold. Less room means more rounds, each of which reads all the symbols."""
-    return max(int(0.75 * symbols), min(3 * symbols, 20_000_000))
+    return max(int(0.75 * symbols), min(3 * symbols, 32_000_000))
 
 
 def memory_needed(symbols: int, vocab_size: int) -> int:

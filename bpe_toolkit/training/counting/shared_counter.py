@@ -20,7 +20,7 @@ from bpe_toolkit.training.counting.word_counts import WordCounts, empty_counts
 
 _MIN_RANGES, _MAX_RANGES = 8, 64
 _PRIVATE_SLOTS, _MIN_PRIVATE_SLOTS = 1 << 21, 1 << 16  # for all threads together; and for each, in any case
-_PRIVATE_BYTES_PER_SLOT = 16  # of long words
+_PRIVATE_BYTES_PER_SLOT = 48  # of long words
 _FEW_COUNTERS = 4
 _FIRST_SLOTS = 1 << 11
 _SIZE_PER_THREAD = 1 << 18  # fewer bytes of words are not worth starting a thread for

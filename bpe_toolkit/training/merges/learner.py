@@ -79,7 +79,7 @@ class Learner:
     @property
     def _pairs_to_keep(self) -> int:
         """Enough that the last merge will still be ahead of the cutoff, as a rule."""
-        return 2 * self._remaining + _SPARE_PAIRS
+        return 3 * self._remaining // 2 + _SPARE_PAIRS
 
     def _run_round(self, advance: Callable[[int], object]) -> bool:
         if (built := self._build_index()) is None:
@@ -109,7 +109,9 @@ class Learner:
             left, right = unpack(pairs.pairs)
             least = max(self._stop.min_frequency, pairs.min_count)
             eligible = (left != SEPARATOR) & (right != SEPARATOR) & (lengths[left] + lengths[right] <= self._max_length)
-            eligible &= (pairs.counts >= least) & ~np.isin(pairs.pairs, self._banned)
+            eligible &= pairs.counts >= least
+            if self._banned:
+                eligible &= ~np.isin(pairs.pairs, self._banned)
             if eligible.any():
                 keep = min(self._pairs_to_keep, int(pairs.sizes[eligible].sum()) // 6 + 1)
                 return pairs.index(eligible, least, keep, self._positions), int(pairs.sizes[eligible].max())

@@ -13,7 +13,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Cube, Int64s, Matrix, Records, Uint32s, Unsigned
-from bpe_toolkit._runtime.intrinsics import prefetch, trailing_zeros
+from bpe_toolkit._runtime.intrinsics import prefetch, select, trailing_zeros
 from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit.training.merges.pair_index import (
     BIN_SIZE,
@@ -26,16 +26,19 @@ from bpe_toolkit.training.merges.pair_index import (
     home,
     is_ahead,
     is_crowded,
+    likely_best,
     pack,
     pop_best,
+    prefetch_best_slots,
     track,
     unpack,
 )
 from bpe_toolkit.training.merges.symbols import SEPARATOR, Symbols, weight_at
-from bpe_toolkit.training.merges.tokens import Tokens, add_merge, fingerprint, fits
+from bpe_toolkit.training.merges.tokens import Tokens, add_merge, fits, may_exist
 
 _BEFORE, _AFTER = 0, 1
-_BATCH = 64  # positions that are checked at once, into a bit each; at most SPARE
+_BATCH = 64  # positions that are checked at once, into a bit each
+_POSITIONS_PER_LINE = 16  # of the processor's cache
 _WORK_PER_CALL = 1 << 22  # positions: a fraction of a second
 PAUSED, CROWDED = -1, -2
 
@@ -79,14 +82,21 @@ def merge_many(
             return NO_PAIR, 0, 0
         left, right = unpack(pair)
         slot = find(index.slots, pair)
-        if slot.size > longest_list or tokens.taken[fingerprint(tokens, left, right)]:
+        if slot.size > longest_list or may_exist(tokens, left, right):
             return pair, slot.start, slot.size
         merged, worker = tokens.state[0].next_symbol, 0
         part = neighbours.parts[worker]
         part.base, part.start, part.end = slot.start, slot.start, slot.start + slot.size
         add_merge(tokens, left, right, merged)
+        # A late merge mostly waits for memory, so the next one's slot, list and symbols are fetched between the steps.
+        prefetch_best_slots(index)
         replace(symbols, index.positions, neighbours, worker, left, right, merged)
+        following = likely_best(index)
+        for entry in range(0, min(following.size, _BATCH), _POSITIONS_PER_LINE):
+            prefetch(index.positions, following.start + entry)
         settle(symbols, index, tokens, neighbours, worker + 1, left, right, merged)
+        for entry in range(min(following.size, _BATCH)):
+            prefetch(symbols.text, index.positions[following.start + entry])
         record(symbols, index.positions, neighbours, worker)
         work += slot.size + 64
     return PAUSED, 0, 0
@@ -106,7 +116,7 @@ def replace(
         # Many positions are stale. Dropping them first needs no branch and no store, so the loads overlap.
         live = 0
         for entry in range(batch, min(batch + _BATCH, part.end)):
-            prefetch(text, positions[entry + _BATCH])
+            prefetch(text, positions[min(entry + _BATCH, part.end - 1)])
             position = signed(positions[entry])
             live |= signed((text[position] == left) & (text[position + left_span] == right)) << entry - batch
         while live:
@@ -151,7 +161,11 @@ def settle(
         for worker in range(workers):
             met = neighbours.distinct[worker, side][: neighbours.parts[worker].distinct[side]]
             for entry in range(len(met)):
-                prefetch(index.slots, home(index.slots, _beside(side, met[entry], left, right)))
+                symbol = met[entry]
+                may_be_tracked = neighbours.totals[worker, side, symbol].weight >= index.state[0].cutoff_count
+                gained_home = home(index.slots, _beside(side, symbol, merged, merged))
+                prefetch(index.slots, home(index.slots, _beside(side, symbol, left, right)))
+                prefetch(index.slots, select(may_be_tracked, gained_home, 0))
             for entry in range(len(met)):
                 symbol = met[entry]
                 totals = neighbours.totals[worker:workers, side, symbol]

@@ -31,7 +31,7 @@ from bpe_toolkit.training.merges.symbols import LOOKAHEAD, Symbols, compact, div
 
 _FIRST_FILL = 0.8  # of the room for positions; the rest is for the pairs that merging makes
 _FIRST_SLOTS, _MAX_SLOTS = 1 << 14, 1 << 18  # for a worker's table, before rare pairs are filtered out
-_FEW_SYMBOLS = math.isqrt(_FIRST_SLOTS)  # with no more, as in DNA's first rounds, every pair has a slot of its own
+_FEW_SYMBOLS = 360  # with no more, as in the first round on bytes or bases, every pair has a slot of its own
 _EVERY_PAIR = np.ones(1, np.bool_)
 
 
@@ -64,9 +64,9 @@ class PairCounts:
         np.add.at(self.sizes, inverse, rows["size"])
 
     def _count_runs(self, count_filter: Bools, max_slots: float, runs: list[range]) -> Records | None:
-        size = _FIRST_SLOTS
+        size = self._width**2 or _FIRST_SLOTS
         while size <= max_slots:
-            table, room = aligned_zeros(size, PAIR_SLOT), size // 3
+            table, room = aligned_zeros(size, PAIR_SLOT), size + 1 if self._width else size // 3
             count = partial(_count, self._symbols, count_filter, table, self._width)
             if all((room := count(run.start, run.stop, room)) > 0 for run in runs):
                 return table

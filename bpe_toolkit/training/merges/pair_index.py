@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bpe_toolkit._runtime.arrays import Int64s, Matrix, OneOf, Records, aligned_zeros
-from bpe_toolkit._runtime.intrinsics import mix
+from bpe_toolkit._runtime.intrinsics import mix, prefetch
 from bpe_toolkit._runtime.kernels import inline, kernel, signed
-from bpe_toolkit.training.merges.pair_heap import pop, precedes, push, size
+from bpe_toolkit.training.merges.pair_heap import PAIR, pop, precedes, push, size
 
 # The pair's list is positions[start : start + size]. `size` is zero in an empty slot.
 PAIR_SLOT = np.dtype([("pair", "i8"), ("count", "i8"), ("start", "i8"), ("size", "i8")])
@@ -39,8 +39,8 @@ class PairIndex(NamedTuple):
 
 
 def new_index(pairs: int, positions: Positions) -> PairIndex:
-    """An index for so many pairs to start with, and at least twice as many new ones."""
-    slots = aligned_zeros(1 << (6 * pairs).bit_length(), PAIR_SLOT)
+    """An index for so many pairs to start with, and at least as many new ones."""
+    slots = aligned_zeros(1 << (4 * pairs).bit_length(), PAIR_SLOT)
     return PairIndex(slots, positions, np.zeros((len(slots) // 2, 2), np.int64), np.zeros(1, STATE))
 
 
@@ -125,6 +125,19 @@ def _insert(index: PairIndex, pair: int, count: int, start: int, occurrences: in
 @inline
 def is_crowded(index: PairIndex) -> bool:
     return 4 * index.state[0].pairs > 3 * len(index.heap)
+
+
+@inline
+def prefetch_best_slots(index: PairIndex) -> None:
+    """Start fetching the slots of the pairs at the top of the heap."""
+    for row in range(1, min(size(index.heap) + 1, 8)):
+        prefetch(index.slots, home(index.slots, index.heap[row, PAIR]))
+
+
+@inline
+def likely_best(index: PairIndex) -> Any:
+    """The slot of the pair that `pop_best` will try first. If there is none, it may be any slot."""
+    return find(index.slots, index.heap[1, PAIR])
 
 
 @inline
