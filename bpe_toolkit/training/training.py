@@ -33,8 +33,6 @@ def train_model(
     """The model, and the record of its training. A caller that keeps counts for reuse passes its own `count`."""
     run = _Run.checked(inputs, vocab_size, options)
     equal_cost = None
-    if hasattr(inputs, "of_paths"):  # a caller of the old names
-        count = count_input
     if any(each.parallel is not None for each in inputs):
         from bpe_toolkit.training.equal_cost import EqualCost  # plain training never needs the encoder
 

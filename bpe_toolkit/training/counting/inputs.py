@@ -81,11 +81,3 @@ def _parts(entry: Entry, outputs: Sequence[PathName]) -> list[Part]:
     if texts := [path for path in entry.paths if not is_counts_file(path)]:
         parts.append(Corpus(texts, entry.reading, outputs))
     return parts
-
-
-def __getattr__(name: str) -> Any:
-    if name not in ("TrainingInputs", "Counted", "count_words", "choose_pipeline"):
-        raise AttributeError(name)
-    from importlib import import_module
-
-    return getattr(import_module("bpe_toolkit.training.counting.old_names"), name)
