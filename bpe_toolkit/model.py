@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from bpe_toolkit._runtime.lazy import cached_property
 
 # One stage of the pipeline, exactly as format 1.0 saves it: every key present, in order, "type" first.
 Component = dict[str, Any]
@@ -56,7 +57,7 @@ class Model:
     fuse_unk: bool = False
     byte_fallback: bool = False
     ignore_merges: bool = False
-    # The source's tokenizer_config.json: roles and a chat template, carried along to be saved again.
+    # The source's tokenizer_config.json, with its roles and chat templates: see formats/roles.py.
     config: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
@@ -76,7 +77,7 @@ class Model:
 
     @cached_property
     def byte_level(self) -> bool:
-        """Whether tokens are spelt in BYTE_CHARACTERS."""
+        """Whether tokens are written in BYTE_CHARACTERS."""
         return any(step["type"] == "ByteLevel" for step in steps(self.pre_tokenizer))
 
 

@@ -1,1 +1,1 @@
-"""Changing a trained vocabulary, and the map between its old and new ids."""
+"""Changing a trained tokenizer, and the map between its old and new ids."""

@@ -1,4 +1,4 @@
-"""Keeping words to chosen Unicode scripts."""
+"""Cutting words down to their runs of chosen Unicode scripts, for `extend --script`."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -8,7 +8,8 @@ import numpy as np
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.text import unicode
 from bpe_toolkit.text.pattern.compiled import Pattern, compile_pattern
-from bpe_toolkit.training.counting.word_counts import WordCounter, WordCounts
+from bpe_toolkit.training.counting.word_counter import WordCounter
+from bpe_toolkit.training.counting.word_counts import WordCounts
 
 _WINDOW = 1 << 24  # bytes of words split at a time, since a pattern's positions have 32 bits
 
@@ -31,10 +32,8 @@ def runs_of(pattern: Pattern, words: WordCounts) -> WordCounts:
     cuts = np.union1d(starts.searchsorted(range(0, len(words.data), _WINDOW)), [len(starts)])
     for first, last in pairwise(cuts.tolist()):
         base = starts[first]
-        data, (low, high) = (
-            words.data[base:],
-            ((edges[first:last] - base).astype(np.uint32) for edges in (starts, ends)),
-        )
+        data = words.data[base:]
+        low, high = ((edges[first:last] - base).astype(np.uint32) for edges in (starts, ends))
         found = pattern.split(data, low, high, "Removed", invert=True)
         runs.add(data, *found, counts[first + low.searchsorted(found[0], "right") - 1])
     return runs.take()

@@ -1,4 +1,4 @@
-"""The byte-level layout: how its tokens spell bytes, and its pre-tokenizer."""
+"""The byte-level layout: the characters that stand for bytes in its tokens, and its pre-tokenizer."""
 
 import codecs
 
@@ -11,12 +11,12 @@ _BYTE_OF = {ord(character): byte for character, byte in CHARACTER_BYTES.items()}
 
 
 def to_byte_level(data: bytes) -> str:
-    """b" a" is spelt "Ġa"."""
+    """The token that stands for these bytes: "Ġa" for b" a"."""
     return data.decode("latin-1").translate(BYTE_CHARACTERS)
 
 
 def from_byte_level(token: str) -> bytes | None:
-    """The reverse, or None if a character of the token stands for no byte."""
+    """The bytes that a token stands for, or None if one of its characters stands for no byte."""
     try:
         return codecs.charmap_encode(token, "strict", _BYTE_OF)[0]
     except UnicodeEncodeError:
@@ -24,6 +24,7 @@ def from_byte_level(token: str) -> bytes | None:
 
 
 def split_on(pattern: dict[str, str], behavior: str = "Isolated", invert: bool = False) -> Component:
+    """A Split step. The pattern is {"String": ...} or {"Regex": ...}."""
     return {"type": "Split", "pattern": pattern, "behavior": behavior, "invert": invert}
 
 
@@ -33,10 +34,12 @@ def byte_level_split(pattern: str, behavior: str = "Isolated", invert: bool = Fa
 
 
 def with_byte_level(splits: list[Component]) -> list[Component]:
-    """ByteLevel comes last, and takes over a last split if that is its own."""
-    use_regex = splits[-1:] == [split_on({"Regex": GPT2_PATTERN})]
-    return [*splits[: len(splits) - use_regex], BYTE_LEVEL | {"use_regex": use_regex}]
+    """The splits and then ByteLevel, which takes over the last of them if that is its own, GPT-2's."""
+    if splits[-1:] == [split_on({"Regex": GPT2_PATTERN})]:
+        return [*splits[:-1], dict(BYTE_LEVEL)]
+    return [*splits, BYTE_LEVEL | {"use_regex": False}]
 
 
 def in_sequence(splits: list[Component]) -> Component | None:
+    """The pre-tokenizer that runs these steps in order."""
     return {"type": "Sequence", "pretokenizers": splits} if len(splits) > 1 else next(iter(splits), None)

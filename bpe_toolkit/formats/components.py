@@ -41,7 +41,7 @@ prepend_scheme = one_of("always", "first", "never")
 def _metaspace(value: Any, path: str) -> dict[str, Any]:
     scheme = Default(prepend_scheme, "always")
     settings = record(replacement=character, prepend_scheme=scheme, split=optional(flag))(value, path)
-    if value.get("add_prefix_space") is False and settings["prepend_scheme"] != "never":  # the older spelling
+    if value.get("add_prefix_space") is False and settings["prepend_scheme"] != "never":  # as older files have it
         refuse(path, "add_prefix_space is false, but prepend_scheme is not 'never'; set it to 'never'")
     return settings | {"split": settings["split"] is not False}
 
@@ -107,7 +107,7 @@ NORMALIZER = stage(
 )
 PRE_TOKENIZER = stage(
     "pretokenizers",
-    _by_keys(""),
+    lambda _: None,  # these must state their type
     ByteLevel=_byte_level,
     Whitespace=_no_settings,
     WhitespaceSplit=_no_settings,

@@ -26,7 +26,7 @@ from bpe_toolkit.formats.roles import GENERIC_CLASSES, role_tokens, token_text
 from bpe_toolkit.formats.schema import Default, any_object, brief, flag, id_key, map_of, record, token_id, token_string
 from bpe_toolkit.formats.tokenizer_classes import CLASSES, class_name, default_class
 from bpe_toolkit.formats.vocabulary import notify_of_moved_ids, with_added_tokens
-from bpe_toolkit.model import AddedToken, Model
+from bpe_toolkit.model import AddedToken, Component, Model, steps
 
 TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens", "model_specific_special_tokens")
 
@@ -125,6 +125,21 @@ def with_stated_template(model: Model, config: Mapping[str, Any], place: str) ->
     bos = roles.get("bos") if config.get("add_bos_token") else None
     eos = roles.get("eos") if config.get("add_eos_token") else None
     return replace(model, post_processor=template_around(bos, eos, model.ids) if bos or eos else None)
+
+
+def without_prefix(model: Model) -> Model:
+    """A SentencePiece model that puts no space before a text, for a config with add_prefix_space false."""
+
+    def without(stage: Component | None, members: str, kind: str) -> Component | None:
+        return stage and {"type": "Sequence", members: [step for step in steps(stage) if step["type"] != kind]}
+
+    if all(step["type"] != "Prepend" for step in steps(model.normalizer)):
+        return model
+    normalizer, decoder = (
+        without(model.normalizer, "normalizers", "Prepend"),
+        without(model.decoder, "decoders", "Strip"),
+    )
+    return replace(model, normalizer=normalizer, decoder=decoder)
 
 
 def listed_contents(config: Mapping[str, Any]) -> set[str]:

@@ -40,7 +40,7 @@ def read_pair(vocab_path: Path, merges_path: Path) -> Model:
         has_suffix = sum(token.endswith("</w>") for token in vocab) > len(vocab) / 10
         for token in made:
             if from_byte_level(token) is None or (has_suffix and token.endswith("</w>")):
-                refuse(brief(token), "not a byte-level token as GPT-2 spells them; convert a tokenizer.json instead")
+                refuse(brief(token), "not a byte-level token as GPT-2 writes them; convert a tokenizer.json instead")
     return model
 
 

@@ -139,13 +139,15 @@ def _refuse_other_kinds(head: bytes, name: str) -> None:
 
 def _with_folder(model: Model, folder: Folder, file: str) -> Model:
     """The model of one of the folder's files, with what the config says."""
-    from bpe_toolkit.formats.folder_config import read_config, with_config, with_listed_tokens, with_stated_template
+    from bpe_toolkit.formats import folder_config
     from bpe_toolkit.formats.tokenizer_classes import RENUMBERING_CLASSES, class_name
 
-    config, place = read_config(folder), folder.place(CONFIG)
-    model = with_listed_tokens(with_config(model, config), config, place)
+    config, place = folder_config.read_config(folder), folder.place(CONFIG)
+    model = folder_config.with_listed_tokens(folder_config.with_config(model, config), config, place)
     if file == TOKENIZER:
         return model
     if class_name(config) in RENUMBERING_CLASSES:
         raise FormatError(f"{place}: its class gives the tokens of {file} other ids; use the model's {TOKENIZER}")
-    return with_stated_template(model, config, place)
+    if config.get("add_prefix_space") is False:
+        model = folder_config.without_prefix(model)
+    return folder_config.with_stated_template(model, config, place)

@@ -25,7 +25,7 @@ def refusals(model: Model) -> Iterator[str]:
     if model.post_processor and not list(steps(model.post_processor)):
         yield "the post-processor is an empty Sequence; set it to null"
     for step in steps(model.post_processor):
-        if "pair" in step and [piece["Sequence"]["id"] for piece in step["pair"] if "Sequence" in piece] != ["A", "B"]:
+        if "pair" in step and [item["Sequence"]["id"] for item in step["pair"] if "Sequence" in item] != ["A", "B"]:
             yield "the template's pair does not hold A and then B; give it one that does"
 
 
@@ -37,10 +37,10 @@ def _refused_splits(model: Model) -> Iterator[str]:
     for step in list(dropwhile(lambda step: step["type"] != "ByteLevel", splits))[1:]:
         if step != _FALCON_SPLIT and (step["type"] != "Digits" or _merges_false_digits(model)):
             yield f"{step['type']} follows ByteLevel; put ByteLevel last"
-    first = int(kinds[:2] == ["WhitespaceSplit", "Metaspace"])
-    if first and (splits[1]["prepend_scheme"], splits[1]["split"]) != ("always", True):
+    after_whitespace = kinds[:2] == ["WhitespaceSplit", "Metaspace"]
+    if after_whitespace and (splits[1]["prepend_scheme"], splits[1]["split"]) != ("always", True):
         yield "Metaspace follows WhitespaceSplit; give it prepend_scheme 'always' and split true"
-    if "Metaspace" in kinds[first + 1 :]:
+    if "Metaspace" in kinds[2 if after_whitespace else 1 :]:
         yield "Metaspace follows another pre-tokenizer; put it first"
 
 
@@ -51,8 +51,8 @@ def differences(model: Model, matched_tokens: dict[int, str]) -> Iterator[str]:
         yield "without a ByteLevel decoder, 0.23 decodes to raw tokens such as 'Ġdef' and 1.0 to text; add the decoder"
     if _loses_metaspace(splits):
         yield "1.0 leaves out a Metaspace before a ByteLevel with add_prefix_space; set that to false"
-    respelt = [token for token in model.added_tokens if matched_tokens[token.id] != token.content]
-    if changed := [token.content for token in respelt if token.special or token.content in model.vocab]:
+    normalized = [token for token in model.added_tokens if matched_tokens[token.id] != token.content]
+    if changed := [token.content for token in normalized if token.special or token.content in model.vocab]:
         yield f"0.23 always decodes {_some(changed)} as normalized, and 1.0 may keep or skip it; unset normalized"
     if misread := [token for token in misread_tokens(model) if token not in model.vocab]:
         yield f"0.23 decodes {_some(misread)} as other bytes and 1.0 correctly; spell added tokens in ASCII"
@@ -66,7 +66,7 @@ def differences(model: Model, matched_tokens: dict[int, str]) -> Iterator[str]:
 
 
 def misread_tokens(model: Model) -> list[str]:
-    """Added tokens, such as "señor", that a ByteLevel decoder takes for the spelling of other bytes."""
+    """Added tokens, such as "señor", that a ByteLevel decoder takes for the characters of other bytes."""
     contents = (token.content for token in model.added_tokens if model.byte_level)
     return [content for content in contents if from_byte_level(content) not in (None, content.encode())]
 
@@ -79,7 +79,7 @@ def _loses_metaspace(splits: list[Component]) -> bool:
 
 
 def _merges_false_digits(model: Model) -> bool:
-    """Whether a merge takes in a byte whose spelling 0.23 counts as a digit, which 1.0 cannot imitate."""
+    """Whether a merge takes in a byte whose character 0.23 counts as a digit, which 1.0 cannot imitate."""
     return not set("²³¹¼½¾").isdisjoint("".join(map(model.tokens.__getitem__, model.merges[:, 2].tolist())))
 
 

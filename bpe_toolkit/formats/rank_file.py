@@ -26,7 +26,7 @@ from bpe_toolkit.formats.vocabulary import read_vocab, with_added_tokens
 from bpe_toolkit.model import MAX_IDS, MAX_MERGES, AddedToken, Model
 from bpe_toolkit.text.pattern.compiled import compile_pattern
 
-_EMPTY_TOKEN = b"="  # as Whisper's rank file spells it
+_EMPTY_TOKEN = b"="  # as Whisper's rank file writes it
 _SETTINGS = record(
     format_version=satisfying("1, or else a later bpe_toolkit is needed", lambda version: version == 1),
     pattern=string,
@@ -44,6 +44,7 @@ class RankFile:
     special_tokens: dict[str, int]
 
     def files(self, path: Path) -> dict[Path, bytes]:
+        """The content of the rank file at this path, and of its settings."""
         lines = (b"%b %d\n" % (base64.b64encode(token) or _EMPTY_TOKEN, rank) for token, rank in self.ranks.items())
         settings = {"format_version": 1, "pattern": self.pattern, "special_tokens": self.special_tokens}
         return {path: b"".join(lines), settings_path(path): json_bytes(settings | {"rank_count": len(self.ranks)})}
@@ -55,6 +56,7 @@ def settings_path(path: Path) -> Path:
 
 
 def read_settings(path: Path, rank_count: int) -> tuple[str, dict[str, int]]:
+    """The pattern and the special tokens that go with a rank file of so many tokens."""
     data = read_bytes(path)
     with naming(path):
         settings = _SETTINGS(parse_json(data), "")
@@ -64,6 +66,7 @@ def read_settings(path: Path, rank_count: int) -> tuple[str, dict[str, int]]:
 
 
 def parse_ranks(data: bytes) -> dict[bytes, int]:
+    """The rank of each token in a rank file."""
     ranks: dict[bytes, int] = {}
     for number, line in enumerate(data.splitlines(), 1):
         if not line.strip():

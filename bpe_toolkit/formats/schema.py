@@ -25,10 +25,13 @@ class Default(NamedTuple):
 
 
 def refuse(path: str, problem: str) -> NoReturn:
+    """Raise the FormatError for a problem at a JSON path."""
     raise FormatError(f"{path.lstrip('.') or 'top level'}: {problem}")
 
 
 def satisfying(expected: str, test: Callable[[Any], bool]) -> Reader:
+    """A reader of the values that pass a test. `expected` describes them."""
+
     def read(value: Any, path: str) -> Any:
         if not test(value):
             refuse(path, f"expected {expected}, found {brief(value)}")

@@ -39,8 +39,10 @@ CLASSES = {
     **dict.fromkeys(("Roberta", "Bart", "Longformer", "LED", "Mvp"), _ROBERTA),
 }
 # These renumber the pieces of their SentencePiece model, as fairseq did.
-RENUMBERING_CLASSES = ("Barthez", "Bartpho", "Camembert", "M2M100", "MBart", "MBart50", "Nllb", "PLBart", "XGLM")
-RENUMBERING_CLASSES += ("SeamlessM4T", "XLMRoberta")
+RENUMBERING_CLASSES = (
+    *("Barthez", "Bartpho", "Camembert", "M2M100", "MBart", "MBart50"),
+    *("Nllb", "PLBart", "SeamlessM4T", "XGLM", "XLMRoberta"),
+)
 
 # By the model_type of a config.json: the classes that transformers 5 takes whichever one the folder names.
 FORCED_CLASSES = {

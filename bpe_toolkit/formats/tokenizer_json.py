@@ -72,7 +72,7 @@ def _read_bpe(settings: dict[str, Any]) -> Model:
 
 
 def _infer_type(settings: dict[str, Any]) -> str:
-    """Old files do not state it."""
+    """The kind of model in an old file, which does not state it."""
     if "max_input_chars_per_word" in settings:
         return "WordPiece"
     return "Unigram" if "unk_id" in settings else "BPE"

@@ -38,6 +38,7 @@ from bpe_toolkit.notices import notify
 
 # These send transformers to other code or another vocabulary, or make it change the split.
 _REDIRECTIONS = ("auto_map", "fast_tokenizer_files", "tokenizer_file", "from_slow", "fix_mistral_regex")
+_MISTRAL_TYPES = ("mistral", "ministral", "mixtral", "pixtral", "voxtral")  # how their model_type starts
 
 
 def config_for(model: Model, folder: Path) -> dict[str, Any]:
@@ -47,7 +48,7 @@ def config_for(model: Model, folder: Path) -> dict[str, Any]:
     roles = role_tokens(replace(model, config=config))
     config |= {f"{role}_token": token for role, token in roles.items()}
     config["tokenizer_class"] = GENERIC_CLASSES[0]  # a model's own class would rebuild the pipeline
-    config = _without_strangers(config, model)
+    config = _without_unknown_tokens(config, model)
     if "vocab_size" in config:
         config["vocab_size"] = len(model.ids)
     has_old_files = any((folder / name).exists() for name in (SPECIAL_TOKENS_MAP, ADDED_TOKENS))
@@ -86,6 +87,11 @@ def added_tokens_decoder(model: Model) -> dict[str, Any]:
 def with_forced_class(config: dict[str, Any], model: Model, folder: Path) -> dict[str, Any]:
     """The config to put beside a config.json that forces a class. If that has another pipeline, there is a notice."""
     model_type = str(read_model_config(LocalFolder(folder)).get("model_type"))
+    if model_type.startswith(_MISTRAL_TYPES) and (folder / "tekken.json").exists():
+        notify(
+            f"{folder / 'tekken.json'}: AutoTokenizer in transformers 5 prefers it to this tokenizer if mistral-common "
+            "is installed; move it away, or pass mistral_format=False."
+        )
     if model_type not in FORCED_CLASSES:
         return config
     forced = CLASSES[FORCED_CLASSES[model_type]]
@@ -121,11 +127,11 @@ def _splitting(model: Model) -> list[Component]:
 
 def _merged(model: Model, existing: Mapping[str, Any]) -> dict[str, Any]:
     """The folder's settings, then the roles that the pipeline shows, then the model's own settings."""
-    folders = with_config(Model(added_tokens=model.added_tokens), existing).config | {"tokenizer_class": None}
+    of_folder = with_config(Model(added_tokens=model.added_tokens), existing).config | {"tokenizer_class": None}
     by_use = {f"{role}_token": token for role, token in roles_by_use(model).items()}
     config: dict[str, Any] = {"tokenizer_class": None}
-    for settings in (folders, by_use, model.config):
-        config |= _without_strangers(settings, model)
+    for settings in (of_folder, by_use, model.config):
+        config |= _without_unknown_tokens(settings, model)
     return config
 
 
@@ -136,7 +142,8 @@ def _for_version_4(config: dict[str, Any], model: Model) -> dict[str, Any]:
     prefix_space = bool((model.pre_tokenizer or {}).get("add_prefix_space"))
     if prefix_space or "add_prefix_space" in config:  # 4.57 sets a lone ByteLevel's flag from it
         config["add_prefix_space"] = prefix_space
-    named, unnamed = {}, []
+    named: dict[str, str] = {}
+    unnamed: list[str] = []
     for key in TOKEN_LISTS:
         tokens = config.pop(key, None)
         if isinstance(tokens, dict):
@@ -156,7 +163,7 @@ def _markup_in(folder: Path, config: Mapping[str, Any]) -> set[str]:
     return {token for token in added | special if is_markup(token, token in special)}
 
 
-def _without_strangers(settings: Mapping[str, Any], model: Model) -> dict[str, Any]:
+def _without_unknown_tokens(settings: Mapping[str, Any], model: Model) -> dict[str, Any]:
     """Drop each mention of a token that is not an added one: transformers would add it, and so change ids."""
     added = {token.content for token in model.added_tokens}
     kept: dict[str, Any] = {}

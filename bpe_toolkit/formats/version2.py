@@ -35,7 +35,7 @@ _METASPACE = record(
     whitespace_match=Default(one_of("only_space", "any_unicode"), "only_space"),
 )
 _REGEX = record(pattern=string, syntax=one_of("oniguruma", "fancy_regex"))
-_PIECES = list_of(record(ids=optional(list_of(token_id)), seq=optional(string), type_id=Default(anything, 0)))
+_TEMPLATE_ITEMS = list_of(record(ids=optional(list_of(token_id)), seq=optional(string), type_id=Default(anything, 0)))
 
 
 def as_version_1(document: dict[str, Any], model: Model) -> tuple[dict[str, Any], dict[str, str]]:
@@ -59,7 +59,7 @@ def _with_metaspace(splits: list[Component], settings: dict[str, Any]) -> list[C
     split = splits[:1] == [split_on({"String": mark}, "MergedWithNext")]
     metaspace = {"type": "Metaspace", "replacement": mark, "prepend_scheme": settings["prepend"], "split": split}
     if settings["whitespace_match"] == "only_space":
-        return [metaspace, *splits[split:]]
+        return [metaspace, *(splits[1:] if split else splits)]
     if not split:
         refuse("piece_normalizer", f"'any_unicode' is supported only with a first Split on {mark!r}; add that Split")
     return [{"type": "WhitespaceSplit"}, metaspace, *splits[1:]]
@@ -68,12 +68,12 @@ def _with_metaspace(splits: list[Component], settings: dict[str, Any]) -> list[C
 def _with_prefix_space(splits: list[Component]) -> list[Component]:
     if [split["type"] for split in splits] == ["ByteLevel"]:
         return [splits[0] | {"add_prefix_space": True}]
-    # ByteLevel would put a space before every piece, not before the first alone.
+    # ByteLevel would put a space before every word, not before the first alone.
     return [{"type": "Metaspace", "replacement": " ", "prepend_scheme": "always", "split": False}, *splits]
 
 
 def _restate(value: Any, path: str, model: Model, depth: int = 0) -> Any:
-    """Respell patterns, splits and templates wherever they are. What is malformed is left for the schema to refuse."""
+    """Restate patterns, splits and templates wherever they are. What is malformed is left for the schema to refuse."""
     if depth > 2 * MAX_DEPTH + 2:
         return value
     if type(value) is list:
@@ -99,15 +99,15 @@ def _oniguruma(value: dict[str, Any], path: str) -> str:
 def _template(value: dict[str, Any], path: str, model: Model) -> Component:
     """Format 2.0 lists ids; format 1.0 lists names, and has a table of their ids."""
     template: Component = {"type": "TemplateProcessing", "single": [], "pair": [], "special_tokens": {}}
-    for layout, pieces in record(single=_PIECES, pair=_PIECES)(value, path).items():
-        for index, piece in enumerate(pieces):
-            if (piece["ids"] is None) == (piece["seq"] is None):
+    for layout, items in record(single=_TEMPLATE_ITEMS, pair=_TEMPLATE_ITEMS)(value, path).items():
+        for index, item in enumerate(items):
+            if (item["ids"] is None) == (item["seq"] is None):
                 refuse(f"{path}.{layout}[{index}]", "expected either 'ids' or 'seq'")
-            if piece["ids"] is None:
-                template[layout].append({"Sequence": {"id": piece["seq"], "type_id": piece["type_id"]}})
-            for number in piece["ids"] or ():
+            if item["ids"] is None:
+                template[layout].append({"Sequence": {"id": item["seq"], "type_id": item["type_id"]}})
+            for number in item["ids"] or ():
                 if (name := model.tokens.get(number)) is None:
                     refuse(f"{path}.{layout}[{index}]", f"no token has id {number}; correct the id")
-                template[layout].append({"SpecialToken": {"id": name, "type_id": piece["type_id"]}})
+                template[layout].append({"SpecialToken": {"id": name, "type_id": item["type_id"]}})
                 template["special_tokens"][name] = {"id": name, "ids": [number], "tokens": [name]}
     return template

@@ -82,7 +82,7 @@ def _parts(merges: list[Any], kinds: set[type]) -> list[str] | None:
 
 
 def _without_repeats(table: Int32s) -> Int32s:
-    """A pair that is listed twice has its last rank, as in Hugging Face."""
+    """The merges with each pair once: at its last rank, as in Hugging Face."""
     pairs = table[:, 0].astype(np.int64) * MAX_IDS + table[:, 1]
     if np.diff(np.sort(pairs)).all():
         return table
@@ -154,7 +154,7 @@ def check_token_text(content: str, byte_level: bool) -> None:
 
 
 def check_added_tokens(model: Model, path: str) -> None:
-    """Where the vocabulary's ids have gaps, counting on from its size can reach an id that is taken."""
+    """Refuse an added token whose id is taken, as counting on from the size of a vocabulary with gaps can make it."""
     outside = {token.id: token.content for token in model.added_tokens if token.content not in model.vocab}
     if outside and min(outside) <= max(model.vocab.values(), default=-1):
         for token, number in model.vocab.items():
