@@ -1,9 +1,9 @@
 """Steps that run a pattern: splitting at its matches, and replacing them."""
 
-import functools
 from dataclasses import dataclass
 from itertools import product
 
+from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.model import Component
 from bpe_toolkit.text.pattern.compiled import Pattern, compile_pattern, literal_pattern
@@ -92,7 +92,7 @@ class Replace:
             return None
         return list(product(befores, afters))
 
-    @functools.cached_property
+    @cached_property
     def _matchable(self) -> Ranges:
         return _characters_in(self._pattern.source)
 
