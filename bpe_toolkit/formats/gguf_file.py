@@ -37,6 +37,9 @@ ROLE_KEYS: dict[Role, str] = {
 KEY_PREFIX, TEMPLATE_KEY = "tokenizer.ggml.", "tokenizer.chat_template"
 _OTHER_KINDS = {"t5": "a Unigram", "bert": "a WordPiece", "rwkv": "RWKV's", "none": "no", "no_vocab": "no"}
 _SCORED_ROLE_IDS: dict[Role, int] = {"unk": 0, "bos": 1, "eos": 2}  # unless the file says otherwise
+_NAME_KEY = "general.name"
+# The file cannot say so, but llama.cpp knows by the name that Phi-3's other added tokens swallow the spaces after them.
+_PHI_3_NAMES, _PHI_3_PLAIN_TOKENS = ("phi-3", "phi3"), ("<unk>", "<s>", "<|endoftext|>")
 _REQUIRED = object()
 
 
@@ -78,7 +81,7 @@ def read_gguf(path: Path) -> Model:
     import_extra("gguf", "gguf")
     from bpe_toolkit.formats.gguf_metadata import read_metadata
 
-    metadata = read_metadata(path, "tokenizer.")
+    metadata = read_metadata(path, ("tokenizer.", _NAME_KEY))
     settings = _Settings(metadata)
     kind = settings.get("model", string)
     if kind not in (BYTE_LEVEL_KIND, SCORED_KIND):
@@ -94,6 +97,8 @@ def read_gguf(path: Path) -> Model:
         for (token, number), token_type in zip(vocab.items(), types, strict=True)
         if token_type in (TokenType.UNKNOWN, TokenType.CONTROL, TokenType.USER_DEFINED)
     )
+    if any(name in str(metadata.get(_NAME_KEY)).lower() for name in _PHI_3_NAMES):
+        added = tuple(replace(token, rstrip=token.content not in _PHI_3_PLAIN_TOKENS) for token in added)
     model = Model(vocab, added_tokens=added)
     if kind == SCORED_KIND:
         model, adds_bos = _with_scores(model, settings, types), True

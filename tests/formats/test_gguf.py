@@ -91,6 +91,11 @@ def test_a_bos_is_added_as_the_file_or_its_split_says(tmp_path, pre, stated, bef
     assert tokenizer.encode("a") == [*(small().vocab["<s>"] for _ in before), small().vocab["a"]]
 
 
+def test_phi_3s_special_tokens_swallow_the_spaces_after_them(tmp_path):
+    path = write_byte_level(tmp_path / "m.gguf", small(), "gpt-2", lambda writer: writer.add_name("Phi-3 Mini"))
+    assert Tokenizer.from_file(path).encode("</s> \na<s> a") == small().encode("</s>a<s> a")
+
+
 @pytest.mark.parametrize("order", list(gguf.GGUFEndian))
 @pytest.mark.parametrize("size_change", [-1000, 1 << 36])
 def test_tensors_are_not_read_whatever_their_size(tmp_path, order, size_change):
