@@ -46,7 +46,11 @@ def evaluate(
     if html is not None:
         check_report(html)
     loaded = {name: as_tokenizer(source, outputs) for name, source in sources.items()}
-    expects_sequences = kmer is not None or any(vocabulary_kind(it._model.vocab) for it in loaded.values())
+    kinds = [vocabulary_kind(tokenizer._model.vocab) for tokenizer in loaded.values()]
+    expects_sequences = kmer is not None or any(kinds)
+    if all(kinds):  # then even what does not look like sequences is read as such, or refused
+        vocab = next(iter(loaded.values()))._model.vocab
+        corpora = {name: corpus.for_vocabulary(vocab) for name, corpus in corpora.items()}
 
     with open_workers(options) as workers, ExitStack() as stack:
         eval_sets = []

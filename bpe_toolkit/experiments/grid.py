@@ -12,8 +12,8 @@ from bpe_toolkit.corpus.read_options import SampleOptions
 from bpe_toolkit.corpus.table import Entry
 from bpe_toolkit.corpus.urls import is_url
 from bpe_toolkit.errors import OptionError
+from bpe_toolkit.formats.folders import HUB_PREFIX
 from bpe_toolkit.formats.schema import brief
-from bpe_toolkit.formats.storage import HUB_PREFIX
 from bpe_toolkit.training.train_options import MixtureOptions, ModelOptions
 
 MAX_TOKENIZERS = 10_000

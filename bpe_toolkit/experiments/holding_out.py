@@ -7,13 +7,12 @@ the same side, and the order of the files does not matter.
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Int64s
+from bpe_toolkit._runtime.arrays import Bools, Int64s
 from bpe_toolkit._runtime.pool import ordered_map
 from bpe_toolkit.corpus.block import Block, Chunk
 from bpe_toolkit.corpus.corpus import Corpus
@@ -51,11 +50,11 @@ def split_corpora(
                 split.training[name] = corpus.with_options(skip_records=[*corpus.options["skip_records"], *amount])
                 split.held_out[name] = corpus.with_options(records=amount)
             else:
-                passages = Passages.of(corpus, seed)
-                buckets = _buckets(name, corpus, passages, amount, threads)
-                texts = _held_out(corpus, passages, buckets, hashes, threads)
+                forward, both_strands = corpus.with_options(both_strands=False), corpus.options["both_strands"]
+                splitter = _PassageSplitter(forward, Passages.of(forward, seed), both_strands, hashes)
+                texts = splitter.held_out_texts(splitter.buckets_for(amount, name, threads), threads)
                 split.held_out[name] = stack.enter_context(Corpus.of_texts(texts).spooled())
-                split.training[name] = corpus.derived(partial(_training_chunks, corpus, passages, hashes))
+                split.training[name] = forward.derived(splitter.training_chunks)
         yield split
 
 
@@ -68,42 +67,51 @@ class _Hashes:
     def add(self, parts: list[Int64s]) -> None:
         self.sorted = np.unique(np.concatenate([self.sorted, *parts]))
 
-    def lacks(self, hashes: Int64s) -> np.ndarray:
+    def lacks(self, hashes: Int64s) -> Bools:
         return self.sorted[self.sorted.searchsorted(hashes)] != hashes
 
 
-def _buckets(name: str, corpus: Corpus, passages: Passages, share: float, threads: int) -> int:
-    """How many of the buckets of hashes hold the nearest to this share of the bytes, with text left on both split."""
+@dataclass(frozen=True)
+class _PassageSplitter:
+    """Splits one corpus by the hashes of its passages. Reverse strands are added afterwards, on either side."""
 
-    def sizes(chunk: Chunk) -> np.ndarray:
-        starts, hashes = passages.find(chunk.read())
-        return np.bincount(hashes // _HASHES_PER_BUCKET, np.diff(starts), _BUCKETS)
+    corpus: Corpus
+    passages: Passages
+    both_strands: bool
+    held_out: _Hashes
 
-    totals = sum(ordered_map(sizes, chunks_of(corpus), threads), np.zeros(_BUCKETS)).cumsum()
-    possible = np.flatnonzero((totals > 0) & (totals < totals[-1]))
-    if not len(possible):
-        raise CorpusError(f"{name}: has too little distinct text to hold any out; add text, or set held_out to 0 or 1")
-    return int(possible[np.abs(totals[possible] - share * totals[-1]).argmin()]) + 1
+    def buckets_for(self, share: float, name: str, threads: int) -> int:
+        """How many buckets of hashes hold the nearest to this share of the bytes, with text left on both sides."""
 
+        def sizes(chunk: Chunk) -> np.ndarray:
+            starts, hashes = self.passages.find(chunk.read())
+            return np.bincount(hashes // _HASHES_PER_BUCKET, np.diff(starts), _BUCKETS)
 
-def _held_out(corpus: Corpus, passages: Passages, buckets: int, found: _Hashes, threads: int) -> Iterator[bytes]:
-    def pick(chunk: Chunk) -> tuple[Block, Int64s]:
-        block = chunk.read()
-        starts, hashes = passages.find(block)
-        chosen = hashes // _HASHES_PER_BUCKET < buckets
-        return select(block, starts, chosen), hashes[chosen]
+        totals = sum(ordered_map(sizes, chunks_of(self.corpus), threads), np.zeros(_BUCKETS)).cumsum()
+        possible = np.flatnonzero((totals > 0) & (totals < totals[-1]))
+        if not len(possible):
+            remedy = "add text, or set held_out to 0 or 1"
+            raise CorpusError(f"{name}: has too little distinct text to hold any out; {remedy}")
+        return int(possible[np.abs(totals[possible] - share * totals[-1]).argmin()]) + 1
 
-    parts = []
-    for block, hashes in ordered_map(pick, chunks_of(corpus), threads):
-        parts.append(hashes)
-        text = block.data.tobytes()
-        yield from (text[start:end] for start, end in pairwise(block.starts.tolist()))
-    found.add(parts)
+    def held_out_texts(self, buckets: int, threads: int) -> Iterator[bytes]:
+        """The passages of the first buckets. When all have been taken, their hashes are added to `held_out`."""
 
+        def pick(chunk: Chunk) -> Block:
+            starts, hashes = self.passages.find(block := chunk.read())
+            return select(block, starts, hashes // _HASHES_PER_BUCKET < buckets, self.both_strands)
 
-def _training_chunks(corpus: Corpus, passages: Passages, held_out: _Hashes, notices: Notices) -> Iterator[Chunk]:
-    """Whatever the pipeline, the blocks are those in which the held-out passages were found."""
-    return (_TrainingChunk(chunk, passages, held_out) for chunk in chunks_of(corpus, notices))
+        hashes = []
+        for block in ordered_map(pick, chunks_of(self.corpus), threads):
+            hashes.append(self.passages.hashes(block.data, block.starts))
+            text = block.data.tobytes()
+            yield from (text[start:end] for start, end in pairwise(block.starts.tolist()))
+        self.held_out.add(hashes)
+
+    def training_chunks(self, notices: Notices) -> Iterator[Chunk]:
+        """Whatever the pipeline, the blocks are those in which the held-out passages were found."""
+        chunks = chunks_of(self.corpus, notices)
+        return (_TrainingChunk(chunk, self.passages, self.both_strands, self.held_out) for chunk in chunks)
 
 
 @dataclass(frozen=True)
@@ -112,6 +120,7 @@ class _TrainingChunk:
 
     chunk: Chunk
     passages: Passages
+    both_strands: bool
     held_out: _Hashes
 
     @property
@@ -119,6 +128,5 @@ class _TrainingChunk:
         return self.chunk.size
 
     def read(self) -> Block:
-        block = self.chunk.read()
-        starts, hashes = self.passages.find(block)
-        return select(block, starts, self.held_out.lacks(hashes))
+        starts, hashes = self.passages.find(block := self.chunk.read())
+        return select(block, starts, self.held_out.lacks(hashes), self.both_strands)

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s, offsets, padded
+from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s
 from bpe_toolkit._runtime.intrinsics import load64, mix
 from bpe_toolkit._runtime.kernels import kernel
-from bpe_toolkit.corpus.block import Block, Chunk
+from bpe_toolkit.corpus.block import BASES, GAPS, RECORDS, Block, Chunk
 from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.excerpts import excerpts
+from bpe_toolkit.corpus.strands import with_reverse_strands
 from bpe_toolkit.notices import Notices
 
 # Best first: between two lines of text, before a space, between any two characters.
@@ -20,6 +22,7 @@ _LARGE = 4 * _BLOCK_SIZE  # all corpora from this size up are cut alike
 
 
 def chunks_of(corpus: Corpus, notices: Notices | None = None) -> Iterator[Chunk]:
+    """A corpus in chunks that depend on no tokenizer and no number of threads."""
     return corpus.chunks(_find_cut, _BLOCK_SIZE, notices or Notices())
 
 
@@ -29,7 +32,7 @@ def _find_cut(text: bytes | memoryview, start: int = 1, end: int = 1 << 62) -> i
 
 @dataclass(frozen=True)
 class Passages:
-    """A document over `longest` is cut into passages of `length` bytes, or up to twice that."""
+    """Finds the passages of blocks. A document over `longest` is cut into some of `length` bytes, or up to twice."""
 
     longest: int
     length: int
@@ -51,9 +54,12 @@ class Passages:
         long[-1:] |= block.unfinished
         cuts = [cut for index in np.flatnonzero(long).tolist() for cut in self._cuts(block, index)]
         starts = np.insert(block.starts, block.starts.searchsorted(cuts), cuts)
+        return starts, self.hashes(block.data, starts)
+
+    def hashes(self, data: Bytes, starts: Int64s) -> Int64s:
         hashes = np.empty(len(starts) - 1, np.int64)
-        _hash(block.data, starts, self.seed, hashes)
-        return starts, hashes
+        _hash(data, starts, self.seed, hashes)
+        return hashes
 
     def _cuts(self, block: Block, document: int) -> Iterator[int]:
         at, end = block.starts[document : document + 2].tolist()
@@ -62,31 +68,15 @@ class Passages:
             yield at
 
 
-def select(block: Block, starts: Int64s, chosen: np.ndarray) -> Block:
-    """The chosen passages, each as a whole document."""
-    lengths = np.diff(starts)
-    text = block.data[: block.size][np.repeat(chosen, lengths)]
-    kept, origin = offsets(lengths[chosen]), _Selection(block, starts[:-1][chosen])
-    unchosen = block.consumed - len(text)
-    return Block(padded(text.data), kept, notices=block.notices, origin=origin, framing=unchosen, records=True)
-
-
-@dataclass(frozen=True)
-class _Selection:
-    """The origin of selected passages, so that errors still give the place in the file."""
-
-    source: Block
-    starts: Int64s
-
-    def name(self, block: Block, offset: int) -> str:
-        return self.source.origin.name(self.source, self._before(block, offset))
-
-    def locate(self, block: Block, offset: int) -> str:
-        return self.source.locate(self._before(block, offset))
-
-    def _before(self, block: Block, offset: int) -> int:
-        passage = block.document_at(offset)
-        return int(self.starts[passage] + offset - block.starts[passage])
+def select(block: Block, starts: Int64s, chosen: Bools, both_strands: bool) -> Block:
+    """The chosen passages, each as a whole document, and on request followed by its reverse complement."""
+    firsts, ends = starts[:-1][chosen], starts[1:][chosen]
+    selected = excerpts(block, block.starts[:-1].searchsorted(firsts, "right") - 1, firsts, ends)
+    # The block's counts of records and bases do not describe a part of it.
+    found = {key: count for key, count in block.notices.found.items() if key not in (RECORDS, BASES, GAPS)}
+    notices = replace(block.notices, found=found)
+    selected = replace(selected, notices=notices, framing=block.consumed - selected.size, records=True)
+    return with_reverse_strands(selected) if both_strands else selected
 
 
 @kernel

@@ -26,8 +26,10 @@ from bpe_toolkit.experiments.report import check_report, render_csv, render_repo
 from bpe_toolkit.experiments.result_cache import FILE, ResultCache, corpus_digest, digest, file_digest
 from bpe_toolkit.experiments.sequences import corpus_kind
 from bpe_toolkit.experiments.sweeps import CountCache, is_truncatable, train_sizes
-from bpe_toolkit.formats.reading import naming
-from bpe_toolkit.formats.storage import TOKENIZER, TRAINING, check_output, json_bytes, load_model
+from bpe_toolkit.formats.folders import TOKENIZER, TRAINING
+from bpe_toolkit.formats.loading import load_model
+from bpe_toolkit.formats.reading import json_bytes, naming
+from bpe_toolkit.formats.storage import check_output
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.notices import logger
 from bpe_toolkit.training.counting.counts_file import is_counts_file

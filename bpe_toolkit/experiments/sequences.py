@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,11 +10,12 @@ from bpe_toolkit._runtime.arrays import offsets, padded
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.nucleotides import sequence_kind
+from bpe_toolkit.corpus.residues import are_sequences, residue_kind
 from bpe_toolkit.experiments.passages import chunks_of
 from bpe_toolkit.presets import PRESETS
 
 _LOWER_CASE_BIT = 0x20
-_LOOKED_AT = 1 << 16  # bytes
+_LOOKED_AT = 100  # records of a table
 
 
 def letters_of(kind: str) -> str:
@@ -23,16 +25,15 @@ def letters_of(kind: str) -> str:
 
 def corpus_kind(corpus: Corpus, expects_sequences: bool) -> str | None:
     """The kind: "dna", "protein", or None for text. Unless sequences are expected, only FASTA and FASTQ count."""
-    kind = sequence_kind([(source, corpus.options) for source in corpus.sources])
+    kind = sequence_kind([(source, corpus.options) for source in corpus.sources], bare_lines=expects_sequences)
     if kind or not expects_sequences:
         return kind
-    as_sequences = corpus.with_options(sample=None).for_vocabulary(letters_of("protein"))
-    with closing(chunks_of(as_sequences)) as chunks:  # type: ignore[type-var]
-        starts = (block.data[: min(block.size, _LOOKED_AT)] for block in (chunk.read() for chunk in chunks))
-        text = next(filter(len, starts), np.empty(0)).tobytes().upper()
-    if len(text.translate(None, b"ACGTUN-.")) < len(text) / 10:
-        return "dna"
-    return "protein" if len(text.translate(None, letters_of("protein").encode())) < len(text) / 100 else None
+    with closing(chunks_of(corpus.with_options(sample=None))) as chunks:  # type: ignore[type-var]
+        first = next((block for chunk in chunks if (block := chunk.read()).size), None)
+    if first is None or not first.records:
+        return None
+    fields = b"\n".join(first.data[start:end].tobytes() for start, end in pairwise(first.starts[:_LOOKED_AT].tolist()))
+    return residue_kind(fields) if are_sequences(fields) else None
 
 
 def without_gaps(block: Block) -> Block:
@@ -50,4 +51,4 @@ def without_gaps(block: Block) -> Block:
         lengths = np.insert(lengths, 0, 0)
     if block.unfinished and not (block.starts[-2] < block.size and is_base[-1]):
         lengths = np.append(lengths, 0)
-    return replace(block, data=padded(text[is_base].data), starts=offsets(lengths), reverse=None)
+    return replace(block, data=padded(text[is_base].data), starts=offsets(lengths), reverse=None, headers=None)

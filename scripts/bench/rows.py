@@ -167,12 +167,13 @@ def scaling(corpus):
 
 @row(dna=False)
 def models(corpus):
-    """Mistral's SentencePiece and tekken tokenizers in a batch, against their own libraries, which give the ids."""
-    for name, file, peer in [
-        ("SentencePiece", "tokenizer.model.v1", "sentencepiece"),
-        ("tekken", "tekken_240911.json", "mistral-common"),
+    """SentencePiece and tekken tokenizers in a batch, against their own libraries, which give the ids."""
+    mistral, trained = writers.copy_mistral_tokenizer, writers.train_sentencepiece
+    for name, tokenizer, peer in [
+        ("SentencePiece, Mistral's", corpus.derived("tokenizer.model.v1", mistral), "sentencepiece"),
+        ("SentencePiece, with NFKC", corpus.derived("nfkc.model", trained, corpus.head(MB).text), "sentencepiece"),
+        ("tekken", corpus.derived("tekken_240911.json", mistral), "mistral-common"),
     ]:
-        tokenizer = corpus.derived(file, writers.copy_mistral_tokenizer)
         case = batch_contest(name, corpus.head(20 * MB), 10, [peer], tokenizer, call="encode_ordinary")
         case.oracle = case.rivals[peer]
         yield case

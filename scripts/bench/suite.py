@@ -44,6 +44,7 @@ SUITE = [
     Step("scaling", "prose.txt"),
     Step("formats", "prose.txt"),
     Step("windows", "chrx.fa"),
+    Step("models", "prose.txt"),
     Step("models", "multilingual.txt"),
     Step("encode-file", "code.txt"),
     Step("decode", "prose.txt", SLOW),

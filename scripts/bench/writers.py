@@ -100,6 +100,15 @@ def copy_mistral_tokenizer(out):
     shutil.copy(files("mistral_common") / "data" / out.name, out)
 
 
+def train_sentencepiece(out, source):
+    """With SentencePiece's default normalizer, which Mistral's models lack."""
+    from sentencepiece import SentencePieceTrainer
+
+    options = {"model_type": "bpe", "vocab_size": 8000, "hard_vocab_limit": False, "minloglevel": 2}
+    with out.open("wb") as file:
+        SentencePieceTrainer.train(input=source, model_writer=file, **options)
+
+
 def train_tokenizer(out, source, options):
     from bpe_toolkit import train
 

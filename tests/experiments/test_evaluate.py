@@ -215,6 +215,19 @@ def test_proteins_have_amino_acid_kmers(kmer, k):
         evaluate(tokenizer, on=proteins, kmer=6)
 
 
+@pytest.mark.parametrize(("name", "text"), [("a.txt", "ACGTNNAC\nGGTT\n"), ("a.csv", "dna,y\nACGTNNAC,1\nGGTT,0\n")])
+def test_bare_bases_are_dna_to_every_tokenizer_if_one_expects_it(name, text, tmp_path):
+    (tmp_path / name).write_text(text)
+    corpus = {"inputs": tmp_path / name, "field": "dna" if name == "a.csv" else None}
+    for row in evaluate([FIXTURES / "code.json", FIXTURES / "dna.json"], on=corpus):
+        assert_has(row, {"sequence": "dna", "bytes": 10, "documents": 2, "gap_share": 1 / 6})
+
+
+def test_a_table_without_a_field_is_refused_for_a_dna_tokenizer(measure):
+    with pytest.raises(BpeError, match=r"CSV.*--field"):
+        measure(FIXTURES / "dna.json", "dna,label\nACGTACGT,1\n", "reads.csv")
+
+
 def test_token_lengths_are_those_in_the_text(measure):
     oracle = by_hand(["a", "é", "▁", "▁a", "▁aé", "?"], [("▁", "a"), ("▁a", "é")], unk_token="?")
     oracle.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace(prepend_scheme="never")

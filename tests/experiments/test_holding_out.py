@@ -43,6 +43,35 @@ def test_one_fasta_record(tmp_path):
     assert size(held_out) / len(bases) == pytest.approx(0.25, abs=0.005)
 
 
+def reverse_complement(bases):
+    return bases[::-1].translate(bytes.maketrans(b"ACGT", b"TGCA"))
+
+
+def with_reverses(texts):
+    return [strand for text in texts for strand in (text, reverse_complement(text))]
+
+
+@pytest.mark.parametrize("length", [50, 10**6])
+def test_both_strands_fall_on_the_same_side(length, tmp_path):
+    records = re.findall(f".{{1,{length}}}", sample_bases())
+    (tmp_path / "genome.fa").write_text("".join(f">r\n{record}\n" for record in records))
+    one_strand = divide(tmp_path / "genome.fa", 0.25)
+    assert divide(tmp_path / "genome.fa", 0.25, both_strands=True) == tuple(map(with_reverses, one_strand))
+
+
+def test_a_record_whose_reverse_is_held_out_is_not_learnt(tmp_path):
+    records = with_reverses(re.findall(b".{40}", sample_bases().encode()[:8000]))
+    (tmp_path / "reads.fa").write_bytes(b"".join(b">r\n%b\n" % record for record in records))
+    training, held_out = divide(tmp_path / "reads.fa", 0.25, both_strands=True)
+    assert set(training) == set(records) - set(held_out) != set()
+
+
+def test_records_are_held_out_by_name(tmp_path):
+    (tmp_path / "genome.fa").write_text(">chr1\nAAC\n>chr7 x\nAAG\n>chr70\nACC\n>chrM\nAGG\n>chr10\nCCC\n")
+    training, held_out = divide(tmp_path / "genome.fa", ["chr7", "chr10"], both_strands=True, skip_records="chrM")
+    assert (training, held_out) == (with_reverses([b"AAC", b"ACC"]), with_reverses([b"AAG", b"CCC"]))
+
+
 def test_text_without_spaces_is_cut_between_characters(tmp_path):
     text = "".join(map(chr, range(0x4E00, 0x6000)))
     (tmp_path / "han.txt").write_text(text, "utf-8")

@@ -146,6 +146,19 @@ def test_parallel_texts_choose_weights_for_each_size(run):
     assert run(text + "weights = { fair = false }")[0] == 2
 
 
+@pytest.mark.parametrize("place", ["top", "corpus"])
+def test_chromosomes_are_held_out_by_name(run, place):
+    Path("genome.fa").write_text(f">chr1\n{'AC' * 50}\n>chr7\n{'AG' * 20}NN\n>chr10\n{'AG' * 10}\n")
+    held_out, corpus = "held_out = ['chr7', 'chr10']", "inputs = 'genome.fa', both_strands = true"
+    text = BASE.replace("'prose.txt'", f"{{ {corpus}, {held_out} }}" if place == "corpus" else f"{{ {corpus} }}")
+    text = text if place == "corpus" else f"{held_out}\n{text}"
+    run(text)
+    assert [(row["documents"], row["bytes"], row["tokens"]) for row in results()] == [(4, 120, 120)] * 2
+    assert {"AC", "GT"} < Tokenizer.from_file("outputs/trial/tokenizers/default-300").vocab.keys()
+    with pytest.raises(BpeError, match=r"genome\.fa: no .*record is named 'chr11'"):
+        run(text.replace("chr10", "chr11"))
+
+
 def test_a_notice_comes_once_for_all_variants(run, caplog):
     Path("texts").mkdir()
     Path("prose.txt").rename("texts/prose.txt")
