@@ -10,9 +10,9 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Integers, Matrix, Records, aligned_zeros, with_room
+from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Integers, Matrix, Records, aligned_zeros
 from bpe_toolkit._runtime.intrinsics import below, load64, mix, prefetch, store64, trailing_zeros
-from bpe_toolkit._runtime.kernels import inline, kernel, signed
+from bpe_toolkit._runtime.kernels import inline, signed
 from bpe_toolkit._runtime.shared_memory import load_acquire
 
 SHORT = 15
@@ -43,7 +43,7 @@ class Salt(NamedTuple):
 
 
 class WordTable(NamedTuple):
-    """Words in slots, by linear probing, and never more than half full."""
+    """Words in slots, by linear probing."""
 
     slots: Slots  # a power of two of them
     arena: Bytes
@@ -76,22 +76,6 @@ def new_table(slots: int, arena: int, salt: Salt | None = None) -> WordTable:
 
 def new_lookup_rows() -> Matrix[Int64s]:
     return np.empty((len(Lookup._fields), BATCH + _ROW_PADDING), np.int64)
-
-
-def reserve(table: WordTable, words: int, size: int) -> WordTable:
-    """The table, grown if need be, with room for so many more words and so many more bytes in its arena."""
-    used_slots, used_arena = table.used.item()
-    table = table._replace(arena=with_room(table.arena, used_arena, size + PADDING))
-    if (needed := 2 * (used_slots + words)) > len(table.slots):
-        old, table = table.slots, table._replace(slots=aligned_zeros(1 << (needed - 1).bit_length(), SLOT))
-        _rehash(old, table)
-    return table
-
-
-@inline
-def has_room(table: WordTable, words: int, size: int) -> bool:
-    used = table.used[0]
-    return 2 * (used.slots + words) <= len(table.slots) and used.arena + size + PADDING <= len(table.arena)
 
 
 @inline
@@ -132,34 +116,11 @@ def _product_of_halves(value: int) -> int:
 
 
 @inline
-def place_words(
-    table: WordTable, data: Bytes, starts: Integers, ends: Integers, mark: int, longest: int
-) -> tuple[Int64s, Int64s]:
-    """The slot of each of up to BATCH words, and which words are new. Both arrays last until the next call.
-
-    A new word claims a slot if it is no longer than `longest` and there is room. Otherwise it is NOWHERE.
-    `mark` is MARK or zero, and without it no word may be empty.
-    """
-    lookup, misses = look_at_home(table, data, starts, ends, mark)
-    new = 0
-    for miss in range(misses):
-        word, low, high = lookup.misses[miss], lookup.miss_lows[miss], lookup.miss_highs[miss]
-        start, end = signed(starts[word]), signed(ends[word])
-        lookup.places[word] = place = find(table, low, high, data, start, end)
-        if table.slots[place].high != 0:
-            continue
-        if end - start <= longest and has_room(table, 1, end - start):
-            claim(table, place, low, high, data, start, end)
-            lookup.new[new] = word
-            new += 1
-        else:
-            lookup.places[word] = NOWHERE
-    return lookup.places[: len(starts)], lookup.new[:new]
-
-
-@inline
 def look_at_home(table: WordTable, data: Bytes, starts: Integers, ends: Integers, mark: int) -> tuple[Lookup, int]:
-    """Take each of up to BATCH words to be in its home slot, and list and count those that are not."""
+    """Take each of up to BATCH words to be in its home slot, and list and count those that are not.
+
+    `mark` is MARK or zero, and without it no word may be empty. The lookup lasts until the next call.
+    """
     rows, misses = table.scratch, 0
     lookup = Lookup(rows[0], rows[1], rows[2], rows[3], rows[4], rows[5], rows[6])
     for first in range(0, len(starts), _PREFETCHED):
@@ -234,14 +195,3 @@ def same_bytes(left: Bytes, left_start: int, right: Bytes, right_start: int, len
     for at in range(0, length - 8, 8):
         difference |= load64(left, left_start + at) ^ load64(right, right_start + at)
     return difference == 0
-
-
-@kernel
-def _rehash(old: Slots, table: WordTable) -> None:
-    for index in range(len(old)):
-        slot = old[index]
-        if slot.high != 0:
-            at = home(table, slot.low, slot.high)
-            while table.slots[at].high != 0:
-                at = (at + 1) & (len(table.slots) - 1)
-            table.slots[at] = slot

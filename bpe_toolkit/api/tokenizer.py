@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Unpack
@@ -26,7 +26,7 @@ if TYPE_CHECKING:  # `bpe train` needs none of these, and starts sooner without 
     from bpe_toolkit.decoding.decoder import Ids
     from bpe_toolkit.decoding.streams import ByteStream, TextStream
     from bpe_toolkit.encoding.batch import Batch
-    from bpe_toolkit.encoding.rows import RowBuilder
+    from bpe_toolkit.encoding.rows import RowBuilders
     from bpe_toolkit.encoding.spans import Token
     from bpe_toolkit.encoding.windows import Window
 
@@ -96,7 +96,7 @@ class Tokenizer:
 
     def to_tiktoken(self) -> Any:
         """A `tiktoken.Encoding` that gives the same ids, or an error that shows why there is none."""
-        from bpe_toolkit.conversion.proofs import to_tiktoken
+        from bpe_toolkit.conversion.to_tiktoken import to_tiktoken
 
         return to_tiktoken(self._model)
 
@@ -111,7 +111,12 @@ class Tokenizer:
         **options: Unpack[RowOptions],
     ) -> list[int]:
         """The ids of a text or a pair. Byte-level models take bytes too. EncodeOptions explains each option."""
-        return self._rows(pair is not None, add_special_tokens, split_special_tokens, unknown, options).row(text, pair)
+        rows = self._rows
+        if pair is None and not options and not split_special_tokens and unknown == "error":
+            if (ids := rows.usual_row(text, add_special_tokens)) is not None:
+                return ids
+            rows.renew_usual_row()
+        return rows.get(pair is not None, add_special_tokens, split_special_tokens, unknown, options).row(text, pair)
 
     def encode_batch(
         self,
@@ -125,7 +130,7 @@ class Tokenizer:
         **options: Unpack[RowOptions],
     ) -> Batch:
         """Encode each text, or each text with its pair, on all cores. With `spans`, say where each id came from."""
-        rows = self._rows(pairs is not None, add_special_tokens, split_special_tokens, unknown, options)
+        rows = self._rows.get(pairs is not None, add_special_tokens, split_special_tokens, unknown, options)
         columns = [_column(texts)] if pairs is None else [_column(texts), _column(pairs)]
         if len(columns[0]) != len(columns[-1]):
             raise OptionError(f"{len(columns[0])} texts but {len(columns[1])} pairs; give one pair for each text")
@@ -133,11 +138,11 @@ class Tokenizer:
 
     def tokenize(self, text: Text, pair: Text | None = None, **options: Unpack[EncodeOptions]) -> list[Token]:
         """Like encode, with each token's text and span. Tokens that come from no text have the span 0 to 0."""
-        return self._rows(pair is not None, True, False, "error", options).tokens(text, pair)
+        return self._rows.get(pair is not None, True, False, "error", options).tokens(text, pair)
 
     def windows(self, text: str, size: int, overlap: int = 0, **options: Unpack[TextOptions]) -> list[Window]:
         """A text's ids in windows of at most `size`, the template included, each with its range of characters."""
-        return self._rows(False, True, False, "error", checked(TextOptions, options)).windows(text, size, overlap)
+        return self._rows.get(False, True, False, "error", checked(TextOptions, options)).windows(text, size, overlap)
 
     def decode(self, ids: Ids, *, skip_special_tokens: bool = False, unknown: Unknown = "error") -> str:
         """The text of a list or array of ids. Bytes that make no whole character become U+FFFD.
@@ -236,10 +241,10 @@ class Tokenizer:
         return CompiledModel(self._model)
 
     @cached_property
-    def _rows(self) -> Callable[..., RowBuilder]:
+    def _rows(self) -> RowBuilders:
         from bpe_toolkit.encoding.rows import RowBuilders
 
-        return RowBuilders(self._compiled).get
+        return RowBuilders(self._compiled)
 
 
 def _column(texts: Iterable[Text]) -> list[Text]:

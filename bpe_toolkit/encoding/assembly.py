@@ -12,6 +12,7 @@ from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit.encoding.bpe.word_batches import WordsAndIds
 
 END = 1 << 62  # a position after every text
+_SKIP = 32  # words at a time, in search of a position
 
 # How many ids, document boundaries and added tokens have been written, and how many of the ids are for unknown text.
 PROGRESS = np.dtype([("ids", "i8"), ("documents", "i8"), ("added", "i8"), ("unknown", "i8")])
@@ -24,6 +25,10 @@ class Surround(NamedTuple):
     after: Int32s
     continues: bool = False  # then none come before the first
     unfinished: bool = False  # then none come after the last
+
+
+def surround_of(before: tuple[int, ...], after: tuple[int, ...], *cut_ends: bool) -> Surround:
+    return Surround(np.array(before, np.int32), np.array(after, np.int32), *cut_ends)
 
 
 class Layout(NamedTuple):
@@ -55,8 +60,8 @@ def assemble(words: WordsAndIds, unk: int, layout: Layout, out: Output, until: i
         document_at = layout.document_starts[progress.documents] if progress.documents < len(out.starts) else END
         added_at = signed(layout.added_starts[progress.added]) if progress.added < len(layout.added_ids) else END
         first, position = word, min(document_at, added_at)
-        if count and words.starts[count - 1] < position:
-            word = count
+        while word + _SKIP < count and words.starts[word + _SKIP] < position:
+            word += _SKIP
         while word < count and words.starts[word] < position:
             word += 1
         ids = words.ids[words.first_ids[first] : words.first_ids[word]]

@@ -8,7 +8,7 @@ from bpe_toolkit._runtime.arrays import Bytes, Int64s, Matrix, Uint32s, Unsigned
 from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.encoding.assembly import END, PROGRESS, Layout, Output, Surround, assemble
+from bpe_toolkit.encoding.assembly import END, PROGRESS, Layout, Output, Surround, assemble, surround_of
 from bpe_toolkit.encoding.bpe.word_batches import WordsAndIds
 from bpe_toolkit.encoding.bpe.word_encoder import UnknownCharacter, WordEncoder
 from bpe_toolkit.encoding.single_pass import MAX_ADDED, PassScratch, encode_in_one_pass, new_pass_scratch, pass_tables
@@ -63,7 +63,7 @@ class Encoder:
 
         `threads` share a huge word. With dropout, the result depends only on the block and the seed.
         """
-        surround = Surround(np.array(before, np.int32), np.array(after, np.int32), block.continues, block.unfinished)
+        surround = surround_of(before, after, block.continues, block.unfinished)
         if not (dropout or spans) and (encoded := self._in_one_pass(block, surround)):
             return encoded
         words = self.splitter.split(block, origins=spans)
@@ -94,7 +94,7 @@ class Encoder:
         try:
             scratch = generation.idle[PassScratch].pop()
         except IndexError:
-            scratch = new_pass_scratch(self.words, generation.view())
+            scratch = new_pass_scratch(self.words, generation)
         ids = np.empty(size * self.words.growth + _surrounding_ids(block, surround), self.dtype)
         out = _new_output(ids, block, min(size, MAX_ADDED))
         is_done = encode_in_one_pass(self.pass_tables, scratch, block.data, block.starts, surround, out)

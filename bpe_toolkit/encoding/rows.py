@@ -1,7 +1,7 @@
 """From texts to finished rows: encode, truncate, add the post-processor's tokens, pad."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from itertools import accumulate
 from typing import Any
@@ -12,7 +12,7 @@ from bpe_toolkit._runtime.arrays import Int64s, offsets
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit._runtime.options import checked
 from bpe_toolkit._runtime.pool import thread_count
-from bpe_toolkit.encoding.assembly import Surround
+from bpe_toolkit.encoding.assembly import surround_of
 from bpe_toolkit.encoding.batch import Batch, RowPart, with_shared_ints
 from bpe_toolkit.encoding.compiled_model import CompiledModel
 from bpe_toolkit.encoding.documents import Documents, encode_documents
@@ -25,7 +25,7 @@ from bpe_toolkit.encoding.unknown_notice import UnknownNotice
 from bpe_toolkit.encoding.windows import Window, text_windows
 from bpe_toolkit.errors import EncodingError, OptionError
 
-_NOTHING = Surround(np.empty(0, np.int32), np.empty(0, np.int32))
+_NOTHING = surround_of((), ())
 _KEPT_BUILDERS = 64
 
 
@@ -36,6 +36,16 @@ class RowBuilders:
         self._compiled = compiled
         self._notices = UnknownNotice(compiled.model.unk_token), UnknownNotice(compiled.model.unk_token)
         self._known: dict[tuple[Any, ...], RowBuilder] = {}
+        # The row of one string under the default options, given add_special_tokens; or None if it declines.
+        self.usual_row: Callable[[object, bool], list[int] | None] = lambda text, add: None
+        self._usual_slots: object = None
+
+    def renew_usual_row(self) -> None:
+        """Bind `usual_row` to the current word cache, if it is not yet."""
+        encoder, template = self._compiled.encoder(), self._compiled.template
+        if self._usual_slots is not (slots := encoder.words.cache.current.table.slots):
+            self._usual_slots = slots
+            self.usual_row = ShortCalls(encoder).builtin(surround_of(template.before, template.after)) or self.usual_row
 
     def get(self, paired: bool, add: bool, split: bool, unknown: str, others: Mapping[str, Any]) -> "RowBuilder":
         """The three commonest options come apart, which is quicker; `others` outranks them."""
@@ -81,7 +91,7 @@ class RowBuilder:
         # In a plain row, the encoder itself writes the post-processor's tokens, and nothing else is left to do.
         self._is_plain = not (paired or self._truncation or options["padding"] or self._dropout)
         self._around = (template.before, template.after) if options["add_special_tokens"] else ((), ())
-        self._surround = Surround(*(np.array(ids, np.int32) for ids in self._around))
+        self._surround = surround_of(*self._around)
         self._plain_parts = [
             RowPart(len(item.ids) if item.text is None else None, item.type_id) for item in self._items
         ]

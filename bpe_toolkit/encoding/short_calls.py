@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s
+from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Unsigned
 from bpe_toolkit._runtime.cpython import (
     ObjectLayout,
     PyEval_RestoreThread,
@@ -19,7 +19,7 @@ from bpe_toolkit._runtime.cpython import (
 from bpe_toolkit._runtime.kernels import PyObject, bound, inline, kernel_with_gil
 from bpe_toolkit._runtime.strings import UNREADABLE, measure_strings, write_string, write_strings
 from bpe_toolkit.encoding.assembly import PROGRESS, Output, Surround
-from bpe_toolkit.encoding.bpe.word_cache import CacheView, is_full
+from bpe_toolkit.encoding.bpe.word_cache import Generation, is_full
 from bpe_toolkit.encoding.documents import Documents
 from bpe_toolkit.encoding.encoder import Encoder
 from bpe_toolkit.encoding.single_pass import MAX_ADDED, PassScratch, PassTables, encode_in_one_pass, new_pass_scratch
@@ -28,6 +28,8 @@ _MAX_TEXTS = 1 << 12
 _MAX_SIZE = 1 << 18  # the most bytes that the strings could take; more is worth starting threads for
 _MAX_SURROUND = 1 << 16  # ids around all the documents
 _GIL_SIZE = 1 << 10  # for fewer bytes, giving up the GIL and winning it back costs more than it saves
+# The flags. The last call needs care if the cache is full, or an id stands for unknown text.
+_BUSY, _NEEDS_CARE = range(2)
 
 
 class _Buffers(NamedTuple):
@@ -37,21 +39,21 @@ class _Buffers(NamedTuple):
     data: Bytes
     documents: Int64s
     out: Output
-    needs_care: Bytes  # one flag, which Python reads quickly: the cache is full, or an id stands for unknown text
+    flags: Bytes
 
 
 class _Workspace:
     """Both kernels, bound to buffers of their own. One thread at a time may use it."""
 
-    def __init__(self, encoder: Encoder, tables: PassTables, cache: CacheView) -> None:
-        scratch = new_pass_scratch(encoder.words, cache)
+    def __init__(self, encoder: Encoder, tables: PassTables, generation: Generation, *arguments: Any) -> None:
+        scratch = new_pass_scratch(encoder.words, generation)
         ids = np.empty(_MAX_SIZE * encoder.words.growth + _MAX_SURROUND, encoder.dtype)
         documents, starts = np.empty((2, _MAX_TEXTS + 1), np.int64)
         self.out = Output(ids, starts, np.empty(MAX_ADDED, np.int64), np.zeros(1, PROGRESS))
-        data, needs_care = np.empty(_MAX_SIZE + PADDING, np.uint8), np.zeros(1, np.uint8)
-        buffers = _Buffers(object_layout(), data, documents, self.out, needs_care)
-        self.needs_care = needs_care.data
-        self.encode_text = bound(_encode_text, tables, scratch, buffers, None, encoder.ints)
+        data, flags = np.empty(_MAX_SIZE + PADDING, np.uint8), np.zeros(2, np.uint8)
+        buffers = _Buffers(object_layout(), data, documents, self.out, flags)
+        self.flags = flags.data  # Python reads a memoryview sooner than an array
+        self.encode_text = bound(_encode_text, tables, scratch, buffers, None, encoder.ints, *arguments)
         self.encode_texts = bound(_encode_texts, tables, scratch, buffers)
 
 
@@ -73,8 +75,8 @@ class ShortCalls:
             if self._tables is None:
                 return None
             space, idle = self._new_workspace(self._tables)
-        ids: list[int] | None = space.encode_text(surround, text)
-        if ids is not None and space.needs_care[0] and (unknown := self._take_care(space)):
+        ids: list[int] | None = space.encode_text(False, surround, text, True)
+        if ids is not None and space.flags[_NEEDS_CARE] and (unknown := self._take_care(space)):
             on_unknown(unknown)
         idle.append(space)
         return ids
@@ -90,10 +92,22 @@ class ShortCalls:
             space, idle = self._new_workspace(self._tables)
         count, documents = space.encode_texts(surround, texts), None
         if count >= 0:
-            starts, unknown = space.out.starts[: count + 1].copy(), self._take_care(space) if space.needs_care[0] else 0
+            starts, unknown = (
+                space.out.starts[: count + 1].copy(),
+                self._take_care(space) if space.flags[_NEEDS_CARE] else 0,
+            )
             documents = Documents(space.out.ids[: starts[count]].copy(), starts, None, unknown)
         idle.append(space)
         return documents
+
+    def builtin(self, surround: Surround) -> Callable[[object, bool], list[int] | None] | None:
+        """A function of a string, and of whether to surround it, that runs no Python at all.
+
+        It also declines while another thread is in it, if an id is for unknown text, and once its cache is replaced.
+        """
+        if self._tables is None:
+            return None
+        return _Workspace(self._encoder, self._tables, self._cache.current, True, surround).encode_text
 
     def _take_care(self, space: _Workspace) -> int:
         """Grow the cache if need be, and return the number of unknown tokens."""
@@ -103,7 +117,7 @@ class ShortCalls:
     def _new_workspace(self, tables: PassTables) -> tuple[_Workspace, list[_Workspace]]:
         """One for the current cache, and the list where it belongs when idle."""
         generation = self._cache.current
-        return _Workspace(self._encoder, tables, generation.view()), generation.idle[_Workspace]
+        return _Workspace(self._encoder, tables, generation), generation.idle[_Workspace]
 
 
 @kernel_with_gil
@@ -113,19 +127,35 @@ def _encode_text(
     buffers: _Buffers,
     declined: PyObject,
     ints: PyObject,
+    is_unattended: bool,
     surround: Surround,
     text: PyObject,
+    is_surrounded: bool,
 ) -> PyObject:
-    if 4 * characters(buffers.layout, text)[1] > _MAX_SIZE:
+    """A list of the text's ids, or else `declined`. If `is_unattended`, it also declines whatever needs care."""
+    flags = buffers.flags
+    if flags[_BUSY] or 4 * characters(buffers.layout, text)[1] > _MAX_SIZE:
         return new_reference(declined)
+    if not is_surrounded:
+        surround = Surround(surround.before[:0], surround.after[:0], False, False)
+    flags[_BUSY] = True  # other threads may run while this one encodes, and even while it makes the list
     buffers.documents[0], buffers.documents[1] = 0, write_string(buffers.layout, text, buffers.data, 0)
-    if buffers.documents[1] == UNREADABLE or not _encode(tables, scratch, buffers, surround, 1):
-        return new_reference(declined)
-    result = PyList_New(buffers.out.progress[0].ids)
+    is_done = buffers.documents[1] != UNREADABLE and _encode(tables, scratch, buffers, surround, 1)
+    if is_done and not (is_unattended and flags[_NEEDS_CARE]):
+        result = _as_list(buffers.out.ids[: buffers.out.progress[0].ids], ints)
+    else:
+        result = new_reference(declined)
+    flags[_BUSY] = False
+    return result
+
+
+@inline
+def _as_list(ids: Unsigned, ints: PyObject) -> PyObject:
+    result = PyList_New(len(ids))
     if result:
         items, objects = list_items(result), list_items(ints)
-        for index in range(len(items)):
-            items[index] = new_reference(objects[buffers.out.ids[index]])
+        for index in range(len(ids)):
+            items[index] = new_reference(objects[ids[index]])
     return result
 
 
@@ -151,5 +181,5 @@ def _encode(tables: PassTables, scratch: PassScratch, buffers: _Buffers, surroun
     is_done = encode_in_one_pass(tables, scratch, buffers.data, documents, surround, out)
     if thread:
         PyEval_RestoreThread(thread)
-    buffers.needs_care[0] = progress[0].unknown > 0 or is_full(scratch.cache.table)
+    buffers.flags[_NEEDS_CARE] = progress[0].unknown > 0 or is_full(scratch.bpe.cache.table)
     return is_done

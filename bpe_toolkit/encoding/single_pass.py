@@ -11,10 +11,9 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s, Matrix, Uint32s, Unsigned
 from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit.encoding.assembly import END, Layout, Output, Surround, assemble
-from bpe_toolkit.encoding.bpe.merge_by_rank import MergeScratch, new_merge_scratch
-from bpe_toolkit.encoding.bpe.word_batches import BpeTables, WordsAndIds, encode_words
-from bpe_toolkit.encoding.bpe.word_cache import SPARE_IDS, CacheView
-from bpe_toolkit.encoding.bpe.word_encoder import SCRATCH_SYMBOLS, WordEncoder
+from bpe_toolkit.encoding.bpe.word_batches import BpeScratch, BpeTables, WordsAndIds, encode_words, new_bpe_scratch
+from bpe_toolkit.encoding.bpe.word_cache import SPARE_IDS, Generation
+from bpe_toolkit.encoding.bpe.word_encoder import WordEncoder
 from bpe_toolkit.text.added_tokens import TokenTables, find_tokens
 from bpe_toolkit.text.pattern import scan
 from bpe_toolkit.text.scanning import STRIDE, byte_filter, passing
@@ -39,8 +38,7 @@ class PassTables(NamedTuple):
 class PassScratch(NamedTuple):
     """What one thread at a time runs the kernel with."""
 
-    cache: CacheView
-    merging: MergeScratch
+    bpe: BpeScratch
     splitting: scan.Scratch
     added: Matrix[Uint32s]  # the starts, ends and ids of the added tokens
     segments: Matrix[Uint32s]  # the starts and ends of the text between them and the documents' ends, in one window
@@ -60,11 +58,10 @@ def pass_tables(pipeline: SimplePipeline | None, bpe: BpeTables) -> PassTables |
     return PassTables(changing, pipeline.earlier_tokens, pipeline.tokens, split, safe_cuts, bpe)
 
 
-def new_pass_scratch(words: WordEncoder, cache: CacheView) -> PassScratch:
+def new_pass_scratch(words: WordEncoder, generation: Generation) -> PassScratch:
     added, segments = np.empty((3, MAX_ADDED + 1), np.uint32), np.empty((2, _WINDOW), np.uint32)
     ids, first_ids = np.empty(_MAX_WINDOW * words.growth + SPARE_IDS, words.dtype), np.empty(_MAX_WINDOW + 1, np.uint32)
-    merging, splitting = new_merge_scratch(SCRATCH_SYMBOLS), scan.new_scratch(_MAX_WINDOW + 1)
-    return PassScratch(cache, merging, splitting, added, segments, ids, first_ids)
+    return PassScratch(new_bpe_scratch(generation), scan.new_scratch(_MAX_WINDOW + 1), added, segments, ids, first_ids)
 
 
 @kernel
@@ -88,7 +85,7 @@ def encode_in_one_pass(
         if segments < 0:
             return False
         words = _split(tables, scratch, data, segments)
-        if encode_words(tables.bpe, scratch.cache, scratch.merging, words, 0, 0, len(words.starts))[1] < 0:
+        if encode_words(tables.bpe, scratch.bpe, words, 0, 0)[1] < 0:
             return False
         assemble(words, tables.bpe.rules.unk, layout, out, END if at == size else at)
         if at == size:

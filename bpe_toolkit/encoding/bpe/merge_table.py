@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int32s, Int64s, Matrix, Uint16s, offsets
-from bpe_toolkit._runtime.intrinsics import select
 from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit.model import MAX_IDS, MAX_MERGES
 
@@ -25,6 +24,8 @@ _ODD = 0x2D358DCCAA6C78A5
 
 
 class MergeTable(NamedTuple):
+    """A model's merges, by the two ids that they join."""
+
     slots: Int64s  # left, right and rank, from the top bits down
     pilots: Uint16s
     merged: Int32s  # by rank
@@ -33,6 +34,7 @@ class MergeTable(NamedTuple):
 
 
 def merge_table(merges: Int32s) -> MergeTable:
+    """The table of these rows of left, right and result, which are in order of rank."""
     pairs = merges[:, 0].astype(np.int64) << _ID_BITS | merges[:, 1]
     (low,) = (merges[:, :2].max(axis=1, initial=0) < _LOW_IDS).nonzero()
     first_ranks = np.full((_LOW_IDS, _LOW_IDS), NO_RANK, np.int32)
@@ -59,28 +61,34 @@ def _slot(table: MergeTable, digest: int, pilot: int) -> int:
 
 
 @inline
-def place_of_pair(table: MergeTable, left: int, right: int) -> int:
+def pack(left: int, right: int) -> int:
+    """Two ids as one number: a *pair*."""
+    return signed(left) << _ID_BITS | signed(right)
+
+
+@inline
+def place_of_pair(table: MergeTable, pair: int) -> int:
     """The one slot where the pair could be."""
-    digest = _pack(left, right) * table.seed
+    digest = pair * table.seed
     return _slot(table, digest, table.pilots[_scaled(digest, len(table.pilots))])
 
 
 @inline
+def rank_at(table: MergeTable, place: int, pair: int) -> int:
+    """The pair's rank, or NO_RANK, given its place. Another pair's slot leaves high bits set, and so reads as more."""
+    return signed(min(np.uint64(table.slots[place] ^ pair << _RANK_BITS), np.uint64(NO_RANK)))
+
+
+@inline
 def rank_of(table: MergeTable, left: int, right: int) -> int:
-    """The pair's rank, or NO_RANK. It takes no branch."""
-    slot = table.slots[place_of_pair(table, left, right)]
-    return select((slot ^ _pack(left, right) << _RANK_BITS) >> _RANK_BITS == 0, slot & NO_RANK, NO_RANK)
+    """The rank of the merge of two tokens, or NO_RANK. It takes no branch."""
+    return rank_at(table, place_of_pair(table, pack(left, right)), pack(left, right))
 
 
 @inline
 def first_rank_of(table: MergeTable, left: int, right: int) -> int:
     """As rank_of, for the symbols that a word starts as. Their common pairs share a few cache lines."""
     return signed(table.first_ranks[left, right]) if max(left, right) < _LOW_IDS else rank_of(table, left, right)
-
-
-@inline
-def _pack(left: int, right: int) -> int:
-    return signed(left) << _ID_BITS | signed(right)
 
 
 @kernel

@@ -5,18 +5,23 @@ cache, merge the new ones together, and write all their ids. A long new word is 
 *fragments*, which may be known though the whole is not: that makes Chinese fast, and a document that no pattern splits.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
+
+import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Matrix, Uint32s, Unsigned
 from bpe_toolkit._runtime.intrinsics import mix
 from bpe_toolkit._runtime.kernels import inline, kernel, signed, subroutine
-from bpe_toolkit._runtime.word_table import BATCH, NOWHERE, SHORT, key
+from bpe_toolkit._runtime.word_table import BATCH, NOWHERE
 from bpe_toolkit.encoding.bpe.backtracking import SearchTables, search_word
-from bpe_toolkit.encoding.bpe.merge_by_rank import MergeScratch, add_word, merge_word, merge_words, write_ids
+from bpe_toolkit.encoding.bpe.merge_by_rank import MergeScratch, merge_word, new_merge_scratch
 from bpe_toolkit.encoding.bpe.rules import Rules
-from bpe_toolkit.encoding.bpe.word_cache import LONGEST, CacheView, fill, place_word, place_words, recall, recall_held
+from bpe_toolkit.encoding.bpe.short_words import LANES, Lanes, load_lane, merge_lanes, new_lanes, write_lane
+from bpe_toolkit.encoding.bpe.word_cache import CacheView, Generation, fill, place_words, recall, recall_held
 
-_TOGETHER = 32  # new words that are merged in the same rounds
+SCRATCH_SYMBOLS = 1 << 12  # a scratch starts with room for so many
+
 _SEED_KEY, _WORD_KEY = 0x4B33A62ED433D4A3, 0x2D358DCCAA6C78A5  # arbitrary bits, for each word's seed under dropout
 
 
@@ -38,61 +43,82 @@ class WordsAndIds(NamedTuple):
     first_ids: Uint32s
 
 
+class BpeScratch(NamedTuple):
+    """What one thread at a time encodes words with."""
+
+    cache: CacheView
+    lanes: Lanes
+    merging: MergeScratch
+    fragment_cache: CacheView  # a second view, as fragments are looked up in the midst of a batch of words
+    fragments: Matrix[Uint32s]  # their bounds in the data, and their first ids
+
+
+# Writes the ids of a word that the cache lacks, given its start, end and cursor. Returns their number or a failure.
+_Fallback = Callable[[BpeTables, BpeScratch, WordsAndIds, int, int, int], int]
+
+
+def new_bpe_scratch(generation: Generation) -> BpeScratch:
+    merging, fragments = new_merge_scratch(SCRATCH_SYMBOLS), np.empty((2, BATCH + 1), np.uint32)
+    return BpeScratch(generation.view(), new_lanes(), merging, generation.view(), fragments)
+
+
 @kernel
-def encode_words(
-    tables: BpeTables, cache: CacheView, scratch: MergeScratch, words: WordsAndIds, mark: int, first: int, last: int
-) -> tuple[int, int]:
-    """Encode the words from `first` up to `last`, with this mark in their keys. first_ids[first] must be set.
+def encode_words(tables: BpeTables, scratch: BpeScratch, words: WordsAndIds, mark: int, first: int) -> tuple[int, int]:
+    """Encode the words from `first` on, with this mark in their keys. first_ids[first] must be set.
 
     Returns the word at which it stopped, and the failure of merge_word that stopped it or else the number of ids.
     """
     cursor = signed(words.first_ids[first])
-    while first < last:
-        starts = words.starts[first : min(first + BATCH, last)]
-        batch = WordsAndIds(words.data, starts, words.ends[first:], words.ids, words.first_ids[first:])
-        places, new = place_words(cache, batch.data, starts, batch.ends, mark)
-        for group in range(0, len(new), _TOGETHER):
-            _merge_together(tables, cache, scratch, batch, places, new[group : group + _TOGETHER], cursor)
-        word, cursor = _recall_while_held(cache, batch, places, 0, cursor)
-        while word < len(places):
-            count = recall(cache, places[word], batch.ids, cursor)
-            if count == 0:
-                count = _encode_by_fragments(tables, cache, scratch, batch, word, cursor)
-                if count < 0:
-                    return first + word, count
-                if places[word] != NOWHERE:
-                    fill(cache, places[word], batch.ids, cursor, cursor + count)
-            word, cursor = _recall_while_held(cache, batch, places, word + 1, cursor + count)
-        first += len(places)
-    words.first_ids[last] = cursor
-    return last, cursor
+    while first < len(words.starts) and cursor >= 0:
+        starts, ends = words.starts[first : first + BATCH], words.ends[first:]
+        batch = WordsAndIds(words.data, starts, ends, words.ids, words.first_ids[first:])
+        done, cursor = _encode_batch(_encode_by_fragments, tables, scratch, scratch.cache, batch, mark, cursor)
+        first += done
+    return first, cursor
 
 
 @inline
-def _merge_together(
+def _encode_batch(
+    fallback: _Fallback,
     tables: BpeTables,
+    scratch: BpeScratch,
     cache: CacheView,
-    scratch: MergeScratch,
     words: WordsAndIds,
-    places: Int64s,
-    new: Int64s,
-    free: int,
-) -> None:
-    """Fill the slots of these new words, but for those that fail or are better taken by fragments.
+    mark: int,
+    cursor: int,
+) -> tuple[int, int]:
+    """Write the ids of up to BATCH words from the cursor on. Returns as encode_words does."""
+    places, new = place_words(cache, words.data, words.starts, words.ends, mark)
+    _merge_new_words(tables.rules, scratch.lanes, cache, words, places, new, cursor)
+    word, cursor = _recall_while_held(cache, words, places, 0, cursor)
+    while word < len(places):
+        count = recall(cache, places[word], words.ids, cursor)
+        if count == 0:
+            count = fallback(tables, scratch, words, signed(words.starts[word]), signed(words.ends[word]), cursor)
+            if count < 0:
+                return word, count
+            if places[word] != NOWHERE:
+                fill(cache, places[word], words.ids, cursor, cursor + count)
+        word, cursor = _recall_while_held(cache, words, places, word + 1, cursor + count)
+    words.first_ids[word] = cursor
+    return word, cursor
 
-    It overwrites `new`, and borrows the ids from `free` on.
-    """
-    rules, count = tables.rules, 0
-    for number in range(len(new)):
-        start, end = signed(words.starts[new[number]]), signed(words.ends[new[number]])
-        if end - start > SHORT and (len(tables.search.tokens) or _split_point(rules, words.data, start, end) < end):
-            continue
-        if add_word(rules, scratch, count, words.data, start, end) == 0:
-            new[count] = new[number]
-            count += 1
-    merge_words(rules, scratch, count)
-    for number in range(count):
-        fill(cache, places[new[number]], words.ids, free, write_ids(scratch, number, words.ids, free))
+
+@inline
+def _merge_new_words(
+    rules: Rules, lanes: Lanes, cache: CacheView, words: WordsAndIds, places: Int64s, new: Int64s, free: int
+) -> None:
+    """Fill the slots of those new words that fit in a lane. It overwrites `new`, and borrows the ids from `free` on."""
+    taken = 0
+    while taken < len(new):
+        count = 0
+        while taken < len(new) and count < LANES:
+            word = new[count] = new[taken]
+            count += load_lane(rules, lanes, count, words.data, signed(words.starts[word]), signed(words.ends[word]))
+            taken += 1
+        merge_lanes(rules, lanes, count)
+        for lane in range(count):
+            fill(cache, places[new[lane]], words.ids, free, write_lane(lanes, lane, words.ids, free))
 
 
 @inline
@@ -110,23 +136,19 @@ def _recall_while_held(cache: CacheView, words: WordsAndIds, places: Int64s, wor
 
 @subroutine
 def _encode_by_fragments(
-    tables: BpeTables, cache: CacheView, scratch: MergeScratch, words: WordsAndIds, word: int, first: int
+    tables: BpeTables, scratch: BpeScratch, words: WordsAndIds, start: int, end: int, first: int
 ) -> int:
-    """Write a word's ids from ids[first] on, and return their number or a failure."""
-    data, start, end, cursor = words.data, signed(words.starts[word]), signed(words.ends[word]), first
+    """The fallback for a word: encode its fragments as if they were words."""
+    bounds, cursor = scratch.fragments[0], first
     while start < end:
-        stop, place = _split_point(tables.rules, data, start, end), NOWHERE
-        if stop - start <= LONGEST:
-            low, high = key(cache.table.salt, data, start, stop)
-            place, _ = place_word(cache, low, high | tables.fragment_mark, data, start, stop, True)
-        count = recall(cache, place, words.ids, cursor)
-        if count == 0:
-            count = _merge(tables, scratch, words, start, stop, cursor)
-            if count < 0:
-                return count
-            if place != NOWHERE:
-                fill(cache, place, words.ids, cursor, cursor + count)
-        start, cursor = stop, cursor + count
+        count, bounds[0] = 0, start
+        while start < end and count < BATCH:
+            start = bounds[count + 1] = _split_point(tables.rules, words.data, start, end)
+            count += 1
+        batch = WordsAndIds(words.data, bounds[:count], bounds[1:], words.ids, scratch.fragments[1])
+        _, cursor = _encode_batch(_merge, tables, scratch, scratch.fragment_cache, batch, tables.fragment_mark, cursor)
+        if cursor < 0:
+            return cursor
     return cursor - first
 
 
@@ -139,15 +161,19 @@ def _split_point(rules: Rules, data: Bytes, start: int, end: int) -> int:
     return at
 
 
-@inline
-def _merge(tables: BpeTables, scratch: MergeScratch, words: WordsAndIds, start: int, end: int, cursor: int) -> int:
-    """Write the ids of data[start:end] from the cursor on, and return their number or a failure."""
-    rules, search = tables.rules, tables.search
-    count = search_word(search, rules.merges, words.data, start, end, words.ids, cursor) if len(search.tokens) else 0
-    if count == 0:
-        count = merge_word(rules, scratch, words.data, start, end, 0, 0)
-        for token in range(count):
-            words.ids[cursor + token] = scratch.symbols[token].id
+@subroutine
+def _merge(tables: BpeTables, scratch: BpeScratch, words: WordsAndIds, start: int, end: int, cursor: int) -> int:
+    """The fallback for a fragment: the quickest method that can encode it."""
+    rules, search, data = tables.rules, tables.search, words.data
+    count = search_word(search, rules.merges, data, start, end, words.ids, cursor) if len(search.tokens) else 0
+    if count:
+        return count
+    if load_lane(rules, scratch.lanes, 0, data, start, end):
+        merge_lanes(rules, scratch.lanes, 1)
+        return write_lane(scratch.lanes, 0, words.ids, cursor) - cursor
+    count = merge_word(rules, scratch.merging, data, start, end, 0, 0)
+    for token in range(count):
+        words.ids[cursor + token] = scratch.merging.symbols[token].id
     return count
 
 

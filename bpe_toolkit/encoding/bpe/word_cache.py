@@ -80,7 +80,7 @@ class WordCache:
     `seed` puts the vocabulary in an empty table: so many `words`, of `size` bytes in all.
     """
 
-    def __init__(self, seed: Callable[[CacheView], None], words: int, size: int) -> None:
+    def __init__(self, seed: Callable[[Generation], None], words: int, size: int) -> None:
         self._seed, self._words = seed, words
         arena = 2 * (size + 4 * words + 4 * _ARENA_QUOTA)  # up to half of a quota may stay unused
         slots = _power_of_two(max(5 * words // 2 + 16 * _SLOT_QUOTA, arena // _ARENA_PER_SLOT))
@@ -111,6 +111,7 @@ class WordCache:
                 return
             if slots > len(old.table.slots):
                 self.current = Generation(_grown(old.table, slots))
+                old.table.used["slots"] = slots  # it now reads as full, which tells those who are bound to it
             elif process not in self._retired or self._retired[process]() is None:  # so at most two tables live
                 self._retired = {process: weakref.ref(old)}
                 self.current = self._seeded(len(old.table.slots))
@@ -120,7 +121,7 @@ class WordCache:
 
     def _seeded(self, slots: int) -> Generation:
         generation = Generation(new_table(slots, slots * _ARENA_PER_SLOT))
-        self._seed(generation.view())
+        self._seed(generation)
         return generation
 
 

@@ -14,24 +14,23 @@ from bpe_toolkit.encoding.bpe.long_words import SECTION, encode_long_word
 from bpe_toolkit.encoding.bpe.merge_by_rank import DROPOUT_SCALE, NO_SCRATCH, MergeScratch, growth, new_merge_scratch
 from bpe_toolkit.encoding.bpe.rules import rules_of
 from bpe_toolkit.encoding.bpe.token_texts import TokenTexts, token_lengths, token_texts
-from bpe_toolkit.encoding.bpe.word_batches import BpeTables, WordsAndIds, encode_words, trace_words
-from bpe_toolkit.encoding.bpe.word_cache import SPARE_IDS, CacheView, WordCache, add_whole_words
+from bpe_toolkit.encoding.bpe.word_batches import (
+    SCRATCH_SYMBOLS,
+    BpeScratch,
+    BpeTables,
+    WordsAndIds,
+    encode_words,
+    new_bpe_scratch,
+    trace_words,
+)
+from bpe_toolkit.encoding.bpe.word_cache import SPARE_IDS, Generation, WordCache, add_whole_words
 from bpe_toolkit.model import Model
 
-SCRATCH_SYMBOLS = 1 << 12  # a scratch starts with room for so many
-_KEPT_SYMBOLS = 1 << 18  # one that has grown beyond this is not kept
+_KEPT_SYMBOLS = 1 << 18  # a scratch that has grown beyond this is not kept
 
 
 class UnknownCharacter(Exception):
     """A character has no token. The one argument is its position in the data."""
-
-
-@dataclass(slots=True)
-class _Workspace:
-    """What one thread at a time encodes with."""
-
-    cache: CacheView
-    scratch: MergeScratch
 
 
 class WordEncoder:
@@ -108,13 +107,12 @@ class WordEncoder:
         self.cache.make_room()
         generation = self.cache.current
         try:
-            space = generation.idle[_Workspace].pop()
+            scratch = generation.idle[BpeScratch].pop()
         except IndexError:
-            space = _Workspace(generation.view(), new_merge_scratch(SCRATCH_SYMBOLS))
+            scratch = new_bpe_scratch(generation)
         words = _with_room_for_ids(data, starts, ends, self.dtype, self.growth)
-        count = _encode_all(self.tables, space, words, mark)
-        if len(space.scratch.symbols) <= _KEPT_SYMBOLS:
-            generation.idle[_Workspace].append(space)
+        count, grown = _encode_all(self.tables, scratch, words, mark)
+        generation.idle[BpeScratch].append(grown if len(grown.merging.symbols) <= _KEPT_SYMBOLS else scratch)
         return words.ids[:count], words.first_ids
 
 
@@ -127,15 +125,15 @@ class _Vocabulary:
     dtype: np.dtype
     growth: int
 
-    def add_to(self, cache: CacheView) -> None:
+    def add_to(self, generation: Generation) -> None:
         ids, data, starts, ends = self.texts
         starts, ends = starts.astype(np.uint32), ends.astype(np.uint32)
         if self.tables.fragment_mark:
-            add_whole_words(cache, data, starts, ends, np.pad(ids.astype(self.dtype), (0, SPARE_IDS)))
+            add_whole_words(generation.view(), data, starts, ends, np.pad(ids.astype(self.dtype), (0, SPARE_IDS)))
         elif not self.tables.rules.alphabet.form_mask:
             words = _with_room_for_ids(data, starts, ends, self.dtype, self.growth)
             with suppress(UnknownCharacter):
-                _encode_all(self.tables, _Workspace(cache, new_merge_scratch(SCRATCH_SYMBOLS)), words, 0)
+                _encode_all(self.tables, new_bpe_scratch(generation), words, 0)
 
 
 def _with_room_for_ids(data: Bytes, starts: Uint32s, ends: Uint32s, dtype: np.dtype, growth: int) -> WordsAndIds:
@@ -145,14 +143,14 @@ def _with_room_for_ids(data: Bytes, starts: Uint32s, ends: Uint32s, dtype: np.dt
     return WordsAndIds(data, starts, ends, np.empty(size * growth + SPARE_IDS, dtype), first_ids)
 
 
-def _encode_all(tables: BpeTables, space: _Workspace, words: WordsAndIds, mark: int) -> int:
-    """Run the kernel to the last word, and return the number of ids."""
+def _encode_all(tables: BpeTables, scratch: BpeScratch, words: WordsAndIds, mark: int) -> tuple[int, BpeScratch]:
+    """Run the kernel to the last word. Returns the number of ids, and the scratch as it has grown."""
     word = 0
     while True:
-        word, count = encode_words(tables, space.cache, space.scratch, words, mark, word, len(words.starts))
+        word, count = encode_words(tables, scratch, words, mark, word)
         if count >= 0:
-            return count
-        space.scratch = _after_failure(space.scratch, count)
+            return count, scratch
+        scratch = scratch._replace(merging=_after_failure(scratch.merging, count))
 
 
 def _after_failure(scratch: MergeScratch, failure: int) -> MergeScratch:
