@@ -154,9 +154,11 @@ def _describe(schema: Any) -> list[str]:
 def _invalid_text(block: Block) -> Problems:
     """The rows that are not UTF-8, which a binary column may hold."""
     assert isinstance(block.origin, RecordOrigin)
-    problems, starts, first = {}, block.starts, 0
-    while (invalid := first_invalid_byte(block.data[starts[first] :], starts[first:] - starts[first])) is not None:
-        document = block.document_at(starts[first] + invalid)
+    problems, start = {}, 0
+    found = first_invalid_byte(block.data, block.starts)
+    while found is not None:
+        document = block.document_at(start + found)
         problems[int(block.origin.indices[document])] = "not UTF-8; name a column of text with --field"
-        first = document + 1
+        start = int(block.starts[document + 1])
+        found = first_invalid_byte(block.data[start:], block.starts[document + 1 :] - start)
     return problems

@@ -57,7 +57,8 @@ class FileChunk:
     def _check_utf8(self, data: Bytes, lines: Int64s, part_starts: Int64s) -> Problems:
         """The lines that are not UTF-8, if they may be skipped. They are left as ASCII, for the parser."""
         problems, start = {}, 0
-        while (found := first_invalid_byte(data[start:], np.maximum(part_starts - start, 0))) is not None:
+        found = first_invalid_byte(data, part_starts)
+        while found is not None:
             invalid = start + found
             if self.layout == "text" or not self.settings.skips_errors:
                 part = self.parts[bisect_right(part_starts, invalid) - 1]
@@ -66,6 +67,7 @@ class FileChunk:
             text, start = data[lines[line] : lines[line + 1]], int(lines[line])
             text[text >= 0x80] = ord("?")
             problems[line] = "not UTF-8"
+            found = first_invalid_byte(data[start:], np.maximum(part_starts - start, 0))
         return problems
 
     def _parse(self, data: Bytes, lines: Int64s, places: Lines, problems: Problems) -> Block:

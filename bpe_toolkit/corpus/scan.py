@@ -22,7 +22,7 @@ def line_starts(data: Bytes, size: int) -> Int64s:
 
 def first_invalid_byte(data: Bytes, starts: Int64s) -> int | None:
     """Where the texts between these starts stop being UTF-8, if they do. No character may span two of them."""
-    size = int(starts[(data[starts] & 0xC0 == 0x80) | (starts == starts[-1])][0])
+    size = _first_start_within_a_character(data, starts)
     if (near := _check_utf8(data, size)) < 0:
         return size if size < starts[-1] else None
     start = max(near - 4, 0)
@@ -68,6 +68,15 @@ def _find_newlines(data: Bytes, size: int, after: Int64s) -> None:
             slot += 4
             if newlines == 0:
                 break
+
+
+@kernel
+def _first_start_within_a_character(data: Bytes, starts: Int64s) -> int:
+    """The first start that is at a continuation byte, or else the last one."""
+    k = 0
+    while k + 1 < len(starts) and data[starts[k]] & 0xC0 != 0x80:
+        k += 1
+    return starts[k]
 
 
 @kernel
