@@ -13,6 +13,7 @@ BLOCK_SIZE = 1 << 20
 
 # Keys of Notices.found: the sequences read, their letters, and the N among those. On forward strands only.
 RECORDS, BASES, GAPS = "records", "bases", "gaps"
+REVERSED = "reversed"  # the bases that got a reverse complement
 
 # Given a window from the middle of a document: an index where it may be cut without changing its words, if any.
 FindCut = Callable[[bytes], int | None]

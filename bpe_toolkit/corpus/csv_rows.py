@@ -6,6 +6,7 @@ quotes: after a stray one, pyarrow would join rows or drop characters without a 
 
 import csv
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ from bpe_toolkit.corpus.places import Lines
 from bpe_toolkit.corpus.records import Problems
 from bpe_toolkit.corpus.scan import count_byte
 from bpe_toolkit.corpus.settings import ReadSettings
+from bpe_toolkit.corpus.sources import BOM
 from bpe_toolkit.errors import CorpusError
 
 QUOTE, NEWLINE, RETURN = b'"\n\r'
@@ -32,14 +34,28 @@ _ROWS_ABOVE_HEADER = 20  # titles and comments
 _QUOTED_TSV_CELL = re.compile(rb'(?<![^\t\r\n])"(?:[^"]++|"")*+(?:"(?![^\t\r\n])|\Z)')
 _STRAY_QUOTE = 'a quoted cell is not closed, or goes on after its closing quote; write a quote in a cell as ""'
 
+_SPACE_BEFORE_QUOTE = "a space before a quoted cell; remove the spaces after delimiters"
+_REPEATED_HEADER = "the header again, as when files are joined; give the files apart"
+
 
 class Dialect(NamedTuple):
     """How one file is written."""
 
     delimiter: str
-    has_quotes: bool  # else a quote is a character like any other
-    columns: list[str]
-    header: slice  # of the file's bytes
+    header: bytes  # without its line end
+    cells: list[str]  # of the header
+    start: int  # of the header in the file
+    end: int
+    has_quotes: bool = True  # else a quote is a character like any other
+
+    @property
+    def columns(self) -> list[str]:
+        return [cell.strip() for cell in self.cells]
+
+    @property
+    def is_spaced(self) -> bool:
+        """Whether a space follows each delimiter, as in a file that was typed by hand."""
+        return len(self.cells) > 1 and all(cell.startswith(" ") for cell in self.cells[1:])
 
     def last_row_end(self, text: bytes) -> int:
         """Where the last whole row of this text ends, or 0."""
@@ -48,21 +64,31 @@ class Dialect(NamedTuple):
 
 def dialect_of(head: bytes, name: str, default: str, settings: ReadSettings) -> Dialect:
     """The header is the first row that names a field, and the delimiter is the one under which it does."""
-    candidates = []
-    for delimiter in dict.fromkeys(default + _DELIMITERS):
-        starts, _ = _rows(padded(head), delimiter, True)
-        for start, end in pairwise(starts[: _ROWS_ABOVE_HEADER + 2].tolist()):
-            with suppress(csv.Error):  # a cell too long for a header
-                cells = next(csv.reader([head[start:end].decode(errors="replace")], delimiter=delimiter), [])
-                candidates.append(Dialect(delimiter, True, [cell.strip() for cell in cells], slice(start, end)))
-    candidates.sort(key=lambda it: (it.header.start, -len(it.columns)))
+    delimiters = dict.fromkeys(default + _DELIMITERS)
+    candidates = [dialect for delimiter in delimiters for dialect in _possible_headers(head, delimiter)]
+    candidates.sort(key=lambda dialect: (dialect.start, -len(dialect.cells)))
     for dialect in candidates:
         if needed_columns(dialect.columns, settings.fields, name):
             # Most TSV is written without quoting, which shows in quotes where a quoting writer would leave none.
-            return dialect._replace(has_quotes=dialect.delimiter != "\t" or b'"' not in _QUOTED_TSV_CELL.sub(b"", head))
+            is_raw = dialect.delimiter == "\t" and b'"' in _QUOTED_TSV_CELL.sub(b"", head)
+            return dialect._replace(has_quotes=not is_raw)
     wanted = " or ".join(map(repr, settings.fields))
-    present = next(([cell[:40] for cell in it.columns[:SHOWN_KEYS]] for it in candidates if any(it.columns)), [])
+    present = [column[:40] for column in candidates[0].columns[:SHOWN_KEYS]] if candidates else []
     raise CorpusError(f"{name}, line 1: no column {wanted}, only {present}; add a header row, or name one with --field")
+
+
+def _possible_headers(head: bytes, delimiter: str) -> Iterator[Dialect]:
+    """Those of the first rows that have more cells filled than any above them, comments aside."""
+    starts, _ = _rows(padded(head), delimiter, True)
+    most = 0
+    for start, end in pairwise(starts[: _ROWS_ABOVE_HEADER + 2].tolist()):
+        row = head[start:end].rstrip(b"\r\n")
+        with suppress(csv.Error):  # a cell too long for a header
+            cells = next(csv.reader([row.decode(errors="replace")], delimiter=delimiter), [])
+            if (filled := sum(1 for cell in cells if cell.strip())) > most:
+                yield Dialect(delimiter, row, cells, start, end)
+                if not row.startswith(b"#"):
+                    most = filled
 
 
 def parse_csv(
@@ -79,6 +105,7 @@ def parse_csv(
         if first_lines[row + 1] > first_lines[row] + 1:  # there is no telling how many rows skipping it would lose
             raise CorpusError(f"{places.locate(int(first_lines[row]))}: {_STRAY_QUOTE}")
         problems[int(first_lines[row])] = _STRAY_QUOTE
+    problems |= dict.fromkeys(first_lines[_repeated_headers(data, starts, dialect)].tolist(), _REPEATED_HEADER)
 
     needed = needed_columns(dialect.columns, [*settings.fields, *settings.keep], name)
     columns, ragged = _cells(data[:-PADDING], dialect, needed, name)
@@ -88,6 +115,12 @@ def parse_csv(
             problem = f"{cells} cells where the header has {len(dialect.columns)}; repair the row, or quote its text"
             problems.setdefault(int(first_lines[row]), problem)
     rows = np.delete(np.arange(len(is_blank)), list(ragged))
+    if dialect.is_spaced:
+        compute = pyarrow("compute")
+        for column, cells in columns.items():
+            is_quoted = compute.match_substring_regex(cells, '^ +"').to_numpy(zero_copy_only=False)
+            problems |= dict.fromkeys(first_lines[rows[is_quoted]].tolist(), _SPACE_BEFORE_QUOTE)
+            columns[column] = compute.ascii_ltrim(cells, " ")
     fields = [field_values(columns, len(rows), field, name) for field in settings.fields]
     for field in fields:
         field.states[is_blank[rows]] = BLANK
@@ -132,6 +165,16 @@ def _cells(text: Bytes, dialect: Dialect, needed: list[str], name: str) -> tuple
     except arrow.ArrowException as error:
         raise CorpusError(f"{name}: cannot be read as CSV ({' '.join(str(error).split())[:200]}); repair it") from None
     return {column: cells.combine_chunks() for column, cells in zip(needed, table.columns, strict=True)}, ragged
+
+
+def _repeated_headers(data: Bytes, starts: Int64s, dialect: Dialect) -> list[int]:
+    if len(dialect.cells) == 1:
+        return []  # such a row may well be a text
+    extra = np.diff(starts) - len(dialect.header)
+    alike = np.flatnonzero((extra >= 0) & (extra <= len(BOM + b"\r\n")))
+    alike = alike[np.isin(data[starts[alike]], [dialect.header[0], BOM[0]])]
+    texts = ((row, data[starts[row] : starts[row + 1]].tobytes()) for row in alike.tolist())
+    return [row for row, text in texts if text.removeprefix(BOM).rstrip(b"\r\n") == dialect.header]
 
 
 def _blank_rows(data: Bytes, starts: Int64s, dialect: Dialect) -> Bools:

@@ -105,8 +105,12 @@ def _too_long(name: str, start: int) -> CorpusError:
 def _cut_inside(window: bytes, layout: str, find_cut: FindCut) -> int | None:
     if layout in ("jsonl", "fastq"):
         return None
+    if layout == "text":
+        return _cut_text(window, find_cut)
     if layout != "fasta":
-        return _cut_text(window if layout == "text" else window.rstrip(b"\r\n"), find_cut)
+        cut = _cut_text(window.rstrip(b"\r\n"), find_cut)
+        # A sequence loses the blanks at its end, and so would a part of one.
+        return None if cut and layout == "sequence lines" and window[cut - 1] in BLANKS else cut
     # What comes before the first line end may be part of a header, and what follows a mark may be a comment.
     header, _, rest = window.partition(b"\n")
     wrapped = _NO_LETTER.split(rest, 1)[0] if any(mark in rest for mark in b">" + COMMENT_MARKS) else rest

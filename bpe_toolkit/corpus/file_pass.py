@@ -112,9 +112,9 @@ class FilePass:
             from bpe_toolkit.corpus.csv_rows import dialect_of
 
             dialect = dialect_of(stream.head, source.name, "," if layout == "csv" else "\t", self._settings)
-            if stream.head[: dialect.header.start].strip():
+            if stream.head[: dialect.start].strip():
                 self._notice_once("Skipped the rows above the header", source)
-            return _OpenFile(stream, "csv", dialect.header.stop, dialect)
+            return _OpenFile(stream, "csv", dialect.end, dialect)
         return _OpenFile(stream, "jsonl" if layout in ("csv", "tsv") else layout)
 
     def _first_header(self, stream: Stream) -> int:

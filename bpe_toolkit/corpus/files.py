@@ -3,16 +3,15 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from string import ascii_lowercase
 from typing import Any, Self
 
-from bpe_toolkit.corpus.block import BLOCK_SIZE, Chunk, FindCut
+from bpe_toolkit.corpus.block import BLOCK_SIZE, REVERSED, Chunk, FindCut
 from bpe_toolkit.corpus.cuts import SEEKABLE_LAYOUTS
 from bpe_toolkit.corpus.file_pass import FilePass
 from bpe_toolkit.corpus.kinds import COLUMNAR_FORMATS, NO_SEQUENCES, SEQUENCE_FORMATS, format_by_name, layout_of
 from bpe_toolkit.corpus.nucleotides import vocabulary_kind
 from bpe_toolkit.corpus.places import numbered_from_start
-from bpe_toolkit.corpus.records import FILES, HAVE_FIELD, MATCH_GLOB, REVERSED, WITH_FIELDS
+from bpe_toolkit.corpus.records import FILES, HAVE_FIELD, MATCH_GLOB, WITH_FIELDS
 from bpe_toolkit.corpus.settings import ReadSettings
 from bpe_toolkit.corpus.sources import Source, open_source
 from bpe_toolkit.errors import CorpusError, OptionError
@@ -24,13 +23,11 @@ class FileReader(ReadSettings):
 
     def for_vocabulary(self, tokens: Collection[str]) -> Self:
         """The reader for a tokenizer with these tokens."""
-        characters = {token for token in tokens if len(token) == 1}
-        sequences = vocabulary_kind(characters)
+        sequences = vocabulary_kind(tokens)
         if sequences == "protein" and self.options["both_strands"]:
             raise OptionError("proteins have no reverse strand; leave out --both-strands")
-        return replace(
-            self, sequences=sequences, upper_case="A" in characters and characters.isdisjoint(ascii_lowercase)
-        )
+        upper_case = "A" in tokens and not any(letter in tokens for letter in "abcdefghijklmnopqrstuvwxyz")
+        return replace(self, sequences=sequences, upper_case=upper_case)
 
     def with_metadata(self, sources: list[Source], keep: Sequence[str] = ()) -> Self:
         """The reader whose blocks have Metadata. Typing the columns to keep takes a pass over JSON and CSV."""
@@ -76,11 +73,10 @@ class FileReader(ReadSettings):
         for field in self.fields if found.get(WITH_FIELDS) else ():
             if not found.get(HAVE_FIELD.format(field)):
                 raise CorpusError(f"{inputs}: no record has {field!r}; check the spelling of --field")
-        for option in "records", "skip_records":
-            for glob in self.options[option]:  # type: ignore[literal-required]
-                if not found.get(MATCH_GLOB.format(glob)):
-                    remedy = f"give --{option.replace('_', '-')} the first word of a header, or a glob"
-                    raise CorpusError(f"{inputs}: no FASTA or FASTQ record is named {glob!r}; {remedy}")
+        for glob in [*self.options["records"], *self.options["skip_records"]]:
+            if not found.get(MATCH_GLOB.format(glob)):
+                remedy = "give the first word of a header, or a glob"
+                raise CorpusError(f"{inputs}: no FASTA or FASTQ record is named {glob!r}; {remedy}")
         if self.options["both_strands"] and found.get(FILES) and not found.get(REVERSED):
             remedy = "give FASTA, or lines with --preset dna, or leave it out"
             raise CorpusError(f"{inputs}: --both-strands found no record of nucleotides; {remedy}")

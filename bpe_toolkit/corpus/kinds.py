@@ -4,7 +4,7 @@ Its *format* is what --format names. Its *layout* says more exactly how its byte
 
     text            the file is one document
     lines           each line is one, with its line end
-    sequence lines  each line is one, without its line end
+    sequence lines  each line is one, without the white space at its end
     jsonl, json     an object on each line; one array or object over any number of lines
     fasta, fastq, wrapped fastq, csv, tsv
 """
@@ -98,6 +98,8 @@ def layout_of(stream: Stream, format: str | None, settings: ReadSettings) -> str
     format = format or _format_by_content(stream, settings)
     if format == "json":
         return "json" if re.match(rb"\s*(?:\[|\{\s*[\r\n])", stream.head) else "jsonl"
+    if format == "jsonl" and not settings.options["format"] and re.match(rb"\s*\[\s*\{", stream.head):
+        return "json"
     if format == "fastq":
         from bpe_toolkit.corpus.sequences import is_wrapped_fastq
 

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from contextlib import suppress
-from string import ascii_uppercase
 
 from bpe_toolkit.corpus.kinds import SEQUENCE_FORMATS, format_by_name, is_binary, with_line_feeds
 from bpe_toolkit.corpus.read_options import ReadOptions
@@ -12,6 +11,7 @@ from bpe_toolkit.corpus.sources import Source, UndecodableError, peek
 
 _NUCLEOTIDES = set("ACGTUNRYSWKMBDHVX*.-")
 _AMINO_ACIDS = set("ACDEFGHIKLMNPQRSTVWY")
+_RESIDUES = _AMINO_ACIDS | set("BJOUXZ*.-")
 _WHITE_SPACE = set(" \r\nĠčĊ▁")  # as it is, and as byte-level and SentencePiece vocabularies write it
 _PIPE_SIZE = 1 << 40  # it may be any
 
@@ -22,11 +22,16 @@ def vocabulary_kind(tokens: Collection[str]) -> str | None:
     >>> vocabulary_kind(["[UNK]", "A", "C", "G", "T", "-", "GATTACA"])
     'dna'
     """
-    characters = {token for token in tokens if len(token) == 1} - _WHITE_SPACE
+    characters = set()
+    for token in tokens:
+        if len(token) == 1 and token not in _WHITE_SPACE:
+            if token.upper() not in _RESIDUES:
+                return None  # at once, since a vocabulary for text may be large
+            characters.add(token)
     letters = set(map(str.upper, characters))
     if set("ACG") <= letters <= _NUCLEOTIDES and letters & set("TU"):
         return "dna"
-    return "protein" if _AMINO_ACIDS <= characters <= set(ascii_uppercase + "*.-") else None
+    return "protein" if _AMINO_ACIDS <= characters <= _RESIDUES else None
 
 
 def sequence_kind(sources: list[tuple[Source, ReadOptions]], bare_lines: bool = False) -> str | None:

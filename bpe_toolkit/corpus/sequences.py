@@ -219,15 +219,15 @@ def _trimmed_length(data: Bytes, lines: Int64s, line: int) -> int:
 
 @kernel
 def _keep_lines(data: Bytes, lines: Int64s, is_wanted: Bools, keeps_blanks: bool, keeps_ends: bool) -> None:
-    """Close up the wanted lines, and leave in `lines` where each now starts."""
+    """Close up the wanted lines, and leave in `lines` where each now starts. An end includes the blanks before it."""
     size = 0
     for line in range(len(is_wanted)):
         i, end = lines[line], lines[line + 1]
         lines[line] = size
         if not is_wanted[line]:
             continue
-        if data[end - 1] == NEWLINE and not keeps_ends:
-            end -= 2 if end - 1 > i and data[end - 2] == RETURN else 1
+        while end > i and is_blank(data[end - 1]) and not keeps_ends:
+            end -= 1
         while i < end:
             if i + 8 <= end and bytes_within(data, i, SPACE + 1, 0xFF) & 0xFF == 0xFF:
                 store64(data, size, load64(data, i))

@@ -6,9 +6,8 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s
 from bpe_toolkit._runtime.kernels import kernel
-from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.corpus.block import REVERSED, Block
 from bpe_toolkit.corpus.excerpts import excerpts
-from bpe_toolkit.corpus.records import REVERSED
 from bpe_toolkit.notices import Notices
 
 _FOREIGN, _THYMINE, _URACIL = 1, 2, 4  # what a document holds, as bits

@@ -48,6 +48,7 @@ def test_tsv_without_quoting_keeps_its_quotes(tmp_path):
     ("row", "problem"),
     [
         (b"2,a,b", "line 4: 3 cells where the header has 2"),
+        (b"id,text", "line 4: the header again"),
         (b"2", "line 4: 1 cells"),
         (b'2,"Well," she said', "line 4: a quoted cell"),
         (b'2,"two\nlines \xe9"', "byte offset 29: not UTF-8"),
@@ -70,6 +71,8 @@ def test_a_quote_that_swallows_rows_is_never_skipped(tmp_path, last):
 def test_the_header_must_name_the_column_once(tmp_path):
     with pytest.raises(CorpusError, match=r"a\.csv, line 1: no column 'text', only \['id', 'body'\]"):
         read(write(tmp_path / "a.csv", "id;body\n1;a\n"), field="text")
+    with pytest.raises(CorpusError, match="no column 'text'"):
+        read(write(tmp_path / "a.csv", "id,kind\n1,text\n2,image\n"), field="text")
     with pytest.raises(CorpusError, match="two columns are named 'text'"):
         read(write(tmp_path / "a.csv", "text,text\na,b\n"), field="text")
     assert read(write(tmp_path / "a.csv", "text\n"), field="text") == []
@@ -79,3 +82,10 @@ def test_a_pipe_with_a_field_may_be_csv_and_a_row_may_be_long(monkeypatch):
     text = b"a line\n" * 500_000
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b'text\n"' + text + b'"\nb')))
     assert read("-", field="text") == [text, b"b"]
+
+
+def test_spaces_after_delimiters_are_dropped_only_if_the_header_has_them(tmp_path):
+    assert read(write(tmp_path / "a.csv", "id, text\n1, a b\n2,c\n"), field="text") == [b"a b", b"c"]
+    assert read(write(tmp_path / "a.csv", "id,text\n1, a b\n"), field="text") == [b" a b"]
+    with pytest.raises(CorpusError, match="line 2: a space before a quoted cell"):
+        read(write(tmp_path / "a.csv", 'id, text\n1, "a"\n'), field="text")

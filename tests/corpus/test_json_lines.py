@@ -187,3 +187,7 @@ def test_places_in_an_array_count_from_its_start(tmp_path, block_size):
         read(write(tmp_path / "a.json", start + '{"id": 1}]'), block_size, field="text")
     with pytest.raises(CorpusError, match=rf"a\.json, line 51, byte offset {len(start.encode()) + 6}: broken JSON"):
         read(write(tmp_path / "a.json", start + '{"id" 1}]'), block_size, field="text")
+
+
+def test_an_array_may_be_misnamed(tmp_path):
+    assert read(write(tmp_path / "a.jsonl", '[\n {"text": "a"},\n {"text": "b"}\n]')) == [b"a", b"b"]

@@ -38,7 +38,7 @@ def test_fastq_framing_changes_nothing(tmp_path_factory, sequences, quality, end
     assert read([path, path], size) == [sequence.encode() for sequence in sequences] * 2
 
 
-@given(SEQUENCES, st.sampled_from(["\n", "\r\n"]), st.booleans(), SIZES)
+@given(SEQUENCES, LINE_ENDS, st.booleans(), SIZES)
 def test_a_line_is_a_sequence_without_its_end(tmp_path_factory, sequences, end, compressed, block_size):
     path = saved(tmp_path_factory, "a.txt", end.join([*sequences, "A C"]), compressed)
     assert read([path, path], block_size, sequences=True) == [line.encode() for line in (*sequences, "A C")] * 2
