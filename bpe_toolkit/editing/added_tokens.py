@@ -17,7 +17,7 @@ from bpe_toolkit.formats.chat_templates import (
     with_chat_template,
     with_templates,
 )
-from bpe_toolkit.formats.folder_config import TOKEN_LISTS
+from bpe_toolkit.formats.folder_config import TOKEN_LISTS, mentions
 from bpe_toolkit.formats.roles import role_tokens, with_roles
 from bpe_toolkit.formats.schema import brief
 from bpe_toolkit.formats.vocabulary import check_token_text, with_new_tokens
@@ -38,7 +38,7 @@ def edit_model(old: Model, history: History, options: EditOptions, old_ids: Call
     model = with_new_tokens(model, specials, special=True)
     model = with_new_tokens(model, options["add_tokens"] or (), special=False)
     if specials:
-        listed = [*(model.config.get("additional_special_tokens") or ()), *specials]
+        listed = [token for key, token in mentions(model.config) if key == "additional_special_tokens"] + specials
         model = replace(model, config=model.config | {"additional_special_tokens": listed})
     model = with_roles(model, bos=options["bos"], eos=options["eos"], pad=options["pad"])
     if template is not None:
@@ -55,7 +55,7 @@ def _renamed(model: Model, names: Mapping[str, str]) -> Model:
     if not names:
         return model
     _check_renames(model, names)
-    mentions = {key: value for key, value in model.config.items() if key.endswith("_token") or key in TOKEN_LISTS}
+    roles = {key: value for key, value in model.config.items() if key.endswith("_token") or key in TOKEN_LISTS}
     templates = {name: _renamed_template(text, model, names) for name, text in templates_in(model.config).items()}
     return replace(
         model,
@@ -64,7 +64,7 @@ def _renamed(model: Model, names: Mapping[str, str]) -> Model:
         unk_token=_renamed_strings(model.unk_token, names),
         padding=model.padding and model.padding | {"pad_token": _renamed_strings(model.padding["pad_token"], names)},
         post_processor=model.post_processor and _renamed_processor(model.post_processor, names),
-        config=with_templates(model.config | _renamed_strings(mentions, names), templates),
+        config=with_templates(model.config | _renamed_strings(roles, names), templates),
     )
 
 

@@ -27,6 +27,7 @@ from bpe_toolkit.formats.schema import Default, any_object, brief, flag, id_key,
 from bpe_toolkit.formats.tokenizer_classes import CLASSES, class_name, default_class
 from bpe_toolkit.formats.vocabulary import notify_of_moved_ids, with_added_tokens
 from bpe_toolkit.model import AddedToken, Component, Model, steps
+from bpe_toolkit.notices import NAMED, notify
 
 TOKEN_LISTS = ("additional_special_tokens", "extra_special_tokens", "model_specific_special_tokens")
 
@@ -103,6 +104,9 @@ def with_listed_tokens(model: Model, config: Mapping[str, Any], place: str, keep
                 next_id = max(next_id, ids[token.content] + 1)
                 added[token.content] = replace(token, id=ids[token.content])
         notify_of_moved_ids(place, stated, ids)
+        if unnumbered := [token for token in ids if token not in stated and token not in model.ids]:
+            names = ", ".join(f"{brief(token)} as {ids[token]}" for token in unnumbered[:NAMED])
+            notify(f"{place}: names {len(unnumbered):,} token(s) that had no id; as in transformers, added {names}.")
         if keep_ids:
             return with_added_tokens(model, added.values())
         token_id(max(next_id - 1, 0), "added_tokens_decoder")

@@ -1,6 +1,7 @@
 """Reading a file of bounded size, with errors that name it; and JSON both ways."""
 
 import io
+import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -66,8 +67,6 @@ def read_text(path: Path) -> str:
 
 def json_bytes(value: Any) -> bytes:
     """Readable JSON. A path becomes a string, and a surrogate from an undecodable file name becomes an escape."""
-    import json
-
     return json.dumps(value, indent=2, ensure_ascii=False, default=str).encode(errors="backslashreplace") + b"\n"
 
 
@@ -84,8 +83,6 @@ def parse_json(data: bytes) -> Any:
 
 def read_json_object(path: Path) -> dict[str, Any]:
     """The object in a file of settings."""
-    import json
-
     try:
         value = json.loads(read_bytes(path))  # unlike orjson, keeps the usual model_max_length of 10**30 an integer
     except (ValueError, RecursionError) as error:

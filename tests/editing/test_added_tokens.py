@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bpe_toolkit import BpeError, Tokenizer, train
-from bpe_toolkit.api.editing import edit
+from bpe_toolkit import BpeError, Tokenizer, edit, train
 from bpe_toolkit.formats.roles import role_tokens
 from tests.editing.toys import oracle
 from tests.formats.documents import LAYOUTS, LENGTHS, added, document, load, template

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bpe_toolkit import BpeError, Tokenizer, extend, prune, train
-from bpe_toolkit.api.editing import edit
+from bpe_toolkit import BpeError, Tokenizer, edit, extend, prune, train
 from tests.editing.toys import written
+from tests.formats.documents import added, document, load
 from tests.oracles import CORPORA, FIXTURES
 
 TEXT = FIXTURES / "english.txt"
@@ -32,11 +32,11 @@ def stored(path):
 
 def assert_maps_from(base, new, id_map):
     """Each new id has exactly one entry, and that stands for the same bytes in the base."""
-    added = {int(id_): old_ids for id_, old_ids in id_map.get("new_to_old", {}).items()}
-    same = {id_: id_ for id_ in range(new.id_limit) if id_ not in added}
+    made = {int(id_): old_ids for id_, old_ids in id_map.get("new_to_old", {}).items()}
+    same = {id_: id_ for id_ in range(new.id_limit) if id_ not in made}
     rows = {id_: [int(old)] for old, id_ in id_map.get("old_to_new", same).items()}
-    assert sorted([*rows, *added]) == list(range(new.id_limit))
-    assert all(base.decode_bytes(old_ids) == new.decode_bytes([id_]) for id_, old_ids in (rows | added).items())
+    assert sorted([*rows, *made]) == list(range(new.id_limit))
+    assert all(base.decode_bytes(old_ids) == new.decode_bytes([id_]) for id_, old_ids in (rows | made).items())
 
 
 @settings(max_examples=25)
@@ -76,6 +76,16 @@ def test_an_edit_to_another_place_maps_from_its_source_even_over_a_copy_of_it(tm
     shutil.copytree(tmp_path / "a", tmp_path / "b")
     new = prune(tmp_path / "a", vocab_size=270, out=tmp_path / "b")
     assert_maps_from(source, new, stored(tmp_path / "b" / "tokenizer.ids.json"))
+
+
+def test_ids_with_gaps_fit_embeddings_of_id_limit_rows(tmp_path, russian):
+    content = document(added_tokens=[added("<s>", 300)])
+    content["model"]["vocab"]["<s>"] = 300
+    old = Tokenizer(load(content))
+    new = extend(old, russian, 5, out=tmp_path)
+    assert (old.vocab_size, old.id_limit, new.vocab_size, new.id_limit) == (259, 301, 264, 306)
+    assert list(new.id_map["new_to_old"]) == list(range(301, 306))
+    assert_maps_from(old, prune(tmp_path, russian, 262, out=tmp_path), stored(tmp_path / "tokenizer.ids.json"))
 
 
 def test_truncating_in_place_keeps_the_map(tmp_path, base, russian):

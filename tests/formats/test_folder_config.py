@@ -130,6 +130,12 @@ def test_an_id_that_is_not_the_stated_one_gets_a_notice(tmp_path, caplog):
     assert "t.json" in caplog.text and "'<x>' has 258, not 600" in caplog.text
 
 
+def test_a_role_that_makes_a_new_token_gets_a_notice(tmp_path, caplog):
+    folder_of(tmp_path, {"tokenizer.json": document(), "tokenizer_config.json": {"pad_token": "<pad>"}})
+    assert Tokenizer.from_file(tmp_path).pad_id == 258
+    assert "added '<pad>' as 258" in caplog.text
+
+
 END = "<|endoftext|>"
 ROBERTA_TOKENS = ("<s>", "<pad>", "</s>", "<unk>", END, "madeupword0000", "<mask>")
 PAIRS = {
@@ -263,6 +269,11 @@ def test_a_model_type_that_forces_its_own_split_gets_a_notice(tmp_path, caplog):
     assert_agree(qwen, tmp_path)
     Tokenizer(load(document("1+2"))).save(tmp_path)
     assert f"{tmp_path / 'config.json'}: for the model_type 'qwen2'" in caplog.text
+
+
+def test_a_tekken_file_that_would_be_preferred_gets_a_notice(tmp_path, caplog):
+    Tokenizer(load(document())).save(folder_of(tmp_path, {"config.json": {"model_type": "mistral"}, "tekken.json": {}}))
+    assert f"{tmp_path / 'tekken.json'}: AutoTokenizer" in caplog.text
 
 
 def test_the_forced_classes_are_those_of_transformers():

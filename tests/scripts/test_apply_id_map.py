@@ -5,8 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bpe_toolkit import BpeError, prune, train
-from bpe_toolkit.api.editing import edit
+from bpe_toolkit import BpeError, edit, prune, train
 from tests.oracles import FIXTURES, ROOT
 
 script = SimpleNamespace(**runpy.run_path(str(ROOT / "scripts" / "apply_id_map.py")))
