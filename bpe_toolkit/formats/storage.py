@@ -9,9 +9,14 @@ from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit.corpus.outputs import refuse_replacing
 from bpe_toolkit.errors import OptionError, OutputError
 from bpe_toolkit.formats.folder_config import read_config
-from bpe_toolkit.formats.folders import CHAT_TEMPLATE, CONFIG, HUB_PREFIX, MORE_CHAT_TEMPLATES, TRAINING, LocalFolder
-from bpe_toolkit.formats.folders import TOKENIZER as TOKENIZER
-from bpe_toolkit.formats.loading import load_model as load_model
+from bpe_toolkit.formats.folders import (
+    CHAT_TEMPLATE,
+    CONFIG,
+    HUB_PREFIX,
+    MORE_CHAT_TEMPLATES,
+    TRAINING,
+    LocalFolder,
+)
 from bpe_toolkit.formats.reading import json_bytes, read_bytes
 from bpe_toolkit.formats.records import (
     Record,
