@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from bpe_toolkit._runtime.workers import Workers
@@ -31,28 +32,26 @@ def train_model(
     count: CountInput = count_input,
 ) -> tuple[Model, dict[str, Any]]:
     """The model, and the record of its training. A caller that keeps counts for reuse passes its own `count`."""
-    run = _Run.checked(inputs, vocab_size, options)
+    plan = _Plan.checked(inputs, vocab_size, options)
     equal_cost = None
     if any(each.parallel is not None for each in inputs):
         from bpe_toolkit.training.equal_cost import EqualCost  # plain training never needs the encoder
 
-        equal_cost = EqualCost(inputs, run.stages[-1], workers)
+        equal_cost = EqualCost(inputs, plan.stages[-1], workers)
 
     words_by_stage = []
-    with spooled(inputs) if len(run.stages) > 1 else nullcontext(inputs) as readable:
-        for pipeline in run.stages:
+    with spooled(inputs) if len(plan.stages) > 1 else nullcontext(inputs) as readable:
+        for pipeline in plan.stages:
             words_by_input, summaries = count_each(readable, pipeline, workers, vocab_size, count)
             words_by_stage.append(words_by_input)
     sizes = [summary.size for summary in summaries]
     weights = chosen_weights(inputs, sizes)
 
     if equal_cost is None:
-        model, record = run.learn(words_by_stage, weights, workers)
         summary = summarize(inputs, summaries, weights, vocab_size)
+        model, record = plan.learn(words_by_stage, weights, workers)
     else:
-        best = equal_cost.search(
-            lambda tried: run.learn(list(map(list, words_by_stage)), tried, workers), weights, sizes
-        )
+        best = equal_cost.search(partial(plan.learn_again, words_by_stage, workers), weights, sizes)
         model, record = best.model, best.record
         summary = summarize(inputs, summaries, best.weights, vocab_size)
         for row, costs in zip(summary["mixture"], best.costs_by_input, strict=True):
@@ -61,16 +60,16 @@ def train_model(
     if model.id_limit < vocab_size:
         frequent = f" that occurs {options['min_frequency']} times" if options["min_frequency"] > 1 else ""
         notify(f"Stopped at {model.id_limit:,} tokens of {vocab_size:,}: no pair{frequent} is left to merge.")
-    recorded = {"vocab_size": vocab_size} | recorded_options(options) | {"preset": run.preset}
+    recorded = {"vocab_size": vocab_size} | recorded_options(options) | {"preset": plan.preset}
     return model, {"options": recorded} | summary | record | {"llama_cpp": pre_tokenizer_name(model)}
 
 
 def check_options(inputs: Sequence[TrainingInput], vocab_size: int, options: TrainOptions) -> Pipeline:
     """Raise what `train_model` would before it reads any text. Returns the pipeline that it would start from."""
-    return _Run.checked(inputs, vocab_size, options).stages[0]
+    return _Plan.checked(inputs, vocab_size, options).stages[0]
 
 
-class _Run(NamedTuple):
+class _Plan(NamedTuple):
     """What to learn. Superwords take two stages: words as usual, then whole lines (SuperBPE, arXiv 2503.13423)."""
 
     stages: list[Pipeline]
@@ -80,7 +79,7 @@ class _Run(NamedTuple):
     min_frequency: int
 
     @classmethod
-    def checked(cls, inputs: Sequence[TrainingInput], vocab_size: int, options: TrainOptions) -> "_Run":
+    def checked(cls, inputs: Sequence[TrainingInput], vocab_size: int, options: TrainOptions) -> "_Plan":
         check_mixture(inputs)
         pipeline, preset = choose_pipeline(inputs, options)
         first_size, limit = options["superword_from"] or vocab_size, options["limit_alphabet"]
@@ -114,6 +113,11 @@ class _Run(NamedTuple):
         from bpe_toolkit.training.continuation import continue_learning  # plain training never needs the encoder
 
         stop = StopCriteria(self.vocab_size - model.id_limit, min_count, self.trainer.max_token_length)
-        return continue_learning(by_lines(model), words_of(1), stop, workers), record | {
-            "first_stage_size": model.id_limit
-        }
+        record["first_stage_size"] = model.id_limit
+        return continue_learning(by_lines(model), words_of(1), stop, workers), record
+
+    def learn_again(
+        self, words_by_stage: list[list[WordCounts]], workers: Workers, weights: Weights
+    ) -> tuple[Model, dict[str, Any]]:
+        """As `learn`, but the lists keep their words."""
+        return self.learn([list(words) for words in words_by_stage], weights, workers)

@@ -25,7 +25,7 @@ from bpe_toolkit.training.pipeline import Pipeline
 SUFFIX = ".counts"
 _VERSION = 1
 _COLUMNS = ("starts", "ends", "counts")
-_SEQUENCE_TOTALS = (set(), {"records", "bases", "n"}, {"records", "residues"})
+_SEQUENCE_TOTALS: tuple[set[str], ...] = (set(), {"records", "bases", "n"}, {"records", "residues"})
 _FLAGS = ("learn_special_text", "cut_at_spaces")
 
 
