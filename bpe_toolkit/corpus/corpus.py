@@ -10,10 +10,10 @@ from typing import Any, Self
 
 from bpe_toolkit._runtime.options import PathName, checked, only
 from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, Chunk, FindCut
-from bpe_toolkit.corpus.files import FileReader
-from bpe_toolkit.corpus.listing import find_sources
+from bpe_toolkit.corpus.finding.listing import find_sources
+from bpe_toolkit.corpus.opening.sources import Source
 from bpe_toolkit.corpus.read_options import ReadOptions, RecordOptions, parse_size
-from bpe_toolkit.corpus.sources import Source
+from bpe_toolkit.corpus.reading.file_reader import FileReader
 from bpe_toolkit.corpus.table import expand_globs
 from bpe_toolkit.corpus.texts import check_texts, text_chunks
 from bpe_toolkit.notices import Notices, notify
@@ -141,7 +141,7 @@ class Corpus:
     @contextmanager
     def spooled(self) -> Iterator[Self]:
         """The same corpus, readable any number of times: pipes and iterators are copied to temporary files."""
-        from bpe_toolkit.corpus.spool import spooled_source, spooled_texts
+        from bpe_toolkit.corpus.opening.spool import spooled_source, spooled_texts
 
         with ExitStack() as stack:
             corpus = copy(self)
@@ -176,7 +176,7 @@ class Corpus:
         return self.reader.chunks(self.sources, find_cut, block_size, notices)
 
     def _sample(self, amount: int | float, find_cut: FindCut, block_size: int, notices: Notices) -> Iterator[Chunk]:
-        from bpe_toolkit.corpus.records import finish_records
+        from bpe_toolkit.corpus.parsing.records import finish_records
         from bpe_toolkit.corpus.sampling import Sampler
 
         with ExitStack() as stack:

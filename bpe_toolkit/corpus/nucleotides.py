@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 
-from bpe_toolkit.corpus.kinds import SEQUENCE_FORMATS, format_by_name, is_binary, with_line_feeds
+from bpe_toolkit.corpus.opening.sources import Source, UndecodableError, peek
 from bpe_toolkit.corpus.read_options import ReadOptions
-from bpe_toolkit.corpus.residues import are_sequences, residue_kind, sequence_format, sequence_text
-from bpe_toolkit.corpus.sources import Source, UndecodableError, peek
+from bpe_toolkit.corpus.reading.detection import SEQUENCE_FORMATS, format_by_name, is_binary, with_line_feeds
+from bpe_toolkit.corpus.reading.residues import are_sequences, residue_kind, sequence_format, sequence_text
 
 _NUCLEOTIDES = set("ACGTUNRYSWKMBDHVX*.-")
 _AMINO_ACIDS = set("ACDEFGHIKLMNPQRSTVWY")

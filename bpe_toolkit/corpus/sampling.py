@@ -14,7 +14,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import offsets, padded
 from bpe_toolkit.corpus.block import Block, Metadata
-from bpe_toolkit.corpus.columns import pyarrow
+from bpe_toolkit.corpus.parsing.columns import pyarrow
 from bpe_toolkit.notices import Notices
 
 # Windows widen as the sample grows: a small one is still spread out, and a large one is mostly whole documents.

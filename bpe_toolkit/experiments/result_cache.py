@@ -10,7 +10,7 @@ from bpe_toolkit._runtime.atomic import write_files
 from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit._runtime.pool import ordered_map
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.sources import Source, stored_bytes, unreadable
+from bpe_toolkit.corpus.opening.sources import Source, stored_bytes, unreadable
 
 FILE = "finished.json"
 

@@ -10,9 +10,9 @@ from typing import BinaryIO
 from bpe_toolkit._runtime.atomic import atomic_files
 from bpe_toolkit._runtime.options import PathName, checked
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.kinds import format_by_name
+from bpe_toolkit.corpus.opening.sources import Source, open_source
 from bpe_toolkit.corpus.read_options import ReadOptions
-from bpe_toolkit.corpus.sources import Source, open_source
+from bpe_toolkit.corpus.reading.detection import format_by_name
 from bpe_toolkit.encoding.compiled_model import CompiledModel
 from bpe_toolkit.errors import FormatError, OptionError
 from bpe_toolkit.notices import notify

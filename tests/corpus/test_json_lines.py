@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bpe_toolkit._runtime.arrays import padded
-from bpe_toolkit.corpus import json_lines
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.places import Rows
+from bpe_toolkit.corpus.parsing import json_lines
+from bpe_toolkit.corpus.parsing.places import Rows
 from bpe_toolkit.corpus.scan import line_starts
 from bpe_toolkit.errors import CorpusError
 from tests.corpus.reading import BLOCK_SIZES, joined, notes, read, whole_pass, write

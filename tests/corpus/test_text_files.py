@@ -16,7 +16,7 @@ from xopen import xopen
 from bpe_toolkit.corpus import cuts
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.nucleotides import sequence_kind
-from bpe_toolkit.corpus.places import FileRange
+from bpe_toolkit.corpus.parsing.places import FileRange
 from bpe_toolkit.errors import CorpusError, OptionError
 from bpe_toolkit.notices import Notices
 from tests.corpus.reading import BLOCK_SIZES, before_a_space, blocks, joined, nowhere, read, write
@@ -168,6 +168,6 @@ from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.notices import Notices
 corpus = Corpus([{str(CORPORA / "prose.txt")!r}])
 assert [chunk.read().size for chunk in corpus.chunks(lambda _: None, 1 << 20, Notices())]
-print(sorted({{"xopen", "pathspec", "pyarrow", "bpe_toolkit.corpus.fields"}} & set(sys.modules)))
+print(sorted({{"xopen", "pathspec", "pyarrow", "bpe_toolkit.corpus.parsing.fields"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from bpe_toolkit.formats.loading import load_model
 
 from bpe_toolkit._runtime.atomic import atomic_files, check_writable, locked, write_files
 from bpe_toolkit.errors import OutputError
+from bpe_toolkit.formats.loading import load_model
 from bpe_toolkit.formats.storage import save_model
 from tests.oracles import FIXTURES
 

@@ -18,7 +18,7 @@ from bpe_toolkit import BpeError, encode_files, train
 from bpe_toolkit._runtime import cluster as cluster_module
 from bpe_toolkit._runtime.workers import Shared, Workers, open_workers
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.sources import Source
+from bpe_toolkit.corpus.opening.sources import Source
 from bpe_toolkit.errors import CorpusError, OptionError
 from tests.corpus.reading import write
 from tests.oracles import BPE_COMMAND, CORPORA, FIXTURES

@@ -12,9 +12,9 @@ from bpe_toolkit._runtime.arrays import PADDING, padded
 from bpe_toolkit._runtime.atomic import atomic_files
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit._runtime.options import PathName
-from bpe_toolkit.corpus.listing import find_sources
+from bpe_toolkit.corpus.finding.listing import find_sources
+from bpe_toolkit.corpus.opening.sources import Source, stored_bytes
 from bpe_toolkit.corpus.read_options import ReadOptions
-from bpe_toolkit.corpus.sources import Source, stored_bytes
 from bpe_toolkit.corpus.urls import public_name
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.tokenizer_json import dump, parse

@@ -9,7 +9,7 @@ from bpe_toolkit._runtime.options import declarations
 from bpe_toolkit._runtime.workers import WorkOptions
 from bpe_toolkit.corpus.block import BASES, GAPS, RECORDS
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.sources import Source
+from bpe_toolkit.corpus.opening.sources import Source
 from bpe_toolkit.corpus.urls import public_name
 from bpe_toolkit.notices import Notices, notify
 from bpe_toolkit.presets import PRESETS

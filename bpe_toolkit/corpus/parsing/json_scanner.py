@@ -9,7 +9,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bytes, Int64s
 from bpe_toolkit._runtime.intrinsics import bytes_within, load64, stack_array, store64, trailing_zeros
 from bpe_toolkit._runtime.kernels import inline, kernel
-from bpe_toolkit.corpus.fields import BLANK, EMPTY, MISSING, NULL, TEXT
+from bpe_toolkit.corpus.parsing.fields import BLANK, EMPTY, MISSING, NULL, TEXT
 
 _DECLINED = TEXT + 1
 _VALUE, _KEY, _COLON, _COMMA = range(4)  # what must come next

@@ -6,10 +6,10 @@ from operator import attrgetter
 from pathlib import Path
 
 from bpe_toolkit._runtime.atomic import is_draft
-from bpe_toolkit.corpus.folder_filter import FolderFilter, is_note
-from bpe_toolkit.corpus.ignore_rules import IgnoreRules
+from bpe_toolkit.corpus.finding.folder_filter import FolderFilter, is_note
+from bpe_toolkit.corpus.finding.ignore_rules import IgnoreRules
+from bpe_toolkit.corpus.opening.sources import Source
 from bpe_toolkit.corpus.read_options import ReadOptions
-from bpe_toolkit.corpus.sources import Source
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.notices import Notices
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from bpe_toolkit.corpus.kinds import format_by_name
+from bpe_toolkit.corpus.opening.sources import Source, peek
 from bpe_toolkit.corpus.read_options import ReadOptions
-from bpe_toolkit.corpus.sources import Source, peek
+from bpe_toolkit.corpus.reading.detection import format_by_name
 from bpe_toolkit.errors import CorpusError, OptionError
 from bpe_toolkit.notices import Notices
 

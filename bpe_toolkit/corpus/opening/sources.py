@@ -11,11 +11,11 @@ from itertools import chain
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from bpe_toolkit._runtime.lazy import cached_property
-from bpe_toolkit.corpus.archives import SUFFIXES, compression_of, decompressed
+from bpe_toolkit.corpus.opening.archives import SUFFIXES, compression_of, decompressed
 from bpe_toolkit.errors import CorpusError
 
 if TYPE_CHECKING:
-    from bpe_toolkit.corpus.remote import RemoteFile
+    from bpe_toolkit.corpus.opening.remote import RemoteFile
 
 HEAD_SIZE = 1 << 20  # a file's kind is judged from this much of it
 BOM = codecs.BOM_UTF8

@@ -11,10 +11,10 @@ import orjson
 
 from bpe_toolkit._runtime.arrays import offsets, padded
 from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.corpus.json_lines import parse_json_lines
-from bpe_toolkit.corpus.places import Rows
-from bpe_toolkit.corpus.settings import ReadSettings
-from bpe_toolkit.corpus.sources import Stream, UndecodableError
+from bpe_toolkit.corpus.opening.sources import Stream, UndecodableError
+from bpe_toolkit.corpus.parsing.json_lines import parse_json_lines
+from bpe_toolkit.corpus.parsing.places import Rows
+from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.errors import CorpusError
 
 

@@ -17,7 +17,7 @@ def sequence_format(head: bytes) -> str | None:
 def sequence_text(head: bytes) -> bytes:
     """The lines that would be sequences, without headers, comments and qualities."""
     if sequence_format(head) == "fastq":
-        from bpe_toolkit.corpus.sequences import read_lines
+        from bpe_toolkit.corpus.parsing.sequences import read_lines
 
         lines = read_lines(head) or head.lstrip().split(b"\n", 2)[1:2]  # the first read may be longer than the head
     else:

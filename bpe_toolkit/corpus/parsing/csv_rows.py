@@ -16,15 +16,15 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import PADDING, Bools, Bytes, Int64s, padded
 from bpe_toolkit._runtime.intrinsics import bytes_within, trailing_zeros
 from bpe_toolkit._runtime.kernels import inline, kernel
-from bpe_toolkit.corpus.arrow_fields import Columns, field_values, kept_columns, needed_columns
 from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.corpus.columns import csv_column, pyarrow
-from bpe_toolkit.corpus.fields import BLANK, SHOWN_KEYS, Records, record_block
-from bpe_toolkit.corpus.places import Lines
-from bpe_toolkit.corpus.records import Problems
+from bpe_toolkit.corpus.opening.sources import BOM
+from bpe_toolkit.corpus.parsing.arrow_fields import Columns, field_values, kept_columns, needed_columns
+from bpe_toolkit.corpus.parsing.columns import csv_column, pyarrow
+from bpe_toolkit.corpus.parsing.fields import BLANK, SHOWN_KEYS, Records, record_block
+from bpe_toolkit.corpus.parsing.places import Lines
+from bpe_toolkit.corpus.parsing.records import Problems
+from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import count_byte
-from bpe_toolkit.corpus.settings import ReadSettings
-from bpe_toolkit.corpus.sources import BOM
 from bpe_toolkit.errors import CorpusError
 
 QUOTE, NEWLINE, RETURN = b'"\n\r'

@@ -10,8 +10,8 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s
 from bpe_toolkit.corpus.block import BLOCK_SIZE, Block
+from bpe_toolkit.corpus.opening.sources import Source
 from bpe_toolkit.corpus.scan import NEWLINE, count_byte
-from bpe_toolkit.corpus.sources import Source
 
 _RELATIVE_LINE = re.compile(r"(.*), line (\d+) from byte (\d+)", re.DOTALL)
 

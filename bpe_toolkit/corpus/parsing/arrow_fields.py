@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bools, Int64s, offsets
-from bpe_toolkit.corpus.columns import pyarrow
-from bpe_toolkit.corpus.fields import EMPTY, MISSING, NULL, TEXT, Values, first_key, wrong_type
+from bpe_toolkit.corpus.parsing.columns import pyarrow
+from bpe_toolkit.corpus.parsing.fields import EMPTY, MISSING, NULL, TEXT, Values, first_key, wrong_type
 from bpe_toolkit.errors import CorpusError
 
 Columns = dict[str, Any]  # Arrow arrays of one length, by name

@@ -12,10 +12,10 @@ from bpe_toolkit._runtime.arrays import PADDING, Bools, Bytes, Int64s
 from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.excerpts import copy_range
-from bpe_toolkit.corpus.places import Lines, RecordOrigin, Rows
-from bpe_toolkit.corpus.records import HAVE_FIELD, WITH_FIELDS, Problems, metadata, report
+from bpe_toolkit.corpus.parsing.places import Lines, RecordOrigin, Rows
+from bpe_toolkit.corpus.parsing.records import HAVE_FIELD, WITH_FIELDS, Problems, metadata, report
+from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import NEWLINE
-from bpe_toolkit.corpus.settings import ReadSettings
 
 # What a record has at a path. Where a list gives several answers, the highest counts.
 BLANK = 0  # it is no record at all

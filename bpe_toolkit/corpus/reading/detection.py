@@ -12,10 +12,10 @@ Its *format* is what --format names. Its *layout* says more exactly how its byte
 import codecs
 import re
 
+from bpe_toolkit.corpus.opening.sources import Source, Stream
+from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.read_options import ReadOptions
-from bpe_toolkit.corpus.residues import are_residues, are_sequences, sequence_format, sequence_text
-from bpe_toolkit.corpus.settings import ReadSettings
-from bpe_toolkit.corpus.sources import Source, Stream
+from bpe_toolkit.corpus.reading.residues import are_residues, are_sequences, sequence_format, sequence_text
 from bpe_toolkit.errors import CorpusError
 
 SEQUENCE_FORMATS = ("fasta", "fastq")
@@ -101,7 +101,7 @@ def layout_of(stream: Stream, format: str | None, settings: ReadSettings) -> str
     if format == "jsonl" and not settings.options["format"] and re.match(rb"\s*\[\s*\{", stream.head):
         return "json"
     if format == "fastq":
-        from bpe_toolkit.corpus.sequences import is_wrapped_fastq
+        from bpe_toolkit.corpus.parsing.sequences import is_wrapped_fastq
 
         return "wrapped fastq" if is_wrapped_fastq(with_line_feeds(stream.head)) else "fastq"
     if format != "text":

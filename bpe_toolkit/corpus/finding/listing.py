@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from bpe_toolkit._runtime.options import PathName
+from bpe_toolkit.corpus.opening.sources import Source, unreadable
 from bpe_toolkit.corpus.outputs import refuse_replacing
 from bpe_toolkit.corpus.read_options import ReadOptions
-from bpe_toolkit.corpus.sources import Source, unreadable
 from bpe_toolkit.corpus.urls import has_wildcards, is_url
 from bpe_toolkit.errors import CorpusError, OptionError
 from bpe_toolkit.notices import Notices, notify
@@ -34,7 +34,7 @@ def find_sources(
             refuse_replacing(existing, [given] if existing else [])
             sources += _local(os.fspath(given), options, notices, written)
     if options["exclude"] and (named := [source.path for source in sources if not source.found]):
-        from bpe_toolkit.corpus.folder_filter import globs
+        from bpe_toolkit.corpus.finding.folder_filter import globs
 
         is_excluded = globs(".", options["exclude"])
         if example := next((path for path in named if is_excluded(os.path.normpath(path))), None):
@@ -50,7 +50,7 @@ def _local(path: str, options: ReadOptions, notices: Notices, written: set[str])
     try:
         status = os.stat(path)  # noqa: PTH116 (Path would take "" for ".")
         if stat.S_ISDIR(status.st_mode):
-            from bpe_toolkit.corpus.walk import walk
+            from bpe_toolkit.corpus.finding.walk import walk
 
             return walk(path, options, notices, written)
         if not os.access(path, os.R_OK):
@@ -64,8 +64,8 @@ def _local(path: str, options: ReadOptions, notices: Notices, written: set[str])
 
 
 def _remote(url: str, options: ReadOptions, notices: Notices) -> list[Source]:
-    from bpe_toolkit.corpus.folder_filter import FolderFilter
-    from bpe_toolkit.corpus.remote import list_url
+    from bpe_toolkit.corpus.finding.folder_filter import FolderFilter
+    from bpe_toolkit.corpus.opening.remote import list_url
 
     listed = list_url(url)
     sources = [Source(it.name, it.size, it.within is not None, location=it.file, date=it.version) for it in listed]

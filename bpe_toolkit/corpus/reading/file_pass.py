@@ -11,8 +11,11 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import PADDING
 from bpe_toolkit.corpus.block import Block, Chunk, FindCut
 from bpe_toolkit.corpus.cuts import COMMENT_MARKS, Span, WindowAt, next_document, scanned_spans, spans
-from bpe_toolkit.corpus.file_chunk import FileChunk
-from bpe_toolkit.corpus.kinds import (
+from bpe_toolkit.corpus.opening.sources import Source, Stream, UndecodableError, open_source
+from bpe_toolkit.corpus.parsing.places import FilePart, FileRange
+from bpe_toolkit.corpus.parsing.records import FILES, Continued, finish_records
+from bpe_toolkit.corpus.parsing.settings import ReadSettings
+from bpe_toolkit.corpus.reading.detection import (
     COLUMNAR_FORMATS,
     FORMATS_WITH_FIELD,
     format_by_name,
@@ -20,16 +23,13 @@ from bpe_toolkit.corpus.kinds import (
     layout_of,
     reason_to_skip,
 )
-from bpe_toolkit.corpus.places import FilePart, FileRange
-from bpe_toolkit.corpus.records import FILES, Continued, finish_records
+from bpe_toolkit.corpus.reading.file_chunk import FileChunk
 from bpe_toolkit.corpus.scan import NEWLINE, count_byte, count_characters
-from bpe_toolkit.corpus.settings import ReadSettings
-from bpe_toolkit.corpus.sources import Source, Stream, UndecodableError, open_source
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.notices import Notices
 
 if TYPE_CHECKING:
-    from bpe_toolkit.corpus.csv_rows import Dialect
+    from bpe_toolkit.corpus.parsing.csv_rows import Dialect
 
 _KEEP_LINE_ENDS = ("text", "lines")  # layouts
 
@@ -65,7 +65,7 @@ class FilePass:
     def chunks(self, sources: Iterable[Source]) -> Iterator[Chunk]:
         for source in sources:
             if (format := format_by_name(source, self._settings.options)) in COLUMNAR_FORMATS:
-                from bpe_toolkit.corpus.columnar import columnar_blocks
+                from bpe_toolkit.corpus.parsing.columnar import columnar_blocks
 
                 self._count_file()
                 yield from self._parsed(columnar_blocks(source, format, self._block_size, self._settings))
@@ -109,7 +109,7 @@ class FilePass:
         if layout == "fasta":
             return _OpenFile(stream, layout, self._first_header(stream))
         if layout in ("csv", "tsv") and stream.head.strip():
-            from bpe_toolkit.corpus.csv_rows import dialect_of
+            from bpe_toolkit.corpus.parsing.csv_rows import dialect_of
 
             dialect = dialect_of(stream.head, source.name, "," if layout == "csv" else "\t", self._settings)
             if stream.head[: dialect.start].strip():
@@ -142,7 +142,7 @@ class FilePass:
     def _file_chunks(self, file: _OpenFile) -> Iterator[Chunk]:
         stream = file.stream
         if file.layout == "json":
-            from bpe_toolkit.corpus.json_array import json_array_blocks
+            from bpe_toolkit.corpus.parsing.json_array import json_array_blocks
 
             yield from self._parsed(json_array_blocks(stream, self._block_size, self._settings))
             return
@@ -220,7 +220,7 @@ class FilePass:
         if file.dialect:
             return scanned_spans(window_at, file.dialect.last_row_end, self._block_size, name)
         if file.layout == "wrapped fastq":
-            from bpe_toolkit.corpus.sequences import last_read_start
+            from bpe_toolkit.corpus.parsing.sequences import last_read_start
 
             return scanned_spans(window_at, last_read_start, self._block_size, name)
         is_whole = self._settings.needs_whole_records and file.layout != "text"

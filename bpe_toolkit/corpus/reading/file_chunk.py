@@ -9,19 +9,19 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s
 from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.corpus.places import FilePart, FileRange, Lines, RecordOrigin, TextOrigin
-from bpe_toolkit.corpus.records import Continued, Problems, finish_records, metadata, report
+from bpe_toolkit.corpus.opening.sources import UndecodableError
+from bpe_toolkit.corpus.parsing.places import FilePart, FileRange, Lines, RecordOrigin, TextOrigin
+from bpe_toolkit.corpus.parsing.records import Continued, Problems, finish_records, metadata, report
+from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import first_invalid_byte, line_starts
-from bpe_toolkit.corpus.settings import ReadSettings
-from bpe_toolkit.corpus.sources import UndecodableError
 
 if TYPE_CHECKING:
-    from bpe_toolkit.corpus.csv_rows import Dialect
+    from bpe_toolkit.corpus.parsing.csv_rows import Dialect
 
 
 @dataclass(frozen=True)
 class FileChunk:
-    """A range of one file, or several small files end to end. `kinds.py` lists the layouts."""
+    """A range of one file, or several small files end to end. `detection.py` lists the layouts."""
 
     content: FileRange | bytearray  # a bytearray is padded, and is parsed in place
     layout: str
@@ -72,17 +72,17 @@ class FileChunk:
 
     def _parse(self, data: Bytes, lines: Int64s, places: Lines, problems: Problems) -> Block:
         if self.dialect:
-            from bpe_toolkit.corpus.csv_rows import parse_csv
+            from bpe_toolkit.corpus.parsing.csv_rows import parse_csv
 
             return parse_csv(data, lines, self.dialect, places, problems, self.settings)
         if self.layout == "jsonl":
-            from bpe_toolkit.corpus.json_lines import parse_json_lines
+            from bpe_toolkit.corpus.parsing.json_lines import parse_json_lines
 
             return parse_json_lines(data, lines, places, problems, self.settings)
         if self.layout in ("text", "lines", "sequence lines"):
             block = self._parse_text(data, lines, places, problems)
         else:
-            from bpe_toolkit.corpus.sequences import parse_sequences
+            from bpe_toolkit.corpus.parsing.sequences import parse_sequences
 
             block = parse_sequences(
                 data, lines, self.layout, self.continued, self.unfinished, places, problems, self.settings
@@ -96,7 +96,7 @@ class FileChunk:
         starts, kept = lines, np.arange(len(lines) - 1)
         are_records = self.layout == "sequence lines"
         if are_records or problems:
-            from bpe_toolkit.corpus.sequences import keep_lines
+            from bpe_toolkit.corpus.parsing.sequences import keep_lines
 
             is_kept = np.ones(len(kept), np.bool_)
             is_kept[list(problems)] = False

@@ -7,13 +7,19 @@ from typing import Any, Self
 
 from bpe_toolkit.corpus.block import BLOCK_SIZE, REVERSED, Chunk, FindCut
 from bpe_toolkit.corpus.cuts import SEEKABLE_LAYOUTS
-from bpe_toolkit.corpus.file_pass import FilePass
-from bpe_toolkit.corpus.kinds import COLUMNAR_FORMATS, NO_SEQUENCES, SEQUENCE_FORMATS, format_by_name, layout_of
 from bpe_toolkit.corpus.nucleotides import vocabulary_kind
-from bpe_toolkit.corpus.places import numbered_from_start
-from bpe_toolkit.corpus.records import FILES, HAVE_FIELD, MATCH_GLOB, WITH_FIELDS
-from bpe_toolkit.corpus.settings import ReadSettings
-from bpe_toolkit.corpus.sources import Source, open_source
+from bpe_toolkit.corpus.opening.sources import Source, open_source
+from bpe_toolkit.corpus.parsing.places import numbered_from_start
+from bpe_toolkit.corpus.parsing.records import FILES, HAVE_FIELD, MATCH_GLOB, WITH_FIELDS
+from bpe_toolkit.corpus.parsing.settings import ReadSettings
+from bpe_toolkit.corpus.reading.detection import (
+    COLUMNAR_FORMATS,
+    NO_SEQUENCES,
+    SEQUENCE_FORMATS,
+    format_by_name,
+    layout_of,
+)
+from bpe_toolkit.corpus.reading.file_pass import FilePass
 from bpe_toolkit.errors import CorpusError, OptionError
 from bpe_toolkit.notices import Notices
 
@@ -34,7 +40,7 @@ class FileReader(ReadSettings):
         reader = replace(self, metadata=True, keep=tuple(keep), schema=None)
         if not keep:
             return reader
-        from bpe_toolkit.corpus.columns import common_schema
+        from bpe_toolkit.corpus.parsing.columns import common_schema
 
         return replace(reader, schema=common_schema(reader._schemas(sources), keep, _describe(sources)))
 
@@ -53,7 +59,7 @@ class FileReader(ReadSettings):
         if source.suffixes[1] or not source.seekable or format in ("arrow", "csv", "tsv"):
             return False
         if format == "parquet":
-            from bpe_toolkit.corpus.columnar import count_row_groups
+            from bpe_toolkit.corpus.parsing.columnar import count_row_groups
 
             return count_row_groups(source) > 1
         if source.local_path is None:

@@ -9,8 +9,8 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s
 from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.corpus.columns import json_column
-from bpe_toolkit.corpus.fields import (
+from bpe_toolkit.corpus.parsing.columns import json_column
+from bpe_toolkit.corpus.parsing.fields import (
     BLANK,
     EMPTY,
     MISSING,
@@ -22,10 +22,10 @@ from bpe_toolkit.corpus.fields import (
     record_block,
     wrong_type,
 )
-from bpe_toolkit.corpus.json_scanner import scan_lines
-from bpe_toolkit.corpus.places import Lines, Rows
-from bpe_toolkit.corpus.records import Problems
-from bpe_toolkit.corpus.settings import ReadSettings
+from bpe_toolkit.corpus.parsing.json_scanner import scan_lines
+from bpe_toolkit.corpus.parsing.places import Lines, Rows
+from bpe_toolkit.corpus.parsing.records import Problems
+from bpe_toolkit.corpus.parsing.settings import ReadSettings
 
 
 class _BadRecordError(Exception):

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bpe_toolkit.corpus.block import BASES, GAPS, RECORDS, Block, Metadata
-from bpe_toolkit.corpus.places import Lines, Rows
+from bpe_toolkit.corpus.parsing.places import Lines, Rows
+from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import count_byte
-from bpe_toolkit.corpus.settings import ReadSettings
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.notices import Notices
 
@@ -39,7 +39,7 @@ def report(problems: Problems, places: Lines | Rows, settings: ReadSettings) -> 
 
 def metadata(names: list[str], columns: dict[str, Any], settings: ReadSettings) -> Metadata:
     """The Metadata of whole documents with these names, and these of the columns to keep."""
-    from bpe_toolkit.corpus.columns import column_table
+    from bpe_toolkit.corpus.parsing.columns import column_table
 
     table = column_table(columns, len(names), settings.schema) if settings.keep else None
     return Metadata(names, np.zeros(len(names), np.int64), table)

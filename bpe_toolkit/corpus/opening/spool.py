@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from bpe_toolkit.corpus.block import BLOCK_SIZE
-from bpe_toolkit.corpus.sources import BOM, Source, open_source
+from bpe_toolkit.corpus.opening.sources import BOM, Source, open_source
 from bpe_toolkit.corpus.texts import batches
 from bpe_toolkit.errors import OutputError
 

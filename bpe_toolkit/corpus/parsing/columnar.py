@@ -8,16 +8,16 @@ from typing import IO, Any
 
 import numpy as np
 
-from bpe_toolkit.corpus.arrow_fields import field_values, kept_columns, needed_columns
 from bpe_toolkit.corpus.block import BLOCK_SIZE, Block
-from bpe_toolkit.corpus.columns import pyarrow
-from bpe_toolkit.corpus.fields import SHOWN_KEYS, Records, record_block
-from bpe_toolkit.corpus.places import RecordOrigin, Rows
-from bpe_toolkit.corpus.records import Problems
+from bpe_toolkit.corpus.opening.sources import Source
+from bpe_toolkit.corpus.opening.spool import spooled_source
+from bpe_toolkit.corpus.parsing.arrow_fields import field_values, kept_columns, needed_columns
+from bpe_toolkit.corpus.parsing.columns import pyarrow
+from bpe_toolkit.corpus.parsing.fields import SHOWN_KEYS, Records, record_block
+from bpe_toolkit.corpus.parsing.places import RecordOrigin, Rows
+from bpe_toolkit.corpus.parsing.records import Problems
+from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import first_invalid_byte
-from bpe_toolkit.corpus.settings import ReadSettings
-from bpe_toolkit.corpus.sources import Source
-from bpe_toolkit.corpus.spool import spooled_source
 from bpe_toolkit.errors import CorpusError
 
 _FIRST_BATCH = 16  # rows; the sizes in the metadata say little of a column that is coded by dictionary

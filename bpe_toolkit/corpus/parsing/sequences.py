@@ -11,10 +11,10 @@ from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.cuts import COMMENT_MARKS
 from bpe_toolkit.corpus.excerpts import gather
-from bpe_toolkit.corpus.places import Lines, RecordOrigin
-from bpe_toolkit.corpus.records import MATCH_GLOB, Continued, Problems, metadata, report
+from bpe_toolkit.corpus.parsing.places import Lines, RecordOrigin
+from bpe_toolkit.corpus.parsing.records import MATCH_GLOB, Continued, Problems, metadata, report
+from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import count_byte, line_starts
-from bpe_toolkit.corpus.settings import ReadSettings
 from bpe_toolkit.notices import Notices
 
 FASTA_MARK, READ_MARK, QUALITY_MARK = b">@+"

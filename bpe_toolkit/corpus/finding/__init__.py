@@ -1,0 +1,1 @@
+"""Which files the inputs stand for: folders, globs and URLs, less what is left out."""

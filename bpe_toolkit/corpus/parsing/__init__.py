@@ -1,0 +1,1 @@
+"""Records of each format as blocks of documents."""

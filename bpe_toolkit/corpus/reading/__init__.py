@@ -1,0 +1,1 @@
+"""Telling the format of each file, and cutting it into chunks for the workers."""
