@@ -11,8 +11,8 @@ from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.corpus.nucleotides import vocabulary_kind
 from bpe_toolkit.corpus.parsing.sequences import NEWLINE, is_blank
+from bpe_toolkit.corpus.reading.sequence_kinds import vocabulary_kind
 from bpe_toolkit.encoding.bpe.token_texts import token_lengths, token_texts
 from bpe_toolkit.experiments.round_trip import BlockOutcome, RoundTripChecker, RoundTripCounter
 from bpe_toolkit.experiments.sequences import without_gaps

@@ -11,8 +11,8 @@ from bpe_toolkit._runtime.options import checked, only
 from bpe_toolkit._runtime.workers import open_workers
 from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.nucleotides import vocabulary_kind
 from bpe_toolkit.corpus.read_options import ReadOptions
+from bpe_toolkit.corpus.reading.sequence_kinds import vocabulary_kind
 from bpe_toolkit.corpus.table import Entry, Inputs, corpus_table
 from bpe_toolkit.corpus.urls import public_name
 from bpe_toolkit.errors import OptionError

@@ -11,7 +11,7 @@ from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.mapping import map_blocks
-from bpe_toolkit.corpus.nucleotides import vocabulary_kind
+from bpe_toolkit.corpus.reading.sequence_kinds import vocabulary_kind
 from bpe_toolkit.encoding.reachability import unreachable_tokens
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.experiments.block_stats import BlockEvaluator, CorpusStats, MeasuredTokenizer

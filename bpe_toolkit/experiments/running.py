@@ -13,7 +13,7 @@ from bpe_toolkit._runtime.options import PathName, checked, only
 from bpe_toolkit._runtime.workers import Workers, WorkOptions, open_workers
 from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.nucleotides import vocabulary_kind
+from bpe_toolkit.corpus.reading.sequence_kinds import vocabulary_kind
 from bpe_toolkit.corpus.urls import public_name
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.experiments.evaluator import EvaluationSet, Evaluator, Result

@@ -9,8 +9,8 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import offsets, padded
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.nucleotides import sequence_kind
 from bpe_toolkit.corpus.reading.residues import are_sequences, residue_kind
+from bpe_toolkit.corpus.reading.sequence_kinds import sequence_kind
 from bpe_toolkit.experiments.passages import chunks_of
 from bpe_toolkit.presets import PRESETS
 

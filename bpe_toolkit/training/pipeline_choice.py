@@ -7,7 +7,7 @@ from typing import Any
 
 from bpe_toolkit._runtime.options import only
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.nucleotides import sequence_kind
+from bpe_toolkit.corpus.reading.sequence_kinds import sequence_kind
 from bpe_toolkit.errors import FormatError, OptionError
 from bpe_toolkit.formats.chat_templates import read_chat_template, with_chat_template, with_config_of
 from bpe_toolkit.formats.roles import with_roles

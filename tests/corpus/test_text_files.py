@@ -15,8 +15,8 @@ from xopen import xopen
 
 from bpe_toolkit.corpus import cuts
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.nucleotides import sequence_kind
 from bpe_toolkit.corpus.parsing.places import FileRange
+from bpe_toolkit.corpus.reading.sequence_kinds import sequence_kind
 from bpe_toolkit.errors import CorpusError, OptionError
 from bpe_toolkit.notices import Notices
 from tests.corpus.reading import BLOCK_SIZES, before_a_space, blocks, joined, nowhere, read, write

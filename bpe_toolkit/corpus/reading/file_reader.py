@@ -7,7 +7,6 @@ from typing import Any, Self
 
 from bpe_toolkit.corpus.block import BLOCK_SIZE, REVERSED, Chunk, FindCut
 from bpe_toolkit.corpus.cuts import SEEKABLE_LAYOUTS
-from bpe_toolkit.corpus.nucleotides import vocabulary_kind
 from bpe_toolkit.corpus.opening.sources import Source, open_source
 from bpe_toolkit.corpus.parsing.places import numbered_from_start
 from bpe_toolkit.corpus.parsing.records import FILES, HAVE_FIELD, MATCH_GLOB, WITH_FIELDS
@@ -20,6 +19,7 @@ from bpe_toolkit.corpus.reading.detection import (
     layout_of,
 )
 from bpe_toolkit.corpus.reading.file_pass import FilePass
+from bpe_toolkit.corpus.reading.sequence_kinds import vocabulary_kind
 from bpe_toolkit.errors import CorpusError, OptionError
 from bpe_toolkit.notices import Notices
 

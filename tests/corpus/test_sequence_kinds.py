@@ -10,7 +10,7 @@ import pytest
 
 from bpe_toolkit import BpeError, train
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.nucleotides import sequence_kind, vocabulary_kind
+from bpe_toolkit.corpus.reading.sequence_kinds import sequence_kind, vocabulary_kind
 from tests.corpus.reading import read, write
 from tests.oracles import CORPORA
 
