@@ -39,12 +39,3 @@ class WordCounts(NamedTuple):
 def empty_counts(words: int, size: int) -> WordCounts:
     """Room for so many words of so many bytes in all."""
     return WordCounts(np.empty(size + PADDING, np.uint8), *np.empty((3, words), np.int64))
-
-
-def __getattr__(name: str) -> type:
-    """The former place of WordCounter, until its last user has moved."""
-    if name != "WordCounter":
-        raise AttributeError(name)
-    from importlib import import_module
-
-    return import_module("bpe_toolkit.training.counting.word_counter").WordCounter
