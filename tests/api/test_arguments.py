@@ -40,7 +40,7 @@ def test_special_tokens_from_an_iterator():
         ({"threads": "2"}, "whole number"),
         ({"pattern": ""}, "not empty"),
         ({"pattern": re.compile("a")}, "must be a string"),
-        ({"like": tokenizers.Tokenizer(tokenizers.models.BPE())}, "not tokenizers.Tokenizer"),
+        ({"like": tokenizers.models.BPE()}, "not tokenizers.models.BPE"),
     ],
 )
 def test_slips_in_training(options, message):
