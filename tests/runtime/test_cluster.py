@@ -4,12 +4,14 @@ import gzip
 import multiprocessing
 import os
 import pickle
+import signal
 import socket
 import subprocess
 import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 
 import pytest
 from distributed import Client, LocalCluster
@@ -17,11 +19,12 @@ from distributed import Client, LocalCluster
 from bpe_toolkit import BpeError, encode_files, train
 from bpe_toolkit._runtime import cluster as cluster_module
 from bpe_toolkit._runtime.workers import Shared, Workers, open_workers
-from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.opening.sources import Source
+from bpe_toolkit.corpus.reading.file_chunk import FileChunk
 from bpe_toolkit.errors import CorpusError, OptionError
 from tests.corpus.reading import write
 from tests.oracles import BPE_COMMAND, CORPORA, FIXTURES
+from tests.token_files.helpers import contents
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
 
@@ -37,7 +40,7 @@ def inputs(tmp_path_factory):
     """Enough for several tasks: one file that the workers read by range, and one that is sent to them."""
     folder = tmp_path_factory.mktemp("inputs")
     write(
-        folder / "a.txt", (CORPORA / "prose.txt").read_bytes() * (36_000_000 // (CORPORA / "prose.txt").stat().st_size)
+        folder / "a.txt", (CORPORA / "prose.txt").read_bytes() * (18_000_000 // (CORPORA / "prose.txt").stat().st_size)
     )
     write(folder / "b.txt.gz", gzip.compress((CORPORA / "multilingual.txt").read_bytes()))
     return folder
@@ -55,34 +58,43 @@ def local(inputs, tmp_path_factory):
     return results(inputs, tmp_path_factory.mktemp("local"))
 
 
-class Fatal:
-    """A chunk that ends the first process to read it, as the kernel's out-of-memory killer would."""
-
-    def __init__(self, chunk, marker):
-        self.chunk, self.marker, self.size = chunk, marker, chunk.size
-
-    def read(self):
-        if not self.marker.exists():
-            self.marker.touch()
-            os._exit(1)
-        return self.chunk.read()
-
-
 def test_a_scheduler_gives_the_same_bytes(cluster, inputs, local, tmp_path):
     assert results(inputs, tmp_path, scheduler=cluster.scheduler_address) == local
 
 
-def test_a_worker_may_die_midway(cluster, inputs, local, tmp_path, monkeypatch):
-    whole, markers = Corpus.chunks, []
+def kill_a_worker_midway(client, marker):
+    """The first worker to read its third chunk from now on writes the marker, and dies as if out of memory."""
 
-    def chunks(*arguments):
-        markers.append(tmp_path / f"died {len(markers)}")
-        return (Fatal(chunk, markers[-1]) if i == 33 else chunk for i, chunk in enumerate(whole(*arguments)))
+    def prepare():
+        read, reads = FileChunk.read, count(1)
 
-    monkeypatch.setattr(Corpus, "chunks", chunks)
+        def read_or_die(chunk):
+            with suppress(FileExistsError):
+                if next(reads) == 3:
+                    marker.touch(exist_ok=False)
+                    os.kill(os.getpid(), signal.SIGKILL)
+            return read(chunk)
+
+        FileChunk.read = read_or_die
+
+    client.run(prepare)
+
+
+@pytest.mark.parametrize("job", ["train", "tokens.npy", "tokens"])
+def test_a_worker_may_die_midway(cluster, inputs, tmp_path, job):
+    def result(folder, **options):
+        if job == "train":
+            return train(inputs, 400, **options).merges
+        options |= {"shard_size": "2MB", "documents": "line"} if job == "tokens" else {}
+        encode_files(FIXTURES / "english.json", inputs, folder / job, unknown="drop", **options)
+        assert not list(folder.rglob("*.tmp"))
+        return contents(folder)
+
     with Client(cluster, set_as_default=False) as client:
-        assert results(inputs, tmp_path / "out", executor=client) == local
-    assert [marker.exists() for marker in markers] == [True, True]
+        client.wait_for_workers(2)
+        kill_a_worker_midway(client, tmp_path / "died")
+        assert result(tmp_path / "there", executor=client) == result(tmp_path / "here")
+    assert (tmp_path / "died").exists()
 
 
 def test_an_error_on_a_worker_arrives_as_itself(cluster, tmp_path, bpe):

@@ -7,7 +7,7 @@ from functools import cache
 import tokenizers
 
 from bpe_toolkit import Tokenizer, decode_file, train, train_from_iterator
-from bpe_toolkit.corpus import block
+from bpe_toolkit.corpus import mapping
 from bpe_toolkit.token_files import in_order, restoring
 from tests.oracles import CORPORA, published
 
@@ -33,7 +33,7 @@ def dna_tokenizer():
 
 
 def use_small_steps(monkeypatch, size):
-    monkeypatch.setattr(block, "BLOCK_SIZE", size)
+    monkeypatch.setattr(mapping, "BLOCK_SIZE", size)
     monkeypatch.setattr(in_order, "_SMALLEST_SHARD", size)
     monkeypatch.setattr(restoring, "_BATCH_IDS", size)
     monkeypatch.setattr(restoring, "_BATCH_DOCUMENTS", size)
