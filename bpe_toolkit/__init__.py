@@ -33,9 +33,9 @@ if TYPE_CHECKING:
     from bpe_toolkit.experiments.evaluation import evaluate as evaluate
     from bpe_toolkit.experiments.running import run_experiment as run_experiment
     from bpe_toolkit.experiments.sweeps import sweep as sweep
-    from bpe_toolkit.token_files.table_writer import TokenTable as TokenTable
     from bpe_toolkit.token_files.token_file import TokenFile as TokenFile
     from bpe_toolkit.token_files.token_folder import TokenFolder as TokenFolder
+    from bpe_toolkit.token_files.writers.table_writer import TokenTable as TokenTable
 else:
     from bpe_toolkit._runtime import forking as _forking  # noqa: F401 (its hooks must precede any lazy import)
 
@@ -57,7 +57,7 @@ else:
         "experiments.evaluation": ["evaluate"],
         "experiments.running": ["run_experiment"],
         "experiments.sweeps": ["sweep"],
-        "token_files.table_writer": ["TokenTable"],
+        "token_files.writers.table_writer": ["TokenTable"],
         "token_files.token_file": ["TokenFile"],
         "token_files.token_folder": ["TokenFolder"],
     }

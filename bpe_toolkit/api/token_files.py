@@ -9,11 +9,11 @@ from bpe_toolkit._runtime.options import PathName, checked
 from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.table import Inputs, corpus_table
-from bpe_toolkit.token_files.inputs import Input, inputs_of
-from bpe_toolkit.token_files.output import Output
 from bpe_toolkit.token_files.token_file import TokenFile
-from bpe_toolkit.token_files.write_options import DecodeFileOptions, EncodeFilesOptions, EncodeTextsOptions
-from bpe_toolkit.token_files.writing import write_tokens
+from bpe_toolkit.token_files.token_options import DecodeFileOptions, EncodeFilesOptions, EncodeTextsOptions
+from bpe_toolkit.token_files.writers.encode_corpus import write_tokens
+from bpe_toolkit.token_files.writers.input_corpora import InputCorpus, input_corpora
+from bpe_toolkit.token_files.writers.output_kinds import Output
 
 __all__ = ["TokenFile", "decode_file", "encode_files", "encode_texts", "load_tokens"]
 
@@ -39,7 +39,7 @@ def encode_files(
     output = Output(out, options)
     compiled = as_tokenizer(tokenizer, output.files)._compiled
     entries = corpus_table(inputs, options, ["held_out"] if output.kind == "folder" else [])
-    return write_tokens(compiled, inputs_of(entries, compiled.model, output, options["held_out"]), output, options)
+    return write_tokens(compiled, input_corpora(entries, compiled.model, output, options["held_out"]), output, options)
 
 
 def encode_texts(
@@ -49,13 +49,13 @@ def encode_texts(
     options = checked(EncodeTextsOptions, options)
     output = Output(out, options)
     compiled = as_tokenizer(tokenizer, output.files)._compiled
-    source = Input(Corpus.of_texts(texts, options), options["held_out"] or 0)
+    source = InputCorpus(Corpus.of_texts(texts, options), options["held_out"] or 0)
     return write_tokens(compiled, [source], output, options, options["verbatim"])
 
 
 def load_tokens(path: PathName, verify: bool = False) -> Tokens:
     """Map a token file, or a folder of them. Sizes are always checked; `verify` reads and checks every byte."""
-    from bpe_toolkit.token_files.reading import open_tokens
+    from bpe_toolkit.token_files.token_folder import open_tokens
 
     tokens = open_tokens(Path(path))
     if verify:
@@ -67,7 +67,7 @@ def decode_file(
     tokenizer: TokenizerLike, source: PathName, out: PathName | BinaryIO, **options: Unpack[DecodeFileOptions]
 ) -> None:
     """Write the text of a token file or folder, or of decimal ids ("-" is standard input), to a path or a file."""
-    from bpe_toolkit.token_files.reading import write_text
+    from bpe_toolkit.token_files.to_text.decode_tokens import write_text
 
     options = checked(DecodeFileOptions, options)
     outputs = [out] if isinstance(out, str | os.PathLike) else []

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from bpe_toolkit.cli.options import declared
-from bpe_toolkit.token_files.write_options import DecodeFileOptions
+from bpe_toolkit.token_files.token_options import DecodeFileOptions
 
 
 @click.command()

@@ -10,7 +10,7 @@ from bpe_toolkit._runtime.options import chosen, only
 from bpe_toolkit.cli.options import declared, json_option
 from bpe_toolkit.cli.terminal import print_json, say
 from bpe_toolkit.corpus.read_options import ReadOptions
-from bpe_toolkit.token_files.write_options import EncodeFilesOptions, EncodeTextsOptions
+from bpe_toolkit.token_files.token_options import EncodeFilesOptions, EncodeTextsOptions
 
 
 @click.command()

@@ -1,22 +1,15 @@
 """Ids as text: decimals with spaces between them, one line per document."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s, Unsigned
 from bpe_toolkit._runtime.intrinsics import store64, trailing_zeros
 from bpe_toolkit._runtime.kernels import inline, kernel
-from bpe_toolkit._runtime.workers import Workers
-from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.decoding.decoder import Decoder
 from bpe_toolkit.errors import EncodingError, FormatError
-from bpe_toolkit.token_files.encoded_blocks import BlockEncoder
-from bpe_toolkit.token_files.in_order import work_in_order
-from bpe_toolkit.token_files.open_files import write_through
 
 SPACE, NEWLINE, MINUS, ZERO, NINE = b" \n-09"
 _MAX_ID = (1 << 32) - 1
@@ -30,28 +23,6 @@ def write_decimals(ids: Unsigned, starts: Int64s, unfinished: bool) -> Bytes:
     out = np.empty(len(ids) * (len(str(np.iinfo(ids.dtype).max)) + 1) + len(starts) + 8, np.uint8)
     size = _write(ids.astype(np.uint32, copy=False), starts, out)
     return out[: size - 1 if unfinished else size]
-
-
-def print_decimals(file: BinaryIO, corpora: Iterable[Corpus], encoder: BlockEncoder, workers: Workers) -> None:
-    """Encode the corpora to an open file, with a space wherever a line goes on from one block to the next."""
-    within_line = False
-
-    def write(text: Bytes) -> None:
-        nonlocal within_line
-        if len(text):
-            if within_line and text[0] != NEWLINE:
-                write_through(file, b" ")
-            write_through(file, text.data)
-            within_line = text[-1] != NEWLINE
-
-    for corpus in corpora:
-        notices = work_in_order(partial(_as_decimals, encoder), write, corpus, encoder.find_cut, workers, None)
-        encoder.finish(corpus, notices)
-
-
-def _as_decimals(encoder: BlockEncoder, block: Block) -> Bytes:
-    encoded = encoder.encode(block)
-    return write_decimals(encoded.ids, encoded.starts, encoded.unfinished)
 
 
 def read_decimals(reads: Iterable[bytes], name: str, lenient: bool = False) -> Iterator[tuple[Uint32s, Int64s]]:

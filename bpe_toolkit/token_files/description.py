@@ -10,7 +10,7 @@ from zlib_ng.zlib_ng import crc32
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.reading import naming, parse_json, read_bytes
 from bpe_toolkit.token_files.layouts import DTYPES
-from bpe_toolkit.token_files.write_options import Layout
+from bpe_toolkit.token_files.token_options import Layout
 
 FORMAT, VERSION = "bpe_toolkit tokens", 2
 REMEDY = "copy it again, or encode again"

@@ -1,13 +1,17 @@
-"""The layouts of a file of ids: NumPy's, a bare array, Megatron's and llm.c's."""
+"""The kinds of output by name, and the layouts of a file of ids: NumPy's, a bare array, Megatron's and llm.c's."""
 
 import struct
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int64s
-from bpe_toolkit.token_files.write_options import Layout
+from bpe_toolkit.token_files.token_options import Layout
 
+Kind = Literal["file", "folder", "table", "decimals"]
+
+KINDS: dict[str, Kind] = {".npy": "file", ".bin": "file", ".parquet": "table", ".pq": "table", "": "folder"}
 DTYPES = {"uint16": "<u2", "uint32": "<u4", "int32": "<i4", "int64": "<i8"}
 MAX_COUNT = (1 << 31) - 1  # of the ids in a document of Megatron's, and in a file of llm.c's
 

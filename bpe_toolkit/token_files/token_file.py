@@ -23,7 +23,7 @@ from bpe_toolkit.token_files.description import (
     starts_path,
 )
 from bpe_toolkit.token_files.layouts import DTYPES, header_of
-from bpe_toolkit.token_files.write_options import Layout
+from bpe_toolkit.token_files.token_options import Layout
 
 _READ_SIZE = 1 << 20
 

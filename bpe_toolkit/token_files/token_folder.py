@@ -14,7 +14,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Int64s, Unsigned, offsets
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.token_files.description import Description, checksummed_json, read_checksummed
-from bpe_toolkit.token_files.layouts import suffix_of
+from bpe_toolkit.token_files.layouts import KINDS, suffix_of
 from bpe_toolkit.token_files.token_file import Documents, TokenFile, open_token_file
 
 FORMAT, VERSION = "bpe_toolkit token folder", 1
@@ -113,6 +113,15 @@ class TokenFolder(Documents):
     def __reduce__(self) -> tuple[object, ...]:
         """A data loader's worker maps the shards anew, and is not sent a copy."""
         return TokenFolder, (self.path.absolute(),)
+
+
+def open_tokens(path: Path) -> TokenFile | TokenFolder:
+    """Open a token file or a token folder, whichever is there."""
+    if path.is_dir():
+        return open_token_folder(path)
+    if KINDS.get(path.suffix.lower()) == "table":
+        raise FormatError(f"{path}: is a table, not a token file; read it with datasets, pandas or pyarrow")
+    return open_token_file(path)
 
 
 def open_token_folder(path: Path) -> TokenFolder:

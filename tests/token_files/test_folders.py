@@ -20,8 +20,8 @@ from bpe_toolkit import encode_files, encode_texts, load_tokens, train_from_iter
 from bpe_toolkit._runtime.atomic import locked
 from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.errors import CorpusError, FormatError, OutputError
-from bpe_toolkit.token_files import file_writer
-from bpe_toolkit.token_files.shard_writer import ShardWriter
+from bpe_toolkit.token_files.writers import file_writer
+from bpe_toolkit.token_files.writers.shard_writer import ShardWriter
 from tests.corpus.reading import write
 from tests.oracles import BPE_COMMAND
 from tests.token_files.helpers import (

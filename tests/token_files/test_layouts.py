@@ -9,7 +9,8 @@ import pytest
 from bpe_toolkit import Tokenizer, encode_texts, load_tokens
 from bpe_toolkit.errors import FormatError, OutputError
 from bpe_toolkit.model import Model
-from bpe_toolkit.token_files import file_writer, layouts
+from bpe_toolkit.token_files import layouts
+from bpe_toolkit.token_files.writers import file_writer
 from tests.token_files.helpers import decoded, rows
 
 TEXTS = ["ab", "", "bba", "a"]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from bpe_toolkit import Tokenizer, encode_files, encode_texts
 from bpe_toolkit.errors import CorpusError, EncodingError, OptionError
-from bpe_toolkit.token_files import table_writer
+from bpe_toolkit.token_files.writers import table_writer
 from tests.corpus.reading import write
 from tests.oracles import FIXTURES
 from tests.token_files.helpers import DOCUMENTS, dna_tokenizer, json_lines, small_tokenizer, use_small_steps

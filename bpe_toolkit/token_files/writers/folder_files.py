@@ -18,8 +18,8 @@ from pathlib import Path
 from bpe_toolkit._runtime.atomic import remove_dead_drafts, write_files
 from bpe_toolkit.errors import FormatError, OutputError
 from bpe_toolkit.token_files.description import Description
-from bpe_toolkit.token_files.shard_writer import Receipt, Task
 from bpe_toolkit.token_files.token_folder import FORMAT, HELD_OUT, MANIFEST, Manifest, ShardEntry, shard_name
+from bpe_toolkit.token_files.writers.shard_writer import Receipt, Task
 
 WORK = ".resume"
 

@@ -1,4 +1,4 @@
-"""Opening a token file or folder, and decoding one, or a file of decimal ids, to text."""
+"""Decoding a token file, a token folder or decimals: the checks, and the choice between plain text and FASTA."""
 
 import os
 from collections.abc import Iterator
@@ -17,20 +17,14 @@ from bpe_toolkit.encoding.compiled_model import CompiledModel
 from bpe_toolkit.errors import FormatError, OptionError
 from bpe_toolkit.notices import notify
 from bpe_toolkit.token_files.decimals import checked_lines, read_decimals
-from bpe_toolkit.token_files.document_decoder import DocumentDecoder
-from bpe_toolkit.token_files.fasta import restore_fasta
-from bpe_toolkit.token_files.open_files import write_through
-from bpe_toolkit.token_files.output import KINDS
-from bpe_toolkit.token_files.restoring import restore_lines, restore_text
-from bpe_toolkit.token_files.token_file import TokenFile, open_token_file
-from bpe_toolkit.token_files.token_folder import MANIFEST, TokenFolder, open_token_folder
-from bpe_toolkit.token_files.write_options import DecodeFileOptions
-
-
-def open_tokens(path: Path) -> TokenFile | TokenFolder:
-    if KINDS.get(path.suffix.lower()) == "table":
-        raise FormatError(f"{path}: is a table, not a token file; read it with datasets, pandas or pyarrow")
-    return open_token_folder(path) if path.is_dir() else open_token_file(path)
+from bpe_toolkit.token_files.layouts import KINDS
+from bpe_toolkit.token_files.to_text.document_decoder import DocumentDecoder
+from bpe_toolkit.token_files.to_text.fasta import restore_fasta
+from bpe_toolkit.token_files.to_text.plain_text import restore_lines, restore_text
+from bpe_toolkit.token_files.token_file import TokenFile
+from bpe_toolkit.token_files.token_folder import MANIFEST, TokenFolder, open_tokens
+from bpe_toolkit.token_files.token_options import DecodeFileOptions
+from bpe_toolkit.token_files.write_through import write_through
 
 
 def write_text(compiled: CompiledModel, source: PathName, out: PathName | BinaryIO, options: DecodeFileOptions) -> None:

@@ -18,10 +18,10 @@ from bpe_toolkit.encoding.windows import WHOLE, Segments, WindowBatch, WindowCut
 from bpe_toolkit.errors import CorpusError, OptionError, import_extra
 from bpe_toolkit.notices import Notices
 from bpe_toolkit.token_files.description import Description
-from bpe_toolkit.token_files.encoded_blocks import BlockEncoder
-from bpe_toolkit.token_files.gaps import cut_outside_gaps, without_gaps
-from bpe_toolkit.token_files.in_order import work_in_order
-from bpe_toolkit.token_files.write_options import TableOptions
+from bpe_toolkit.token_files.token_options import TableOptions
+from bpe_toolkit.token_files.writers.encoded_blocks import BlockEncoder
+from bpe_toolkit.token_files.writers.gaps import cut_outside_gaps, without_gaps
+from bpe_toolkit.token_files.writers.in_order import work_in_order
 
 _OWN_COLUMNS = ("name", "start", "end", "strand", "input_ids")
 _GROUP_IDS = 1 << 21  # in a row group, which is written from memory

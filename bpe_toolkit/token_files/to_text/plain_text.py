@@ -15,7 +15,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Uint32s
 from bpe_toolkit.corpus.opening.sources import BOM
 from bpe_toolkit.token_files.decimals import NEWLINE
-from bpe_toolkit.token_files.document_decoder import DocumentDecoder
+from bpe_toolkit.token_files.to_text.document_decoder import DocumentDecoder
 from bpe_toolkit.token_files.token_file import TokenFile, read_range
 
 _BATCH_IDS, _BATCH_DOCUMENTS = 1 << 18, 1 << 16

@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.table import Entry, joined
 from bpe_toolkit.model import Model
-from bpe_toolkit.token_files.output import Output
+from bpe_toolkit.token_files.writers.output_kinds import Output
 
 
-class Input(NamedTuple):
+class InputCorpus(NamedTuple):
     """A corpus, and the share of its documents to hold out."""
 
     corpus: Corpus
     held_out: float = 0
 
 
-def inputs_of(entries: list[Entry], model: Model, output: Output, held_out: float | None) -> list[Input]:
+def input_corpora(entries: list[Entry], model: Model, output: Output, held_out: float | None) -> list[InputCorpus]:
     """The corpora of a table, read as they were for training: under a DNA or protein tokenizer, as sequences."""
     outputs = [output.path] if output.kind == "folder" else output.files
 
@@ -25,8 +25,8 @@ def inputs_of(entries: list[Entry], model: Model, output: Output, held_out: floa
     inputs = []
     for entry in joined(entries):
         if isinstance(entry.held_out, list):
-            inputs.append(Input(corpus(entry, skip_records=[*entry.reading["skip_records"], *entry.held_out])))
-            inputs.append(Input(corpus(entry, records=entry.held_out), 1))
+            inputs.append(InputCorpus(corpus(entry, skip_records=[*entry.reading["skip_records"], *entry.held_out])))
+            inputs.append(InputCorpus(corpus(entry, records=entry.held_out), 1))
         else:
-            inputs.append(Input(corpus(entry), (held_out if entry.held_out is None else entry.held_out) or 0))
+            inputs.append(InputCorpus(corpus(entry), (held_out if entry.held_out is None else entry.held_out) or 0))
     return inputs

@@ -17,7 +17,7 @@ from bpe_toolkit.encoding.compiled_model import CompiledModel
 from bpe_toolkit.encoding.encoder import Encoded, Encoder
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.notices import Notices
-from bpe_toolkit.token_files.write_options import IdOptions
+from bpe_toolkit.token_files.token_options import IdOptions
 
 TEXT_PER_COMPRESSED_BYTE = 3  # a usual ratio; the true one is known only at the end
 

@@ -16,11 +16,11 @@ from bpe_toolkit._runtime.atomic import atomic_files
 from bpe_toolkit.corpus.mapping import ShardReader
 from bpe_toolkit.notices import Notices
 from bpe_toolkit.token_files.description import Description, checksummed_json, read_checksummed
-from bpe_toolkit.token_files.encoded_blocks import BlockEncoder, EncodedBlock
-from bpe_toolkit.token_files.file_writer import TokenWriter, writing_token_file
-from bpe_toolkit.token_files.held_out import with_hashes, with_sides
 from bpe_toolkit.token_files.layouts import suffix_of
 from bpe_toolkit.token_files.token_folder import ShardEntry
+from bpe_toolkit.token_files.writers.encoded_blocks import BlockEncoder, EncodedBlock
+from bpe_toolkit.token_files.writers.file_writer import TokenWriter, writing_token_file
+from bpe_toolkit.token_files.writers.held_out import with_hashes, with_sides
 
 _FORMAT, _VERSION = "bpe_toolkit receipt", 1
 

@@ -9,22 +9,26 @@ from bpe_toolkit._runtime.workers import Workers, open_workers
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.encoding.compiled_model import CompiledModel
 from bpe_toolkit.token_files.description import Description
-from bpe_toolkit.token_files.encoded_blocks import BlockEncoder
-from bpe_toolkit.token_files.file_writer import writing_token_file
-from bpe_toolkit.token_files.in_order import work_in_order
-from bpe_toolkit.token_files.inputs import Input
 from bpe_toolkit.token_files.layouts import dtype_of
-from bpe_toolkit.token_files.output import Output
 from bpe_toolkit.token_files.token_file import TokenFile, open_token_file
-from bpe_toolkit.token_files.write_options import DEFAULT_SHARD_SIZE, WriteOptions, shard_bytes
+from bpe_toolkit.token_files.token_options import DEFAULT_SHARD_SIZE, WriteOptions, shard_bytes
+from bpe_toolkit.token_files.writers.encoded_blocks import BlockEncoder
+from bpe_toolkit.token_files.writers.file_writer import writing_token_file
+from bpe_toolkit.token_files.writers.in_order import work_in_order
+from bpe_toolkit.token_files.writers.input_corpora import InputCorpus
+from bpe_toolkit.token_files.writers.output_kinds import Output
 
 if TYPE_CHECKING:
-    from bpe_toolkit.token_files.table_writer import TokenTable
     from bpe_toolkit.token_files.token_folder import TokenFolder
+    from bpe_toolkit.token_files.writers.table_writer import TokenTable
 
 
 def write_tokens(
-    compiled: CompiledModel, inputs: Sequence[Input], output: Output, options: WriteOptions, verbatim: bool = False
+    compiled: CompiledModel,
+    inputs: Sequence[InputCorpus],
+    output: Output,
+    options: WriteOptions,
+    verbatim: bool = False,
 ) -> "TokenFile | TokenFolder | TokenTable | None":
     """Encode the inputs, and return what was written, unless that is decimals."""
     encoder, corpora = BlockEncoder.of(compiled, options, verbatim), [corpus for corpus, _ in inputs]
@@ -34,18 +38,18 @@ def write_tokens(
             encoder = replace(encoder, threads=workers.threads)
             encoder.expect(corpora)
         if output.file is not None:
-            from bpe_toolkit.token_files.decimals import print_decimals
+            from bpe_toolkit.token_files.writers.decimal_writer import print_decimals
 
             print_decimals(output.file, corpora, encoder, workers)
             return None
         if output.kind == "table":
-            from bpe_toolkit.token_files.table_writer import write_table
+            from bpe_toolkit.token_files.writers.table_writer import write_table
 
             return write_table(output.path, corpora, encoder, Description("int32", "", before, after), options, workers)
         dtype = dtype_of(output.layout, compiled.model.id_limit)
         description = Description(dtype, compiled.fingerprint, before, after, output.layout)
         if output.kind == "folder":
-            from bpe_toolkit.token_files.folder_writer import write_folder
+            from bpe_toolkit.token_files.writers.folder_writer import write_folder
 
             size = shard_bytes(options["shard_size"] or DEFAULT_SHARD_SIZE)
             return write_folder(output.path, inputs, encoder, description, size, workers)

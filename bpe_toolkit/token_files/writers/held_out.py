@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s
 from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.token_files.disk_queue import DiskQueue
-from bpe_toolkit.token_files.encoded_blocks import EncodedBlock
+from bpe_toolkit.token_files.writers.disk_queue import DiskQueue
+from bpe_toolkit.token_files.writers.encoded_blocks import EncodedBlock
 
 Uint64s = NDArray[np.uint64]
 

@@ -42,7 +42,7 @@ def work_in_order(
                 take(result)
         return notices
 
-    from bpe_toolkit.token_files.disk_queue import DiskQueue
+    from bpe_toolkit.token_files.writers.disk_queue import DiskQueue
 
     with ExitStack() as stack:
         taken = 0  # shards

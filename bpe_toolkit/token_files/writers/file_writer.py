@@ -11,9 +11,9 @@ from zlib_ng.zlib_ng import crc32  # four times as fast as zlib's
 from bpe_toolkit._runtime.atomic import atomic_files
 from bpe_toolkit.errors import FormatError, OutputError
 from bpe_toolkit.token_files.description import Description, headers_path
-from bpe_toolkit.token_files.encoded_blocks import EncodedBlock
 from bpe_toolkit.token_files.layouts import DTYPES, MAX_COUNT, header_of, megatron_index
-from bpe_toolkit.token_files.write_options import Layout
+from bpe_toolkit.token_files.token_options import Layout
+from bpe_toolkit.token_files.writers.encoded_blocks import EncodedBlock
 
 
 @contextmanager

@@ -2,17 +2,14 @@
 
 import os
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
 from bpe_toolkit._runtime.options import PathName, chosen
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.token_files.description import Description
-from bpe_toolkit.token_files.layouts import suffix_of
-from bpe_toolkit.token_files.write_options import Layout, LayoutOptions, ShardOptions, TableOptions, WriteOptions
+from bpe_toolkit.token_files.layouts import KINDS, Kind, suffix_of
+from bpe_toolkit.token_files.token_options import Layout, LayoutOptions, ShardOptions, TableOptions, WriteOptions
 
-Kind = Literal["file", "folder", "table", "decimals"]
-
-KINDS: dict[str, Kind] = {".npy": "file", ".bin": "file", ".parquet": "table", ".pq": "table", "": "folder"}
 # The options that only some outputs have, and what to ask for to get them.
 _SPECIAL_OPTIONS: list[tuple[type, tuple[Kind, ...], str]] = [
     (LayoutOptions, ("file", "folder"), "a .bin or a folder"),

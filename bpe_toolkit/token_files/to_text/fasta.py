@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from bpe_toolkit.token_files.description import headers_path
-from bpe_toolkit.token_files.document_decoder import DocumentDecoder
-from bpe_toolkit.token_files.restoring import text_ids
+from bpe_toolkit.token_files.to_text.document_decoder import DocumentDecoder
+from bpe_toolkit.token_files.to_text.plain_text import text_ids
 from bpe_toolkit.token_files.token_file import TokenFile, reading
 
 LINE_WIDTH = 60

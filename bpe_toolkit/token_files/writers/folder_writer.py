@@ -17,19 +17,19 @@ from bpe_toolkit.corpus.mapping import map_shards
 from bpe_toolkit.errors import FormatError, OutputError
 from bpe_toolkit.notices import Notices, logger
 from bpe_toolkit.token_files.description import Description
-from bpe_toolkit.token_files.encoded_blocks import TEXT_PER_COMPRESSED_BYTE, BlockEncoder
-from bpe_toolkit.token_files.folder_files import WORK, FolderFiles
-from bpe_toolkit.token_files.in_order import LABEL
-from bpe_toolkit.token_files.inputs import Input
-from bpe_toolkit.token_files.shard_writer import Receipt, ShardWriter, Task
 from bpe_toolkit.token_files.token_file import open_token_file
 from bpe_toolkit.token_files.token_folder import MANIFEST, ShardEntry, TokenFolder
+from bpe_toolkit.token_files.writers.encoded_blocks import TEXT_PER_COMPRESSED_BYTE, BlockEncoder
+from bpe_toolkit.token_files.writers.folder_files import WORK, FolderFiles
+from bpe_toolkit.token_files.writers.in_order import LABEL
+from bpe_toolkit.token_files.writers.input_corpora import InputCorpus
+from bpe_toolkit.token_files.writers.shard_writer import Receipt, ShardWriter, Task
 
 _OVERSIZE = 1.5  # shards' worth, from which a part that the plan could not cut is cut as it is read
 
 
 def write_folder(
-    folder: Path, inputs: Sequence[Input], encoder: BlockEncoder, blank: Description, size: int, workers: Workers
+    folder: Path, inputs: Sequence[InputCorpus], encoder: BlockEncoder, blank: Description, size: int, workers: Workers
 ) -> TokenFolder:
     """Encode the inputs to shards from about `size` stored bytes each."""
     blank = replace(blank, shard=True)
@@ -60,7 +60,7 @@ def write_folder(
     return TokenFolder(folder)
 
 
-def _plan(source: Input, size: int, settings: str) -> list[tuple[Task, Corpus]]:
+def _plan(source: InputCorpus, size: int, settings: str) -> list[tuple[Task, Corpus]]:
     """A task for each part of a corpus."""
     seed = source.corpus.options["seed"] if 0 < source.held_out < 1 else 0
     plan = []
