@@ -9,6 +9,7 @@ from bpe_toolkit.editing.edit_options import EditOptions
 from bpe_toolkit.editing.history import Edited, History
 from bpe_toolkit.editing.id_map import new_id_map
 from bpe_toolkit.errors import OptionError
+from bpe_toolkit.formats.byte_level import with_escape_steps
 from bpe_toolkit.formats.chat_templates import (
     DEFAULT,
     is_markup,
@@ -58,7 +59,7 @@ def _renamed(model: Model, names: Mapping[str, str]) -> Model:
     roles = {key: value for key, value in model.config.items() if key.endswith("_token") or key in TOKEN_LISTS}
     templates = {name: _renamed_template(text, model, names) for name, text in templates_in(model.config).items()}
     return replace(
-        model,
+        with_escape_steps(model, list(names.values())),
         vocab={names.get(token, token): number for token, number in model.vocab.items()},
         added_tokens=tuple(replace(it, content=names.get(it.content, it.content)) for it in model.added_tokens),
         unk_token=_renamed_strings(model.unk_token, names),
@@ -78,7 +79,7 @@ def _check_renames(model: Model, names: Mapping[str, str]) -> None:
         is_symbol = old in model.vocab and (len(old) == 1 or (model.byte_fallback and old in FALLBACK_TOKENS))
         if is_symbol or model.ids[old] in merged:
             raise OptionError(f"cannot rename {brief(old)}: the alphabet or the merges use it too; add a token instead")
-        check_token_text(new, model.byte_level)
+        check_token_text(new, may_be_learnt=False)  # one that is learnt is among the taken
         if new in taken:
             raise OptionError(f"cannot rename {brief(old)} to {brief(new)}: that token exists; choose another name")
         taken.add(new)

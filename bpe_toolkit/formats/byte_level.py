@@ -1,9 +1,11 @@
 """The byte-level layout: the characters that stand for bytes in its tokens, and its pre-tokenizer."""
 
 import codecs
+from dataclasses import replace
 
-from bpe_toolkit.model import BYTE_CHARACTERS, CHARACTER_BYTES, Component
+from bpe_toolkit.model import BYTE_CHARACTERS, CHARACTER_BYTES, Component, Model, steps
 from bpe_toolkit.presets import GPT2_PATTERN
+from bpe_toolkit.text.pattern.reader import escape
 
 BYTE_LEVEL: Component = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
 
@@ -21,6 +23,32 @@ def from_byte_level(token: str) -> bytes | None:
         return codecs.charmap_encode(token, "strict", _BYTE_OF)[0]
     except UnicodeEncodeError:
         return None
+
+
+def is_misread(added_token: str) -> bool:
+    """Whether Hugging Face's ByteLevel decoder takes this text for the characters of other bytes, as with "señor"."""
+    return from_byte_level(added_token) not in (None, added_token.encode())
+
+
+def escape_step(added_token: str) -> Component:
+    """The decoder step that rewrites a misread token, and no other, as the characters of its own bytes."""
+    pattern = {"Regex": rf"\A{escape(added_token)}\z"}
+    return {"type": "Replace", "pattern": pattern, "content": to_byte_level(added_token.encode())}
+
+
+def is_escape_step(step: Component) -> bool:
+    """Whether a decoder step is the `escape_step` of some token."""
+    data = step["type"] == "Replace" and from_byte_level(step["content"])
+    return bool(data and not data.isascii() and step == escape_step(data.decode(errors="replace")))
+
+
+def with_escape_steps(model: Model, added_tokens: list[str]) -> Model:
+    """The model with a decoder that gives these added tokens back as they are, in Hugging Face too."""
+    decoders = list(steps(model.decoder))
+    escapes = [escape_step(token) for token in added_tokens if is_misread(token)]
+    if not escapes or all(step["type"] != "ByteLevel" for step in decoders):
+        return model
+    return replace(model, decoder={"type": "Sequence", "decoders": escapes + decoders})
 
 
 def split_on(pattern: dict[str, str], behavior: str = "Isolated", invert: bool = False) -> Component:

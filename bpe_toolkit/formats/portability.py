@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import dropwhile
 
-from bpe_toolkit.formats.byte_level import from_byte_level, split_on
+from bpe_toolkit.formats.byte_level import escape_step, is_misread, split_on
 from bpe_toolkit.formats.components import patterns
 from bpe_toolkit.formats.schema import brief
 from bpe_toolkit.model import FALLBACK_TOKENS, Component, Model, steps
@@ -66,9 +66,9 @@ def differences(model: Model, matched_tokens: dict[int, str]) -> Iterator[str]:
 
 
 def misread_tokens(model: Model) -> list[str]:
-    """Added tokens, such as "señor", that a ByteLevel decoder takes for the characters of other bytes."""
+    """Added tokens, such as "señor", that the model's decoder in Hugging Face turns into other bytes."""
     contents = (token.content for token in model.added_tokens if model.byte_level)
-    return [content for content in contents if from_byte_level(content) not in (None, content.encode())]
+    return [content for content in contents if is_misread(content) and escape_step(content) not in steps(model.decoder)]
 
 
 def _loses_metaspace(splits: list[Component]) -> bool:

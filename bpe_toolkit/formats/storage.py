@@ -27,7 +27,7 @@ from bpe_toolkit.formats.records import (
     tokenizer_path,
 )
 from bpe_toolkit.formats.tokenizer_json import dump
-from bpe_toolkit.formats.transformers_config import config_files, config_for, notify_of_lone_file, with_forced_class
+from bpe_toolkit.formats.transformers_config import notify_of_lone_file, transformers_files
 from bpe_toolkit.model import Model
 from bpe_toolkit.notices import notify
 
@@ -69,7 +69,7 @@ def save_model(model: Model, out: PathName, training: Record | None = None, id_m
         notify_of_lone_file(model, path)
     else:
         folder = Path(out)
-        files |= config_files(with_forced_class(config_for(model, folder), model, folder), folder)
+        files |= transformers_files(model, folder)
         is_stale = not is_unchanged and stored_training(out) is not None
         if training is not None or is_stale or not (folder / TRAINING).exists():
             files[folder / TRAINING] = json_bytes({"format_version": 1, "version": __version__} | (training or {}))

@@ -39,6 +39,14 @@ from bpe_toolkit.notices import notify
 # These send transformers to other code or another vocabulary, or make it change the split.
 _REDIRECTIONS = ("auto_map", "fast_tokenizer_files", "tokenizer_file", "from_slow", "fix_mistral_regex")
 _MISTRAL_TYPES = ("mistral", "ministral", "mixtral", "pixtral", "voxtral")  # how their model_type starts
+# transformers 5 forces no class on a config with an auto_map. It runs the module only under trust_remote_code.
+_OWN_MODULE = "tokenization_as_saved"
+_OWN_CLASS = b'''from transformers import PreTrainedTokenizerFast
+
+
+class SavedTokenizer(PreTrainedTokenizerFast):
+    """Runs tokenizer.json as it is."""
+'''
 
 
 def config_for(model: Model, folder: Path) -> dict[str, Any]:
@@ -84,8 +92,9 @@ def added_tokens_decoder(model: Model) -> dict[str, Any]:
     return {str(entry.pop("id")): entry for entry in map(asdict, model.added_tokens)}
 
 
-def with_forced_class(config: dict[str, Any], model: Model, folder: Path) -> dict[str, Any]:
-    """The config to put beside a config.json that forces a class. If that has another pipeline, there is a notice."""
+def transformers_files(model: Model, folder: Path) -> dict[Path, bytes | None]:
+    """The files beside tokenizer.json from which `AutoTokenizer` gets the model, whatever the folder's config.json."""
+    config = config_for(model, folder)
     model_type = str(read_model_config(LocalFolder(folder)).get("model_type"))
     if model_type.startswith(_MISTRAL_TYPES) and (folder / "tekken.json").exists():
         notify(
@@ -93,16 +102,19 @@ def with_forced_class(config: dict[str, Any], model: Model, folder: Path) -> dic
             "is installed; move it away, or pass mistral_format=False."
         )
     if model_type not in FORCED_CLASSES:
-        return config
+        return config_files(config, folder)
     forced = CLASSES[FORCED_CLASSES[model_type]]
     theirs = Model(normalizer=forced.normalizer, pre_tokenizer=byte_level_split(forced.pattern or ""))
-    if _splitting(model) != _splitting(theirs):
-        notify(
-            f"{folder / MODEL_CONFIG}: for the model_type {model_type!r}, AutoTokenizer in transformers 5 puts that "
-            "model's own split and normalizer in place of this tokenizer's, and gives other ids; load the folder with "
-            "PreTrainedTokenizerFast.from_pretrained, or keep the tokenizer in a folder of its own."
-        )
-    return {f"{role}_token": None for role in forced.roles} | config  # or the class would add its own tokens
+    config = {f"{role}_token": None for role in forced.roles} | config  # or the class would add its own tokens
+    if _splitting(model) == _splitting(theirs) and len(list(steps(model.decoder))) <= 1:
+        return config_files(config, folder)
+    module = folder / f"{_OWN_MODULE}.py"
+    notify(
+        f"{folder / MODEL_CONFIG}: for the model_type {model_type!r}, AutoTokenizer in transformers 5 would take that "
+        f"model's pipeline in place of this one. To prevent that, {CONFIG} names {module.name} in its auto_map."
+    )
+    config["auto_map"] = {"AutoTokenizer": [None, f"{_OWN_MODULE}.SavedTokenizer"]}
+    return config_files(config, folder) | {module: _OWN_CLASS}
 
 
 def notify_of_lone_file(model: Model, path: Path) -> None:

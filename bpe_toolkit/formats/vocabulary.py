@@ -10,8 +10,9 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int32s
 from bpe_toolkit.errors import OptionError
+from bpe_toolkit.formats.byte_level import is_misread, with_escape_steps
 from bpe_toolkit.formats.schema import brief, refuse, token_id
-from bpe_toolkit.model import BYTE_CHARACTERS, CHARACTER_BYTES, FALLBACK_TOKENS, MAX_IDS, MAX_MERGES, AddedToken, Model
+from bpe_toolkit.model import BYTE_CHARACTERS, FALLBACK_TOKENS, MAX_IDS, MAX_MERGES, AddedToken, Model
 from bpe_toolkit.notices import Notices, notify
 
 VERSION_LINE = "#version"  # heads a merges.txt; Hugging Face skips every "a b" merge that starts so
@@ -133,23 +134,24 @@ def with_new_tokens(model: Model, contents: Iterable[str], *, special: bool) -> 
         if content in added:
             added[content] = replace(added[content], special=special or added[content].special)
             continue
-        check_token_text(content, model.byte_level)
+        check_token_text(content, model.byte_level and content in model.vocab)
         added[content] = AddedToken(model.vocab.get(content, next_id), content, special=special)
         if content not in model.vocab:
             next_id += 1
     if next_id > MAX_IDS:
         raise OptionError(f"that makes more ids than the limit of {MAX_IDS:,}; add fewer tokens")
+    model = with_escape_steps(model, list(added)[len(model.added_tokens) :])
     return replace(model, added_tokens=tuple(sorted(added.values(), key=lambda token: token.id)))
 
 
-def check_token_text(content: str, byte_level: bool) -> None:
-    """Refuse a text that could not be saved as an added token, or that would not decode to itself."""
+def check_token_text(content: str, may_be_learnt: bool) -> None:
+    """Refuse a text that cannot be an added token. `may_be_learnt`: a byte-level token may be spelt the same."""
     if not content or any("\ud800" <= character <= "\udfff" for character in content):
         raise OptionError(f"the token {content!r} is empty or is not valid Unicode")
-    if byte_level and not content.isascii() and all(character in CHARACTER_BYTES for character in content):
+    if may_be_learnt and is_misread(content):
         raise OptionError(
-            f"the token {content!r} would be decoded as other bytes by Hugging Face's byte-level decoder; "
-            "spell it in ASCII"
+            f"the token {content!r} is how a byte-level vocabulary spells other bytes, and could be decoded as those; "
+            "choose another text, or spell it in ASCII"
         )
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bpe_toolkit import BpeError, Tokenizer, edit, train
+from bpe_toolkit import BpeError, Tokenizer, edit, inspect, train
 from bpe_toolkit.formats.roles import role_tokens
 from tests.editing.toys import oracle
 from tests.formats.documents import LAYOUTS, LENGTHS, added, document, load, template
@@ -91,6 +91,17 @@ def test_a_learnt_token_keeps_its_id_when_made_special_and_roles_stay(tmp_path):
     assert tokenizers_1.encode(tmp_path, ["cabc</s>"]) == [new.encode("cabc</s>")] == [[99, 257, 259]]
 
 
+def test_added_tokens_with_accents_decode_to_themselves_in_every_library(tmp_path):
+    text = "¿el señor? <año> café ñ"
+    old = Tokenizer(load(LAYOUTS["gpt2"]))
+    new = edit(old, add_tokens=["señor", "café"], rename={"<|endoftext|>": "<año>"}, out=tmp_path)
+    ids = new.encode(text)
+    assert {258, 259, 260} < set(ids) and ids == oracle(new).encode(text).ids
+    assert new.decode(ids) == oracle(new).decode(ids, skip_special_tokens=False) == text
+    assert tokenizers_1.decode(tmp_path, [ids]) == [text]
+    assert not inspect(new)["health"]["warnings"]
+
+
 def test_a_template_that_writes_unknown_tokens_gets_a_notice(jinja, caplog):
     edit(Tokenizer(load(LAYOUTS["gpt2"])), chat_template=jinja)
     assert "writes <|turn|>, which will be ordinary text" in caplog.text
@@ -107,7 +118,7 @@ def test_a_template_that_writes_unknown_tokens_gets_a_notice(jinja, caplog):
         ({"rename": {"<|turn|>": "<it's>"}}, "in the chat template"),
         ({"rename": {"<y>": 1}}, "both as strings"),
         ({"add_special": [""]}, "is empty"),
-        ({"add_tokens": ["señor"]}, "decoded as other bytes"),
+        ({"add_tokens": ["é"]}, "spells other bytes"),
         ({"add_special": "<x>"}, "a list of strings"),
         ({"chat_template": "absent.jinja"}, "absent.jinja: cannot read"),
         ({"chat_template": FIXTURES / "english.txt"}, "not a chat template"),

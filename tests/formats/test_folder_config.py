@@ -261,14 +261,17 @@ def test_training_like_a_chat_tokenizer_keeps_its_template(tmp_path):
     assert transformers_4.describe(tmp_path, chat=CHAT)["chat_text"].endswith("Hi<|im_end|>\n")
 
 
-def test_a_model_type_that_forces_its_own_split_gets_a_notice(tmp_path, caplog):
+def test_a_model_type_that_forces_its_own_split_is_overruled(tmp_path, caplog):
     qwen = Tokenizer.from_file(folder_of(tmp_path / "in", PAIRS["qwen2 with added_tokens.json"]))
     write(tmp_path / "config.json", {"model_type": "qwen2"})
     qwen.save(tmp_path)
     assert "config.json" not in caplog.text
     assert_agree(qwen, tmp_path)
-    Tokenizer(load(document("1+2"))).save(tmp_path)
+    other = Tokenizer(load(document("1+2")))
+    other.save(tmp_path)
     assert f"{tmp_path / 'config.json'}: for the model_type 'qwen2'" in caplog.text
+    for oracle in TRANSFORMERS:
+        assert oracle.describe(tmp_path, ["12 e\u0301"])["ids"] == [other.encode("12 e\u0301")]
 
 
 def test_a_tekken_file_that_would_be_preferred_gets_a_notice(tmp_path, caplog):
