@@ -1,6 +1,6 @@
 """The shared library that holds every kernel's machine code.
 
-A wheel has it beside this file. A checkout keeps it in build/, named by a hash of the sources, so that a stale one is
+A wheel has it beside this file. A checkout keeps it in build/, named by a checksum of the sources, so that a stale one is
 never found; if there is none of that name, it is built first.
 """
 
@@ -8,6 +8,8 @@ import ctypes
 import functools
 import os
 import sys
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from bpe_toolkit.errors import BpeError
@@ -58,15 +60,18 @@ def checks_bounds() -> bool:
 
 def checkout_library() -> Path:
     """Where the library belongs that is built from the sources as they are now."""
-    import hashlib
+    sources = b"\0".join([f"{sys.platform} {checks_bounds()}".encode(), *_sources(PACKAGE), *_sources(COMPILER)])
+    return PACKAGE.parent / "build" / f"kernels-{zlib.crc32(sources):08x}{len(sources):x}.native"
 
-    digest = hashlib.sha256(f"{sys.platform} {checks_bounds()}".encode())
-    for top in PACKAGE, COMPILER:
-        for folder, subfolders, files in os.walk(top):
-            subfolders[:] = sorted(name for name in subfolders if name != "__pycache__")
-            for name in sorted(name for name in files if name.endswith(".py")):
-                digest.update(name.encode() + Path(folder, name).read_bytes())
-    return PACKAGE.parent / "build" / f"kernels-{digest.hexdigest()[:24]}.native"
+
+def _sources(folder: os.PathLike[str]) -> Iterator[bytes]:
+    """The name and the content of each Python file. Every process reads them all, so pathlib would be too slow."""
+    for entry in sorted(os.scandir(folder), key=os.fspath):
+        if entry.name.endswith(".py"):
+            with open(entry, "rb", buffering=0) as file:  # noqa: PTH123
+                yield entry.name.encode() + file.read()
+        elif entry.is_dir() and entry.name != "__pycache__":
+            yield from _sources(entry)
 
 
 def _build() -> None:

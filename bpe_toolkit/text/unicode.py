@@ -14,9 +14,13 @@ ANY: Ranges = ((0, LAST_CODE_POINT),)
 
 
 @functools.cache
-def _frozen() -> dict[str, str]:
-    lines = (line.split(": ") for line in Path(__file__).with_suffix(".txt").read_text("utf-8").splitlines())
-    return {name: value for names, value in lines for name in names.split()}
+def _entries() -> dict[str, bytes]:
+    lines = (line.partition(b": ") for line in Path(__file__).with_suffix(".txt").read_bytes().split(b"\n"))
+    return {name: value for names, _, value in lines for name in names.decode().split()}
+
+
+def _items(name: str) -> list[str]:
+    return _entries()[name].decode().split()
 
 
 @functools.lru_cache(maxsize=256)
@@ -26,7 +30,7 @@ def ranges(name: str) -> Ranges:
     ranges("Zl") is ((0x2028, 0x2028),). Besides, "@word" is \w in a pattern ("Word" is \w within brackets), and
     other names that start with @, such as "@digits" and "@accents", are the sets of Hugging Face's pipeline steps.
     """
-    spans = (span.split("-") for span in _frozen()[_loose(name)].split())
+    spans = (span.split("-") for span in _items(_loose(name)))
     return tuple((int(span[0], 16), int(span[-1], 16)) for span in spans)
 
 
@@ -81,10 +85,10 @@ def ignoring_case(spans: Ranges) -> Ranges:
 
 
 @functools.cache
-def _cases() -> tuple[tuple[str, ...], ...]:
+def _cases() -> tuple[list[str], list[str]]:
     """Every letter that has another case, in order; and for each, all of its cases."""
-    pairs = sorted((letter, group) for group in _frozen()["@cases"].split() for letter in group)
-    return tuple(zip(*pairs, strict=True))
+    groups = {letter: group for group in _items("@cases") for letter in group}
+    return (letters := sorted(groups)), [groups[letter] for letter in letters]
 
 
 def lowercase(character: str) -> str:
@@ -93,7 +97,7 @@ def lowercase(character: str) -> str:
 
 @functools.cache
 def _lowercase() -> dict[str, str]:
-    return {group[0]: group[1:] for group in _frozen()["@lowercase"].split()}
+    return {group[0]: group[1:] for group in _items("@lowercase")}
 
 
 def as_class(spans: Ranges) -> str:
