@@ -1,7 +1,6 @@
 """The ready-made pipelines, as plain data."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 _CONTRACTIONS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
@@ -29,8 +28,7 @@ LINE_PATTERN = r"[^\n]*\n[\r\n]*|[^\n]+"
 CODE_LINE_PATTERN = r"[^\n]*\n\s*|[^\n]+"
 
 
-@dataclass(frozen=True)
-class Preset:
+class Preset(NamedTuple):
     """A ready-made pipeline: byte-level if it has a pattern, for sequences if it has residues, else `Whitespace`."""
 
     summary: str

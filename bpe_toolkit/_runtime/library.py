@@ -1,7 +1,7 @@
 """The shared library that holds every kernel's machine code.
 
-A wheel has it beside this file. A checkout keeps it in build/, named by a checksum of the sources, so that a stale one is
-never found; if there is none of that name, it is built first.
+A wheel has it beside this file. A checkout keeps it in build/, named by a checksum of the sources, so that a stale one
+is never found; if there is none of that name, it is built first.
 """
 
 import ctypes

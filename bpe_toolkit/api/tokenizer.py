@@ -12,11 +12,9 @@ from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit._runtime.options import PathName, check_count, checked
 from bpe_toolkit.corpus.texts import check_texts
 from bpe_toolkit.editing.history import Edited, History
-from bpe_toolkit.encoding.compiled_model import CompiledModel
 from bpe_toolkit.encoding.encode_options import EncodeOptions, RowOptions, TextOptions, Unknown
 from bpe_toolkit.errors import EncodingError, OptionError
 from bpe_toolkit.formats.folders import HUB_PREFIX
-from bpe_toolkit.formats.loading import load_model
 from bpe_toolkit.formats.protocols import ForeignTokenizer
 from bpe_toolkit.formats.reading import naming
 from bpe_toolkit.formats.roles import role_id
@@ -26,6 +24,7 @@ if TYPE_CHECKING:  # `bpe train` needs none of these, and starts sooner without 
     from bpe_toolkit.decoding.decoder import Ids
     from bpe_toolkit.decoding.streams import ByteStream, TextStream
     from bpe_toolkit.encoding.batch import Batch
+    from bpe_toolkit.encoding.compiled_model import CompiledModel
     from bpe_toolkit.encoding.rows import RowBuilders
     from bpe_toolkit.encoding.spans import Token
     from bpe_toolkit.encoding.windows import Window
@@ -52,6 +51,8 @@ class Tokenizer:
     @classmethod
     def from_file(cls, source: PathName) -> Tokenizer:
         """Load a tokenizer's file or folder, or hf:OWNER/NAME[@REVISION]. What could not be run is refused now."""
+        from bpe_toolkit.formats.loading import load_model
+
         tokenizer = cls(load_model(source))
         tokenizer._history.note_place(source)
         with naming(source):
@@ -238,6 +239,8 @@ class Tokenizer:
 
     @cached_property
     def _compiled(self) -> CompiledModel:
+        from bpe_toolkit.encoding.compiled_model import CompiledModel
+
         return CompiledModel(self._model)
 
     @cached_property

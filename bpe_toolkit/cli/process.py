@@ -1,5 +1,6 @@
 """The life of the `bpe` process. Only this module touches the interpreter's global state; the library never does."""
 
+import atexit
 import gc
 import io
 import os
@@ -13,11 +14,15 @@ def main() -> None:
     _use_utf8()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we never call BLAS, whose threads spin at start-up
     gc.set_threshold(1_000_000)  # modules and vocabularies are many objects and no garbage
-    interrupter = _Interrupter()
+    interrupter, exit_code = _Interrupter(), 1
+    atexit.register(lambda: _exit_at_once(exit_code))  # the first to be registered runs last
     try:
         from bpe_toolkit.cli.main import cli  # only now, so that Ctrl-C during the imports is quiet too
 
         cli.main(prog_name="bpe")
+    except SystemExit as stop:
+        exit_code = int(stop.code or 0)
+        raise
     except BaseException:
         if not interrupter.signal:
             raise
@@ -26,7 +31,12 @@ def main() -> None:
             os._exit(128 + interrupter.signal)  # without waiting for threads
         interrupter.stand_down()
         _drop_unwritable_output()
-        gc.freeze()  # spares the interpreter's last search for garbage
+
+
+def _exit_at_once(exit_code: int) -> None:
+    """Spare the interpreter's freeing of every object, which takes a twentieth of a short command's time."""
+    _drop_unwritable_output()
+    os._exit(exit_code)
 
 
 def _use_utf8() -> None:

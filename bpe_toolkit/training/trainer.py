@@ -1,7 +1,7 @@
 """From counted words to a model: choose the alphabet, then learn the merges."""
 
 from collections import Counter
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from bpe_toolkit._runtime.team import Team
 from bpe_toolkit._runtime.workers import Workers
@@ -14,9 +14,8 @@ from bpe_toolkit.training.merges.learner import Learner, StopCriteria
 from bpe_toolkit.training.pipeline import Pipeline
 
 
-@dataclass(frozen=True)
-class Trainer:
-    """Learns a vocabulary of one size for one pipeline. Making one checks that the first tokens will fit."""
+class Trainer(NamedTuple):
+    """Learns a vocabulary of one size for one pipeline."""
 
     pipeline: Pipeline
     vocab_size: int
@@ -24,7 +23,8 @@ class Trainer:
     alphabet: str | None
     limit_alphabet: int | None
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
+        """Refuse a size or a limit that leaves no room for the first tokens, as far as the text has no say in them."""
         full = self._full_alphabet
         if self.alphabet == "full" and not full and (size := len(self._known_characters)):
             raise OptionError(f"the full alphabet has {size} characters, over the limit of {self.limit_alphabet}")

@@ -84,6 +84,7 @@ class _Plan(NamedTuple):
         pipeline, preset = choose_pipeline(inputs, options)
         first_size, limit = options["superword_from"] or vocab_size, options["limit_alphabet"]
         trainer = Trainer(pipeline, first_size, options["max_token_length"], options["alphabet"], limit)
+        trainer.check()
         stages = [pipeline]
         if options["superword_from"] is not None:
             if first_size >= vocab_size:

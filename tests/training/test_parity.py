@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bpe_toolkit import Tokenizer, train, train_from_counts, train_from_iterator
-from bpe_toolkit.corpus import block
+from bpe_toolkit.corpus import mapping
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.training.counting import shared_counter
@@ -118,7 +118,7 @@ def test_more_tokens_than_sixteen_bits_hold():
 def test_threads_and_block_size_change_nothing(preset, monkeypatch):
     inputs = [CORPORA / SAMPLES.get(preset, "multilingual.txt")]
     expected = dump(train(inputs, 2000, preset=preset, threads=1)._model)
-    monkeypatch.setattr(block, "BLOCK_SIZE", 3000)
+    monkeypatch.setattr(mapping, "BLOCK_SIZE", 3000)
     monkeypatch.setattr(shared_counter, "_PRIVATE_SLOTS", 512)
     monkeypatch.setattr(shared_counter, "_MIN_PRIVATE_SLOTS", 512)
     monkeypatch.setattr(symbols, "_POSITIONS_PER_WORKER", 1000)

@@ -56,7 +56,7 @@ def count_corpus(
     job = partial(_count_apart, finder) if workers.executor else partial(_count_here, finder, total, watch)
     shard_size = min(max((corpus.stored_size or 0) // (_SHARDS_PER_WORKER * workers.count), _MIN_SHARD), _MAX_SHARD)
     size, notices = 0, Notices()
-    with closing(map_shards(job, corpus.shards(shard_size), workers, "Counting")) as results:  # type: ignore[type-var]
+    with closing(map_shards(job, corpus.shards(shard_size), workers, "Counting")) as results:
         for result in results:
             size += result.size
             notices.update(result.notices)
