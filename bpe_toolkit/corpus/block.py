@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -29,8 +29,7 @@ class Origin(Protocol):
         """The file, and the place in it."""
 
 
-@dataclass(frozen=True)
-class Numbered:
+class Numbered(NamedTuple):
     """The origin of documents known by number: the items of a list, or the rows of a table."""
 
     file: str = ""
@@ -47,8 +46,7 @@ class Numbered:
         return f"{self.file}, {self.unit} {self.numbers[document]}, byte {byte}".removeprefix(", ")
 
 
-@dataclass(frozen=True)
-class Metadata:
+class Metadata(NamedTuple):
     """What the source says of each document of a block, a continued one included.
 
     Character p of document i is at positions[i] + p in its source. On a reverse strand, positions fall instead:

@@ -4,11 +4,10 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import copy
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from bpe_toolkit._runtime.options import PathName, checked, only
+from bpe_toolkit._runtime.options import PathName, declarations, only
 from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, Chunk, FindCut
 from bpe_toolkit.corpus.finding.listing import find_sources
 from bpe_toolkit.corpus.opening.sources import Source
@@ -58,7 +57,7 @@ class Corpus:
         """The same files, read with other RecordOptions or SampleOptions."""
         corpus = copy(self)
         corpus.options = only(ReadOptions, self.options | changes)
-        corpus.reader = replace(self.reader, options=corpus.options)
+        corpus.reader = self.reader._replace(options=corpus.options)
         return corpus
 
     def with_metadata(self, keep: Sequence[str] = ()) -> Self:
@@ -95,10 +94,10 @@ class Corpus:
         """A string that changes whenever its documents may have. None if that cannot be known, as of a pipe."""
         if self._texts is not None or self._derived is not None or any(it.date == "" for it in self.sources):
             return None
-        settings = checked(ReadOptions, only(RecordOptions, self.options))
+        options = {name: value for name, value in self.options.items() if name in declarations(RecordOptions)}
         sample = self.options["sample"] and (self.options["sample"], self.options["seed"])
         files = [(it.local_path, it.name, it.found, it.size, it.date, it.span) for it in self.sources]
-        return repr((replace(self.reader, options=settings), sample, files))
+        return repr((options, self.reader[1:], sample, files))
 
     def shards(self, size: int) -> list[Self]:
         """The corpus as smaller ones, of whole documents from about `size` stored bytes each, in input order.

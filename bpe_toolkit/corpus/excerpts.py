@@ -1,7 +1,8 @@
 """New blocks from ranges of the text of others."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,7 @@ from bpe_toolkit.corpus.scan import count_characters
 from bpe_toolkit.corpus.texts import groups
 
 
-@dataclass(frozen=True)
-class _ExcerptOrigin:
+class _ExcerptOrigin(NamedTuple):
     """The origin of text that was copied from another block."""
 
     source: Block  # without its text, which may be a chromosome

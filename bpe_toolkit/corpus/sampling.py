@@ -8,7 +8,7 @@ slide by the same rule, so every byte has the same chance. Nothing depends on wh
 import random
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,7 @@ _SPACE = re.compile(rb"[ \n]")
 _CHARACTER = re.compile(rb"[^\x80-\xbf]")
 
 
-@dataclass(frozen=True)
-class _SampleOrigin:
+class _SampleOrigin(NamedTuple):
     """The origin of a sampled block: one file name per document."""
 
     names: list[str]

@@ -1,8 +1,7 @@
 """Strings in memory, as chunks. Kernels read the strings in place, so the GIL is held only to slice the list."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,8 +20,7 @@ _REMEDIES = {
 }
 
 
-@dataclass(frozen=True)
-class TextChunk:
+class TextChunk(NamedTuple):
     """A chunk of whole strings."""
 
     items: list[Any]  # its own, since a kernel reads it without the GIL
@@ -68,7 +66,7 @@ def text_chunks(texts: Iterable[Any], find_cut: FindCut, block_size: int) -> Ite
         for low, high in groups(starts, block_size):
             if starts[high] - starts[low] > 2 * block_size:
                 document = _as_bytes(items[low], first + low)
-                yield from long_document(
+                yield from _long_document(
                     document, Numbered(numbers=range(first + low, first + high)), find_cut, block_size
                 )
             else:
@@ -101,13 +99,13 @@ def groups(starts: Int64s, block_size: int) -> Iterator[tuple[int, int]]:
         low = high
 
 
-def long_document(text: bytes | memoryview, origin: Numbered, find_cut: FindCut, block_size: int) -> Iterator[Block]:
+def _long_document(text: bytes | memoryview, origin: Numbered, find_cut: FindCut, block_size: int) -> Iterator[Block]:
     """One document as several blocks."""
     view = memoryview(text)
     name = f"{origin.file}, {origin.unit} {origin.numbers[0]}".removeprefix(", ")
     for span in spans(lambda at, size: bytes(view[at : at + size]), "text", find_cut, block_size, name):
         part = view[span.start : span.end]
-        place = replace(origin, earlier=span.start)
+        place = origin._replace(earlier=span.start)
         yield Block(padded(part), np.array([0, len(part)]), span.continues, span.unfinished, origin=place, records=True)
 
 

@@ -6,7 +6,7 @@ import json
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from bpe_toolkit import train
@@ -134,6 +134,7 @@ RECORDS = {  # a good record of each format, and a bad one
     st.sampled_from(BLOCK_SIZES),
     st.integers(1, 40),
 )
+@example("a.fq", [None, None], "\ufeff", 1, 40)
 def test_documents_and_notices_depend_on_no_plan(tmp_path_factory, name, texts, mark, block_size, shards):
     good, bad = RECORDS[name]
     texts = ["A", *texts]
@@ -142,6 +143,7 @@ def test_documents_and_notices_depend_on_no_plan(tmp_path_factory, name, texts, 
     corpus = for_dna(Corpus(path, {"on_error": "skip" if None in texts else "stop"}))
     expected = whole_pass(corpus)
     assert expected[0] == [text.encode() for text in texts if text is not None]
+    block_size = max(block_size, len(content) // 50)  # a thousand blocks would show no more than fifty
     assert whole_pass(corpus, block_size, max(len(content) // shards, 1)) == expected
 
 

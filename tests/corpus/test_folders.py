@@ -58,10 +58,14 @@ def git_files(root):
 
 @pytest.mark.parametrize(
     "rules",
-    ["src/**\n!src/**/\n!src/**/*.py\n", "Icon\r\r\n", "[[:digit:]]*\n", "?.py\n", "a\\ \n", "**/\n", "/*\n!/src\n"],
+    [
+        *("src/**\n!src/**/\n!src/**/*.py\n", "Icon\r\r\n", "?.py\n", "a\\ \n", "**/\n", "/*\n!/src\n", "src[!x]a\n"),
+        *(f"*[[:{name}:]]\n!*/\n!a\n" for name in ("cntrl", "graph", "print", "punct", "space")),
+        *("[[:digit:]]*\n", "[![:alpha:]]*\n"),
+    ],
 )
 def test_awkward_rules_agree_with_git(tmp_path, rules):
-    names = ["Icon\r", "Icon", "1.txt", "d.txt", "é.py", "e.py", "a ", "a", "z.c"]
+    names = ["Icon\r", "Icon", "1.txt", "d.txt", "é.py", "e.py", "a ", "a", "z.c", "b~", "c]", "d!"]
     tree(tmp_path, *(folder + name for folder in ("", "src/", "src/sub/") for name in names))
     write(tmp_path / ".gitignore", rules)
     assert sorted(read([tmp_path])) == git_files(tmp_path)

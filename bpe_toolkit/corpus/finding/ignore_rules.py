@@ -12,8 +12,12 @@ _CLASSES = {
     "alnum": "a-zA-Z0-9",
     "alpha": "a-zA-Z",
     "blank": " \t",
+    "cntrl": "\x01-\x1f\x7f",
     "digit": "0-9",
+    "graph": "0-~!-.",
     "lower": "a-z",
+    "print": "0-~ -.",
+    "punct": ":-@!-.[-`{-~",
     "space": " \t\r",
     "upper": "A-Z",
     "xdigit": "0-9a-fA-F",
@@ -41,7 +45,7 @@ class IgnoreRules:
             if line.lstrip("!").strip("/") and not line.startswith("#"):
                 with suppress(ValueError, re.error):  # as in git, a malformed line matches nothing
                     regex, _ = GitIgnoreBasicPattern.pattern_to_regex(_for_one_path(line.removeprefix("!")))
-                    regexes.append(f"({re.compile(regex or '(?!)').pattern})")
+                    regexes.append(f"({re.compile(_within_names(regex or '(?!)')).pattern})")
                     shown = os.fsdecode(line.encode("latin-1"))
                     self._rules.append(Rule(f"{path}, line {number}: {shown}", not line.startswith("!")))
         self._regex = re.compile("|".join(regexes) or "(?!)", re.DOTALL)
@@ -60,3 +64,8 @@ def _for_one_path(line: str) -> str:
     if pattern.endswith("**") and pattern[-3] == "/":
         pattern += "/*"
     return "/" + pattern.removeprefix("/") + (_FOLDER if line.endswith("/") else _EITHER)
+
+
+def _within_names(regex: str) -> str:
+    """The regex with no class that matches a slash, as pathspec's for [!x] does and git's does not."""
+    return re.sub(r"\\.|\[\^/]|(\[\^?]?[^]]*])", lambda part: f"(?!/){part[1]}" if part[1] else part[0], regex)

@@ -10,7 +10,6 @@ from functools import partial
 from itertools import chain
 from typing import IO, TYPE_CHECKING, NamedTuple
 
-from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.corpus.opening.archives import SUFFIXES, compression_of, decompressed
 from bpe_toolkit.errors import CorpusError
 
@@ -108,10 +107,6 @@ class Stream:
         self.complete = len(head) < HEAD_SIZE
         self.head = head.removeprefix(BOM)
         self.offset = len(head) - len(self.head)  # where the text begins
-
-    @cached_property
-    def leading_blanks(self) -> int:
-        return len(self.head) - len(self.head.lstrip())
 
     def _pieces(self) -> Generator[bytes, None, None]:
         source = self.source

@@ -77,12 +77,17 @@ def _load(data: Bytes, lines: Int64s, line: int) -> dict[str, Any]:
     try:
         record = json.loads(str(data[lines[line] : lines[line + 1]].data, "utf-8-sig").rstrip("\r\n"))
     except json.JSONDecodeError as error:
-        raise _BadRecordError(f"broken JSON at column {error.colno} ({error.msg}): {remedy}") from None
+        raise _BadRecordError(f"broken JSON at column {error.colno} ({json_problem(error)}): {remedy}") from None
     except (RecursionError, ValueError):
         raise _BadRecordError("JSON nested too deeply, or with too long a number; remove the line") from None
     if not isinstance(record, dict):
         raise _BadRecordError("not an object with keys; repair it")
     return record
+
+
+def json_problem(error: json.JSONDecodeError) -> str:
+    """The error's own words, without the end that leads to its position."""
+    return error.msg.removesuffix(" at").removesuffix(" starting")
 
 
 def _text_at(record: dict[str, Any], field: str) -> tuple[int, bytes]:

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -41,8 +40,7 @@ class FilePart(NamedTuple):
     lost_bom: bool = False
 
 
-@dataclass(frozen=True)
-class Lines:
+class Lines(NamedTuple):
     """Names the lines of a chunk, given their indices in it."""
 
     parts: Sequence[FilePart]
@@ -77,8 +75,7 @@ def numbered_from_start(place: str, sources: Sequence[Source]) -> str:
     return place
 
 
-@dataclass(frozen=True)
-class Rows:
+class Rows(NamedTuple):
     """Names the rows of a table or the items of a JSON array, given their indices."""
 
     file: str
@@ -91,11 +88,11 @@ class Rows:
     def locate(self, row: int) -> str:
         return f"{self.file}, {self.unit} {self.before + row + 1}"
 
-    mention = locate
+    def mention(self, row: int) -> str:
+        return self.locate(row)
 
 
-@dataclass(frozen=True)
-class RecordOrigin:
+class RecordOrigin(NamedTuple):
     """The origin of documents that were records."""
 
     places: Lines | Rows
@@ -109,8 +106,7 @@ class RecordOrigin:
         return f"{self.places.locate(int(self.indices[document]))}, byte {offset - block.starts[document]} of the text"
 
 
-@dataclass(frozen=True)
-class TextOrigin:
+class TextOrigin(NamedTuple):
     """The origin of text whose every character has a line and a column."""
 
     places: Lines

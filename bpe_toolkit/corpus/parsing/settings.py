@@ -1,13 +1,11 @@
 """All that a parser needs to know besides the bytes."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from bpe_toolkit.corpus.read_options import ReadOptions
 
 
-@dataclass(frozen=True)
-class ReadSettings:
+class ReadSettings(NamedTuple):
     """The user's options, and what the tokenizer and the caller add to them."""
 
     options: ReadOptions

@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,7 @@ if TYPE_CHECKING:
     from bpe_toolkit.corpus.parsing.csv_rows import Dialect
 
 
-@dataclass(frozen=True)
-class FileChunk:
+class FileChunk(NamedTuple):
     """A range of one file, or several small files end to end. `detection.py` lists the layouts."""
 
     content: FileRange | bytearray  # a bytearray is padded, and is parsed in place

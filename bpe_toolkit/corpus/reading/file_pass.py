@@ -2,7 +2,6 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -236,7 +235,7 @@ class FilePass:
         for chunk in chunks:
             needs_context = settings.metadata or (settings.chooses_records and chunk.layout == "fasta")
             if needs_context and chunk.continued:
-                chunk = replace(chunk, continued=continued)
+                chunk = chunk._replace(continued=continued)
             if needs_context and chunk.unfinished:
                 continued = _what_continues(block := chunk.read())
                 yield block

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
 from typing import Any, Self
 
 from bpe_toolkit.corpus.block import BLOCK_SIZE, REVERSED, Chunk, FindCut
@@ -33,20 +32,20 @@ class FileReader(ReadSettings):
         if sequences == "protein" and self.options["both_strands"]:
             raise OptionError("proteins have no reverse strand; leave out --both-strands")
         upper_case = "A" in tokens and not any(letter in tokens for letter in "abcdefghijklmnopqrstuvwxyz")
-        return replace(self, sequences=sequences, upper_case=upper_case)
+        return self._replace(sequences=sequences, upper_case=upper_case)
 
     def with_metadata(self, sources: list[Source], keep: Sequence[str] = ()) -> Self:
         """The reader whose blocks have Metadata. Typing the columns to keep takes a pass over JSON and CSV."""
-        reader = replace(self, metadata=True, keep=tuple(keep), schema=None)
+        reader = self._replace(metadata=True, keep=tuple(keep), schema=None)
         if not keep:
             return reader
         from bpe_toolkit.corpus.parsing.columns import common_schema
 
-        return replace(reader, schema=common_schema(reader._schemas(sources), keep, _describe(sources)))
+        return reader._replace(schema=common_schema(reader._schemas(sources), keep, _describe(sources)))
 
     def for_sampling(self) -> Self:
         """The reader of the text that a sample is drawn from."""
-        return replace(self, before_sampling=True)
+        return self._replace(before_sampling=True)
 
     def is_plain(self, source: Source) -> bool:
         """Whether the source's text is its stored bytes, so that its size measures the work."""
