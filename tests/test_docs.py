@@ -23,7 +23,7 @@ def examples(page):
     return [(language, code) for language, code in found if "scripts/setup/" not in code]  # .ci/run runs those
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples(page, tmp_path):
     for folder in "corpora", "scripts":
         shutil.copytree(ROOT / folder, tmp_path / folder)

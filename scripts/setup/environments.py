@@ -2,15 +2,22 @@
 
 import subprocess
 import sys
+import tomllib
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+PYPROJECT = (ROOT / "pyproject.toml").read_text("utf-8")
+NO_BYTECODE = "--no-compile"  # compiling is most of the time of installing an oracle, and little of it is ever imported
 
 
 def project_environment(*extras: str) -> Path:
     """The Python of .venv, where the project is installed in place, with the tools that compile its kernels."""
-    python = _environment(".venv", "--editable", f".[{','.join(extras)}]" if extras else ".")
+    settings = tomllib.loads(PYPROJECT)
+    # These tools are large and needed here anyway, so the build uses them instead of installing its own.
+    tools = [*settings["build-system"]["requires"], "editables", *settings["project"]["dependencies"]]
+    project = ["--no-build-isolation", NO_BYTECODE, "--editable", f".[{','.join(extras)}]" if extras else "."]
+    python = _environment(".venv", tools, project)
     # Whatever an edit made stale is compiled here, once, and not in each of the processes that follow.
     run(python, "-m", "compileall", "-q", "bpe_toolkit")
     run(python, "-m", "kernel_compiler")
@@ -19,12 +26,13 @@ def project_environment(*extras: str) -> Path:
 
 def tokenizers_1_environment() -> Path:
     """A Python with `tokenizers` 1.0, which cannot be installed beside 0.23."""
-    return _environment(".venv-tokenizers-1", "tokenizers>=1.0.1,<1.1", "numpy")
+    return _environment(".venv-tokenizers-1", [NO_BYTECODE, "tokenizers>=1.0.1,<1.1", "numpy"])
 
 
 def transformers_4_environment() -> Path:
     """A Python with `transformers` 4.57, which cannot be installed beside 5."""
-    return _environment(".venv-transformers-4", "transformers>=4.57,<4.58", "jinja2")
+    requirements = [NO_BYTECODE, "transformers>=4.57,<4.58", "jinja2", "protobuf", "sentencepiece"]
+    return _environment(".venv-transformers-4", requirements)
 
 
 def run(*command: object) -> None:
@@ -33,14 +41,17 @@ def run(*command: object) -> None:
         sys.exit(code)
 
 
-def _environment(name: str, *requirements: str) -> Path:
+def _environment(name: str, *installs: list[str]) -> Path:
+    """The Python of an environment in which `pip install` has been run with each of these lists of arguments."""
     folder = ROOT / name
     python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     stamp = folder / "installed.txt"
-    wanted = f"{ROOT} {requirements}\n".encode() + (ROOT / "pyproject.toml").read_bytes()
-    if not (stamp.exists() and stamp.read_bytes() == wanted):
+    wanted = f"{ROOT} {installs}\n{PYPROJECT}"
+    if not (stamp.exists() and stamp.read_text("utf-8") == wanted):
         print(f"Setting up {name} ...", flush=True)
-        venv.create(folder, with_pip=True, symlinks=sys.platform != "win32")
-        run(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *requirements)
-        stamp.write_bytes(wanted)
+        if not stamp.exists() or not python.exists():
+            venv.create(folder, with_pip=True, symlinks=sys.platform != "win32")
+        for arguments in installs:
+            run(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments)
+        stamp.write_text(wanted, "utf-8")
     return python
