@@ -80,11 +80,11 @@ def run_cases(cases: list[tuple[str, Case]], runner: Runner, results: dict, json
 @click.option("--cache", default=".benchmark_cache", type=Path, help="Folder for those answers and derived inputs.")
 @click.option("--prepare", is_flag=True, help="Only fill that folder, and time nothing.")
 @click.option("--json", "json_path", type=Path, help="Also write the results to this file, after every case.")
-@click.option("--from-json", type=FILE, help="Run nothing: show the results that --json wrote to this file.")
+@click.option("--from-json", multiple=True, type=FILE, help="Run nothing: show what --json wrote to these files.")
 @click.option("--chart", type=Path, help="Draw the rows train and encode in this .png or .svg file.")
 def main(files, suite, rows, work, peers, repeats, timeout, check, cache, prepare, json_path, from_json, chart):
     if from_json:
-        results = json.loads(from_json.read_bytes())
+        results = report.joined([json.loads(path.read_bytes()) for path in from_json])
         for _, records in groupby(results["results"], itemgetter("row")):
             print(report.row_tables(list(records)))
         conclude(results, chart)

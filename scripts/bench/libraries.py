@@ -69,6 +69,18 @@ def _load_tiktoken(module, path):
     return module.Encoding("benchmark", pat_str=r50k_pat_str, mergeable_ranks=ranks, special_tokens={})
 
 
+def _load_tokie(module, path):
+    tokenizer = module.Tokenizer.from_file(path)
+    tokenizer.threads(THREADS)
+    return tokenizer
+
+
+def _decode_tokie(tokenizer, ids):
+    import numpy as np
+
+    return tokenizer.decode(np.asarray(ids, np.uint32))  # it takes no list
+
+
 def _encode_shards_gigatoken(module, tokenizer, folder):
     import awkward
 
@@ -147,11 +159,11 @@ LIBRARIES = {
     ),
     "tokie": Library(
         "tokie",
-        load=lambda module, path: module.Tokenizer.from_json(path),
-        encode=lambda tokenizer, text: tokenizer.encode(text, add_special_tokens=False).ids,
-        encode_batch=lambda tokenizer, texts: tokenizer.encode_batch_flat(texts, add_special_tokens=False),
-        encode_file=lambda _, tokenizer, path: tokenizer.encode_files([path]),
-        decode=lambda tokenizer, ids: tokenizer.decode(ids),
+        load=_load_tokie,
+        encode=lambda tokenizer, text: tokenizer.encode(text).tolist(),
+        encode_batch=lambda tokenizer, texts: tokenizer.batch(texts),
+        decode=_decode_tokie,
+        decodes_arrays=True,
     ),
     "tiktoken": Library(
         "tiktoken",

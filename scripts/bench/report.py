@@ -25,6 +25,12 @@ def record(row: str, outcome: Outcome) -> dict:
     }
 
 
+def joined(runs: list[dict]) -> dict:
+    """The results of several runs as those of one. A case that was run again has its last figures."""
+    latest = {(each["row"], *_labels(each).values()): each for run in runs for each in run["results"]}
+    return runs[-1] | {"results": list(latest.values())}
+
+
 def _targets_met(target, ours, rivals, speedup) -> dict[str, bool]:
     met = {}
     if target.speedup and rivals:

@@ -66,7 +66,10 @@ def test_saved_results_give_the_tables_and_the_chart(tmp_path):
     record |= {"seconds": 2, "megabytes": 30, "speedup": 0.25, "serial_share": None, "share": None, "exact": True}
     record |= {"targets_met": {"4x": False}, "failures": {}}
     (tmp_path / "results.json").write_text(json.dumps({"machine": "2 cores", "results": [record]}))
-    done = script("benchmark.py", "--from-json", tmp_path / "results.json", "--chart", tmp_path / "chart.svg")
+    (tmp_path / "earlier.json").write_text(json.dumps({"machine": "2 cores", "results": [record | {"seconds": 9}]}))
+    runs = "--from-json", tmp_path / "earlier.json", "--from-json", tmp_path / "results.json"
+    done = script("benchmark.py", *runs, "--chart", tmp_path / "chart.svg")
+    assert "9 s" not in done.stdout
     assert "| bpe train | prose.txt | 100 | 2 s | 30 | quick | 0.5 s | 20 | 0.25x | yes |" in done.stdout
     assert "| bpe train | prose.txt | 100 | 2 s | 0.5 s | 4 s |" in done.stdout
     assert "| train | bpe train | prose.txt | 100 | missed 4x |" in done.stdout
