@@ -18,9 +18,9 @@ _HUB_CACHE = re.compile(r"/(?:models|datasets|spaces)--[^/]+/(?:snapshots|blobs)
 _DRAFT = re.compile(r"\.bpe-[0-9a-f]{16}\.tmp")
 
 
-def check_writable(path: PathName) -> None:
+def check_writable(path: PathName, name: PathName | None = None) -> None:
     """Raise now the OutputError that writing this file would raise after the work is done. Changes nothing."""
-    with _reporting(path):
+    with _reporting(name or path):
         target = _target(path)
         if any(_HUB_CACHE.search(place.as_posix()) for place in (Path(path).absolute(), target)):
             raise OutputError(f"{path}: is in the Hugging Face cache, whose files are shared; choose another output")
@@ -38,18 +38,19 @@ def check_writable(path: PathName) -> None:
 
 
 @contextmanager
-def atomic_files(*paths: PathName, tidy: bool = True) -> Iterator[list[BinaryIO]]:
+def atomic_files(*paths: PathName, tidy: bool = True, name: PathName | None = None) -> Iterator[list[BinaryIO]]:
     """One open file per path. They take their names together, and only if the block ends without an exception.
 
     Missing folders are made, and removed again on failure. A link is written through; a file keeps its permissions.
     With `tidy`, the drafts that killed runs left in the same folders are removed first.
+    A failure to write is reported under `name`, or else under the first path.
     """
     for path in paths:
-        check_writable(path)
+        check_writable(path, name)
     targets = [_target(path) for path in paths]
     for folder in {target.parent for target in targets if tidy}:
         remove_dead_drafts(folder)
-    with _reporting(paths[0]), ExitStack() as undo:
+    with _reporting(name or paths[0]), ExitStack() as undo:
         files: list[BinaryIO] = []
         for target in targets:
             for folder in reversed(target.parents):

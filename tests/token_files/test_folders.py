@@ -187,7 +187,7 @@ def test_after_a_full_disk_only_the_rest_is_done(encode, tmp_path, monkeypatch):
         add(self, block)
 
     encode(separator="<end>")
-    with monkeypatch.context() as patch, pytest.raises(OutputError, match="No space"):
+    with monkeypatch.context() as patch, pytest.raises(OutputError, match=r"/out: cannot write: No space"):
         patch.setattr(file_writer.TokenWriter, "add", add_until_full)
         encode()
     assert sorted(path.name for path in (tmp_path / "out").glob("*.npy")) == ["00000.npy", "00001.npy", "00002.npy"]

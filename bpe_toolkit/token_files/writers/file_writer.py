@@ -17,17 +17,18 @@ from bpe_toolkit.token_files.writers.encoded_blocks import EncodedBlock
 
 
 @contextmanager
-def writing_token_file(path: Path, description: Description, name: Path | None = None) -> Iterator["TokenWriter"]:
+def writing_token_file(path: Path, description: Description, folder: Path | None = None) -> Iterator["TokenWriter"]:
     """Write all the files of a token file, or none. The description is filled in on the way, and is saved last.
 
-    `name` is what errors call it, if not its path.
+    If it is a shard, errors name its `folder`.
     """
     old_files = []
     with suppress(FormatError):
         old_files = Description.read(path).files(path)
     with ExitStack() as stack:
-        description_file, *files = stack.enter_context(atomic_files(*description.files(path), tidy=not name))
-        writer = TokenWriter(path, name or path, description, files, stack)
+        opened = atomic_files(*description.files(path), tidy=not folder, name=folder or path)
+        description_file, *files = stack.enter_context(opened)
+        writer = TokenWriter(path, folder or path, description, files, stack)
         yield writer
         writer.finish()
         description_file.write(description.to_json())
@@ -92,7 +93,7 @@ class TokenWriter:
     def _add_headers(self, headers: list[str] | None, count: int) -> None:
         """From the first FASTA record on, there is a file with a line for each document: its header, or nothing."""
         if headers and not self._headers:
-            (file,) = self._stack.enter_context(atomic_files(headers_path(self._path), tidy=False))
+            (file,) = self._stack.enter_context(atomic_files(headers_path(self._path), tidy=False, name=self._name))
             self._headers = _ChecksummedFile(file)
             self._headers.write(b"\n" * self._description.documents)
         if self._headers:

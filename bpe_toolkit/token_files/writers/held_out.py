@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
+from threading import Semaphore
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +37,7 @@ def with_sides(
 ) -> Iterator[tuple[EncodedBlock, Bools]]:
     """The same documents in order, with whether each is held out. A long one waits in `folder` until it has ended."""
     earlier_hash, earlier_side = 0, False  # of the document that goes on, and of the last that ended
-    with closing(DiskQueue[EncodedBlock](folder)) as waiting:
+    with closing(DiskQueue[EncodedBlock](folder, Semaphore(1))) as waiting:
         for block in blocks:
             assert block.hashes is not None
             hashes = block.hashes.copy()

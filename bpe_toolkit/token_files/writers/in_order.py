@@ -4,8 +4,8 @@ Workers read a large plain file by ranges, so there the caller only collects. Ar
 all be read by the caller: they become shards, one to a worker, whose results wait until those before them are taken.
 """
 
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing
+from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 
 LABEL = "Encoding"
 
-_SHARDS_PER_WORKER, _MOST_SHARDS = 4, 96  # each that waits holds a file open
+_SHARDS = 96  # small ones leave less to wait, but each that waits may hold a file open
 _SMALLEST_SHARD = 1 << 20
 _LARGEST_SENT = 1 << 29  # stored bytes, of a shard whose results an executor returns in one message
 
@@ -42,25 +42,20 @@ def work_in_order(
                 take(result)
         return notices
 
-    from bpe_toolkit.token_files.writers.disk_queue import DiskQueue
+    from bpe_toolkit.token_files.writers.turns import Turns
 
-    with ExitStack() as stack:
-        taken = 0  # shards
+    with closing(Turns(take, len(shards), folder)) as turns:
 
-        def queue_unless_next(reader: ShardReader) -> tuple[DiskQueue[Result], Notices]:
-            queue: DiskQueue[Result] = stack.enter_context(closing(DiskQueue(folder)))
-            put = take if reader.index == taken else queue.append
-            for result in reader.map(work, find_cut):
-                put(result)
-            return queue, reader.notices
+        def take_in_turn(reader: ShardReader) -> tuple[list[Result], Notices]:
+            turns.take_all(reader.index, reader.map(work, find_cut))
+            return [], reader.notices
 
-        job: Callable[[ShardReader], tuple[Iterable[Result], Notices]]
-        job = partial(_listed, work, find_cut) if workers.executor else queue_unless_next
-        for waiting, shard_notices in stack.enter_context(closing(map_shards(job, shards, workers, LABEL))):
-            for result in waiting:
-                take(result)
-            notices.update(shard_notices)
-            taken += 1
+        job = partial(_listed, work, find_cut) if workers.executor else take_in_turn
+        with closing(map_shards(job, shards, workers, LABEL)) as outcomes:
+            for sent, shard_notices in outcomes:
+                for result in sent:
+                    take(result)
+                notices.update(shard_notices)
     return notices
 
 
@@ -69,7 +64,7 @@ def _shards(corpus: Corpus, workers: Workers) -> list[Corpus]:
     stored, has_large_plain_files = corpus.stored_size, (corpus.size or 0) > BLOCK_SIZE * len(corpus.sources)
     if stored is None or has_large_plain_files or workers.count == 1:
         return []
-    size = max(stored // min(_SHARDS_PER_WORKER * workers.count, _MOST_SHARDS), _SMALLEST_SHARD)
+    size = max(stored // _SHARDS, _SMALLEST_SHARD)
     if workers.executor is None:
         return corpus.shards(size)
     shards = corpus.shards(min(size, _LARGEST_SENT // 8))

@@ -54,10 +54,10 @@ class Receipt(NamedTuple):
         shards = [(ShardEntry(*entry), held_out) for *entry, held_out in fields["shards"]]
         return cls(shards, Notices(**json.loads(fields["notices"])))
 
-    def write(self, path: Path) -> None:
+    def write(self, path: Path, folder: Path) -> None:
         shards = [[*entry, held_out] for entry, held_out in self.shards]
         notices = json.dumps(asdict(self.notices))  # which, unlike orjson, takes a file name that is not UTF-8
-        with atomic_files(path, tidy=False) as (file,):
+        with atomic_files(path, tidy=False, name=folder) as (file,):
             file.write(checksummed_json(_FORMAT, _VERSION, {"shards": shards, "notices": notices}))
 
 
@@ -68,7 +68,7 @@ class ShardWriter:
     encoder: BlockEncoder
     blank: Description  # of a shard with no documents yet
     work: Path  # the work folder, as every worker sees it
-    name: Path  # the output, for errors
+    folder: Path  # the output, as errors name it
     tasks: list[Task]
 
     def __call__(self, reader: ShardReader) -> Receipt:
@@ -84,12 +84,12 @@ class ShardWriter:
                     current, writers = number, {}
                 if held_out not in writers:
                     path, description = task.shard_path(self.work, len(written), self.blank), deepcopy(self.blank)
-                    writers[held_out] = open_files.enter_context(writing_token_file(path, description, self.name))
+                    writers[held_out] = open_files.enter_context(writing_token_file(path, description, self.folder))
                     written.append((description, held_out))
                 writers[held_out].add(block)
         receipt = Receipt([(ShardEntry.of(description), held_out) for description, held_out in written], reader.notices)
         if task.is_repeatable:
-            receipt.write(task.receipt_path(self.work))
+            receipt.write(task.receipt_path(self.work), self.folder)
         return receipt
 
     def _blocks(self, reader: ShardReader, task: Task) -> Iterator[tuple[EncodedBlock, Bools]]:
