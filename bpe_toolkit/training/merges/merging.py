@@ -107,40 +107,44 @@ def replace(
     symbols: Symbols, positions: Positions, neighbours: Neighbours, worker: int, left: int, right: int, merged: int
 ) -> None:
     """Merge the pair throughout the worker's part of its list, which shrinks to the positions merged."""
-    part, totals, distinct = neighbours.parts[worker], neighbours.totals[worker], neighbours.distinct[worker]
-    text, found, base = symbols.text, neighbours.found, part.base
-    left_span = signed(symbols.spans[left])
+    part, text, found = neighbours.parts[worker], symbols.text, neighbours.found
+    left_span, base = signed(symbols.spans[left]), part.base
     span = left_span + symbols.spans[right]
-    kept, met_before, met_after = part.start, 0, 0
+    kept, merged_end, part.distinct[_BEFORE], part.distinct[_AFTER] = part.start, 0, 0, 0
     for batch in range(part.start, part.end, _BATCH):
         # Many positions are stale. Dropping them first needs no branch and no store, so the loads overlap.
-        live = 0
-        for entry in range(batch, min(batch + _BATCH, part.end)):
-            prefetch(text, positions[min(entry + _BATCH, part.end - 1)])
+        live, first = 0, kept
+        for entry in range(min(batch + _BATCH, part.end) - 1, batch - 1, -1):
             position = signed(positions[entry])
-            live |= signed((text[position] == left) & (text[position + left_span] == right)) << entry - batch
+            live = 2 * live + ((text[position] ^ left) | (text[position + left_span] ^ right) == 0)
+        for entry in range(batch + _BATCH, min(batch + 2 * _BATCH, part.end)):
+            prefetch(text, positions[entry])
         while live:
             position, live = signed(positions[batch + trailing_zeros(live)]), live & live - 1
-            if text[position] != left:  # it overlapped the one before, as in `a a a`
-                continue
-            before, after, weight = text[position - 1], text[position + span], weight_at(symbols, position)
-            text[position] = text[position + left_span] = text[position + span - 1] = merged
-            met_before = _count_neighbour(totals, distinct, _BEFORE, met_before, before, weight)
-            met_after = _count_neighbour(totals, distinct, _AFTER, met_after, after, weight)
-            positions[kept], found[kept - base, _BEFORE], found[kept - base, _AFTER] = position, before, after
-            kept += 1
-    part.end, part.distinct[_BEFORE], part.distinct[_AFTER] = kept, met_before, met_after
+            if position >= merged_end:  # or else it overlaps the one before, as in `a a a`
+                found[kept - base, _BEFORE], found[kept - base, _AFTER] = text[position - 1], text[position + span]
+                text[position] = text[position + left_span] = text[position + span - 1] = merged
+                positions[kept], merged_end = position, position + span
+                kept += 1
+        _count_neighbours(symbols, positions[first:kept], found[first - base :], neighbours, worker)
+    part.end = kept
 
 
 @inline
-def _count_neighbour(totals: Records, distinct: Uint32s, side: int, met: int, symbol: int, weight: int) -> int:
-    total = totals[side, symbol]
-    if total.weight == 0:
-        distinct[side, met] = symbol
-        met += 1
-    total.weight += weight
-    total.size += 1
-    return met
+def _count_neighbours(
+    symbols: Symbols, positions: Positions, found: Matrix[Unsigned], neighbours: Neighbours, worker: int
+) -> None:
+    totals, distinct, met = neighbours.totals[worker], neighbours.distinct[worker], neighbours.parts[worker].distinct
+    for entry in range(len(positions)):
+        weight = weight_at(symbols, positions[entry])
+        for side in range(2):
+            symbol = found[entry, side]
+            total = totals[side, symbol]
+            if total.weight == 0:
+                distinct[side, met[side]] = symbol
+                met[side] += 1
+            total.weight += weight
+            total.size += 1
 
 
 @kernel

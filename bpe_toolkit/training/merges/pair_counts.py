@@ -49,7 +49,8 @@ class PairCounts:
         if symbols.spans.max() > 1:
             team.map(lambda runs: [compact(symbols, run.start, run.stop) for run in runs], self._runs_by_worker)
             symbols.spans[:] = 1
-        self.min_count, tables = 1, team.map(partial(self._count_runs, _EVERY_PAIR, _MAX_SLOTS), self._runs_by_worker)
+        count_all = self._count_runs_in_grid if self._width else partial(self._count_runs, _EVERY_PAIR, _MAX_SLOTS)
+        self.min_count, tables = 1, team.map(count_all, self._runs_by_worker)
         if any(table is None for table in tables):
             self.min_count, count_filter = self._count_filter(wanted_pairs)
             tables = team.map(partial(self._count_runs, count_filter, math.inf), self._runs_by_worker)
@@ -63,11 +64,20 @@ class PairCounts:
         np.add.at(self.counts, inverse, rows["count"])
         np.add.at(self.sizes, inverse, rows["size"])
 
+    def _count_runs_in_grid(self, runs: list[range]) -> Records:
+        table = aligned_zeros(self._width**2, PAIR_SLOT)
+        for run in runs:
+            _count_in_grid(self._symbols, table, self._width, run.start, run.stop)
+        filled = np.flatnonzero(table["size"])
+        table["pair"][filled] = filled // self._width << 32 | filled % self._width
+        table["count"][filled] += table["size"][filled]
+        return table
+
     def _count_runs(self, count_filter: Bools, max_slots: float, runs: list[range]) -> Records | None:
-        size = self._width**2 or _FIRST_SLOTS
+        size = _FIRST_SLOTS
         while size <= max_slots:
-            table, room = aligned_zeros(size, PAIR_SLOT), size + 1 if self._width else size // 3
-            count = partial(_count, self._symbols, count_filter, table, self._width)
+            table, room = aligned_zeros(size, PAIR_SLOT), size // 3
+            count = partial(_count, self._symbols, count_filter, table)
             if all((room := count(run.start, run.stop, room)) > 0 for run in runs):
                 return table
             size *= 4
@@ -134,9 +144,19 @@ def _slot_at(text: Unsigned, position: int, table: PairSlots, width: int) -> Any
 
 
 @kernel
-def _count(
-    symbols: Symbols, count_filter: Bools, table: PairSlots, width: int, first: int, last: int, room: int
-) -> int:
+def _count_in_grid(symbols: Symbols, table: PairSlots, width: int, first: int, last: int) -> None:
+    """As `_count`, but each weight counts one less. Most positions have the weight one, and so need just one store."""
+    for segment in range(first, last):
+        surplus = weight_at(symbols, symbols.starts[segment]) - 1
+        for position in range(symbols.starts[segment], symbols.ends[segment]):
+            slot = _slot_at(symbols.text, position, table, width)
+            slot.size += 1
+            if surplus:
+                slot.count += surplus
+
+
+@kernel
+def _count(symbols: Symbols, count_filter: Bools, table: PairSlots, first: int, last: int, room: int) -> int:
     """Count the pairs of compact segments, those with a separator too. Return the room left; at zero, give up."""
     text = symbols.text
     for segment in range(first, last):
@@ -144,7 +164,7 @@ def _count(
         for position in range(symbols.starts[segment], symbols.ends[segment]):
             if len(count_filter) > 1 and not count_filter[home(count_filter, _pair_at(text, position, count_filter))]:
                 continue
-            slot = _slot_at(text, position, table, width)
+            slot = find(table, _pair_at(text, position, table))
             if slot.size == 0:
                 slot.pair = pack(text[position], text[position + 1])
                 room -= 1

@@ -13,7 +13,7 @@ from bpe_toolkit._runtime.intrinsics import prefetch, select
 from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit._runtime.team import Team
 from bpe_toolkit.text.alphabet import Alphabet, read_symbol
-from bpe_toolkit.training.counting.word_counts import WordCounts
+from bpe_toolkit.training.counting.word_counts import WordCounts, WordData
 
 # A symbol is a token's id plus one, which leaves zero to stand between words.
 SEPARATOR = 0
@@ -85,13 +85,25 @@ def _write_symbols(
             prefetch(words.ends, far)
             prefetch(words.data, words.starts[near])
             start, end = words.starts[order[rank]], words.ends[order[rank]]
-            at = start
-            while at < end:
-                token, at = read_symbol(alphabet, words.data, at, start, end)
-                symbols.text[position] = token + 1
-                position += 1
-            position += 1
+            position += _write_word(alphabet, words.data[start:end], symbols.text[position:]) + 1
         symbols.ends[segment] = position - 1
+
+
+@inline
+def _write_word(alphabet: Alphabet, word: WordData, text: Unsigned) -> int:
+    """Returns how many symbols it has."""
+    at = length = 0
+    if alphabet.form_mask == 0:  # the usual case, for as long as each item is a character
+        ids = alphabet.ids[0]
+        limit = 0xC0 if alphabet.utf8 else len(ids)
+        while at < len(word) and word[at] < limit:
+            text[at] = ids[word[at]] + 1
+            at = length = at + 1
+    while at < len(word):
+        token, at = read_symbol(alphabet, word, at, 0, len(word))
+        text[length] = token + 1
+        length += 1
+    return length
 
 
 @kernel
