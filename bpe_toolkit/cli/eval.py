@@ -35,7 +35,7 @@ class _SeveralAfterOn(click.Command):
 def command(tokenizers: tuple[str, ...], on: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Compare tokenizers on held-out corpora: compression, use of the vocabulary, and what is lost.
 
-    docs/experiments.md defines each metric.
+    docs/experiment-reference.md defines each metric.
     """
     if not on and options["corpora"] is None:
         raise click.UsageError("Missing option '--on'.")

@@ -17,7 +17,7 @@ from bpe_toolkit.cli.results import print_results
 def command(experiment: str, out: str | None, as_json: bool, **options: Any) -> None:
     """Train a grid of tokenizers, measure them on held-out text, and write results.csv, results.json and report.html.
 
-    A rerun skips what is finished, unless its inputs or options changed. docs/experiments.md describes the file.
+    A rerun skips what is finished, unless its inputs or options changed. docs/experiments.md has examples.
     """
     from bpe_toolkit.experiments.running import run_experiment
 

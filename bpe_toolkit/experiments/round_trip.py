@@ -69,7 +69,7 @@ class RoundTripChecker:
         return self.fold(self.tokenizer.decode_bytes(ids)) == text
 
     def _compare(self, ids: Uint32s, starts: Int64s, text: bytes, text_starts: Int64s) -> np.ndarray:
-        """Which documents come back, in one kernel: on lines of text, 20 times as fast as decoding each alone.
+        """Which documents come back, in one kernel. Decoding each alone makes evaluating on lines 20 times as slow.
 
         Each token that begins or ends a document is given a new id, past the others, for its bytes there.
         """

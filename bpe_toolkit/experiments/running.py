@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -46,7 +47,10 @@ def run_experiment(
 ) -> list[Row]:
     """Run an experiment file, or a dict with the same keys, in `out` or else outputs/NAME. Returns the rows.
 
-    >>> rows = run_experiment({"corpora": {"prose": "corpora/prose.txt"}, "grid": {"vocab_size": [500, 1000]}})
+    >>> from tempfile import TemporaryDirectory
+    >>> experiment = {"corpora": {"prose": "corpora/prose.txt"}, "grid": {"vocab_size": [500, 1000]}, "report": False}
+    >>> with TemporaryDirectory() as out:
+    ...     rows = run_experiment(experiment, out)
     >>> [row["tokenizer"] for row in rows]
     ['default-500', 'default-1000']
     """
@@ -140,8 +144,7 @@ class _Run:
                 found[variant.name] = [result for size in variant.sizes for result in self._measure_own(variant, size)]
                 self.cache.save()
         results = [result for variant in self.plan.variants for result in found[variant.name]]
-        for name, other in self.others.items():
-            results += self._measure({"tokenizer": name}, other, digest(dump(other._model)), None)
+        results += self._measure_others()
         self.cache.save(forget_the_rest=True)
         return results
 
@@ -232,6 +235,14 @@ class _Run:
         labels, home = {"tokenizer": variant.tokenizer(size), "variant": variant.name}, self._home(variant, size)
         for row, plot_data in self._measure(labels, home, file_digest(home / TOKENIZER), variant.seed):
             yield Result(row | options, plot_data)
+
+    def _measure_others(self) -> Iterator[Result]:
+        """The tokenizers to compare with, on each text that the grid's are measured on."""
+        seeds = dict.fromkeys(variant.seed for variant in self.plan.variants)
+        for (name, other), seed in product(self.others.items(), seeds):
+            labels = {"tokenizer": name if seed is None or len(seeds) == 1 else f"{name}-seed={seed}"}
+            for row, plot_data in self._measure(labels, other, digest(dump(other._model)), seed):
+                yield Result(row if seed is None else row | {"seed": seed}, plot_data)
 
     def _measure(self, labels: Row, tokenizer: Tokenizer | Path, content: str, seed: int | None) -> Iterator[Result]:
         keys = {

@@ -18,7 +18,7 @@ class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
         self.elements, self.texts, self.samples, self.legends, self.inside = [], [], [], [], []
-        self.feed(path.read_text("utf-8"))
+        self.feed(path.read_text("utf-8").replace("<wbr>", ""))  # it only lets a line break
 
     def handle_starttag(self, tag, attributes):
         self.elements.append((tag, dict(attributes)))

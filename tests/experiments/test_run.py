@@ -133,6 +133,15 @@ def test_a_sample_leaves_the_held_out_text_alone_and_a_seed_is_the_files(run):
     assert sample / whole == pytest.approx(0.3, abs=0.05)
 
 
+@pytest.mark.parametrize(("seeds", "names"), [("[1, 2]", ["old-seed=1", "old-seed=2"]), ("1", ["old"])])
+def test_tokenizers_to_compare_are_measured_on_the_text_of_each_seed(run, seeds, names):
+    run(f"compare = {{ old = '{FIXTURES / 'code.json'}' }}\n{BASE}seed = {seeds}")
+    own = {(row["seed"], row["bytes"], row["words"]) for row in results() if "variant" in row}
+    others = [row for row in results() if "variant" not in row]
+    assert [row["tokenizer"] for row in others] == names
+    assert {(row["seed"], row["bytes"], row["words"]) for row in others} == own
+
+
 def test_parallel_texts_choose_weights_for_each_size(run):
     Path("en.txt").write_text("All people are born free and equal.\n")
     Path("ru.txt").write_text("Все люди рождаются свободными и равными.\n", "utf-8")
