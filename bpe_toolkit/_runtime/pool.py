@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
@@ -98,7 +98,7 @@ class Pool:
         while pending:
             yield self._first_result(pending, pending)
 
-    def run_jobs(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def run_jobs(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
         """Run long jobs with small results. After a failure, no later job is started."""
         failed: list[int] = []
 

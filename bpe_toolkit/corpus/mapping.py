@@ -20,6 +20,8 @@ from bpe_toolkit.notices import Notices
 Result = TypeVar("Result")
 
 _PROBED_FILES = 8  # to learn whether the workers share our storage
+_TASK_SIZE = 1 << 25  # stored bytes; small shards travel together, since each task costs the caller milliseconds
+_TASKS_PER_SLOT = 3  # at least, so that workers finish at about the same time
 
 
 @dataclass
@@ -39,7 +41,7 @@ class ShardReader:
         if self.workers.executor is None:
             outcomes = self.pool.map(partial(_on_chunk, work), chunks)
         else:
-            if not _is_shared(self.shard, self.workers):
+            if not _are_shared([self.shard], self.workers):
                 chunks = (chunk.read() for chunk in chunks)
             lists = self.workers.map(partial(_on_bundle, Shared(work)), bundles(chunks))
             outcomes = (outcome for outcomes in lists for outcome in outcomes)
@@ -60,7 +62,7 @@ def map_shards(
     """
     sizes, stored = [shard.size for shard in shards], [shard.stored_size for shard in shards]
     is_remote = len(shards) >= workers.slots > 0 and all(shard.is_portable for shard in shards)
-    is_remote = is_remote and _is_shared(shards[0], workers) and _is_shared(shards[-1], workers)
+    is_remote = is_remote and _are_shared([shards[0], shards[-1]], workers)
     # How far a worker is through an archive is unknown, so with many of them, progress is by whole shards.
     by_shards = is_remote or (None in sizes and None not in stored and len(shards) > workers.count)
     total = None if None in sizes and not by_shards else sum(filter(None, stored))
@@ -74,12 +76,12 @@ def map_shards(
             return job(reader)
 
         if is_remote:
-            results = workers.map(partial(_on_shard, Shared(job)), enumerate(shards))
+            results = _on_executor(job, shards, workers)
         elif workers.executor or len(shards) == 1:
             results = (run_here(index) for index in range(len(shards)))
         else:
             results = pool.run_jobs(run_here, range(len(shards)))
-        with closing(results):  # type: ignore[type-var]
+        with closing(results):
             for size, result in zip(stored, results, strict=True):
                 advance((size or 0) if by_shards else 0)
                 yield result
@@ -93,8 +95,19 @@ def map_blocks(
         yield from ShardReader(0, corpus, workers, pool, advance, notices).map(work, find_cut)
 
 
-def _is_shared(shard: Corpus, workers: Workers) -> bool:
-    files = [source.local_path for source in shard.sources if source.local_path]
+def _on_executor(
+    job: Callable[[ShardReader], Result], shards: Sequence[Corpus], workers: Workers
+) -> Generator[Result, None, None]:
+    largest = max(_TASK_SIZE if shard.stored_size is None else shard.stored_size + 1 for shard in shards)
+    count = max(min(_TASK_SIZE // largest, len(shards) // (_TASKS_PER_SLOT * workers.slots)), 1)
+    numbered = list(enumerate(shards))
+    tasks = (numbered[first : first + count] for first in range(0, len(shards), count))
+    for results in workers.map(partial(_on_shards, Shared(job)), tasks):
+        yield from results
+
+
+def _are_shared(shards: list[Corpus], workers: Workers) -> bool:
+    files = [source.local_path for shard in shards for source in shard.sources if source.local_path]
     return workers.can_see(files[:: 1 + len(files) // _PROBED_FILES])
 
 
@@ -107,5 +120,5 @@ def _on_bundle(work: Shared[Callable[[Block], Result]], chunks: list[Chunk]) -> 
     return [_on_chunk(work.value, chunk) for chunk in chunks]
 
 
-def _on_shard(job: Shared[Callable[[ShardReader], Result]], numbered: tuple[int, Corpus]) -> Result:
-    return job.value(ShardReader(*numbered))
+def _on_shards(job: Shared[Callable[[ShardReader], Result]], shards: list[tuple[int, Corpus]]) -> list[Result]:
+    return [job.value(ShardReader(index, shard)) for index, shard in shards]

@@ -39,8 +39,12 @@ class Description:
 
     def files(self, path: Path) -> list[Path]:
         """All the files of the token file at this path, the description first."""
-        optional = {index_path(path): self.layout == "megatron", headers_path(path): self.headers_crc32 is not None}
-        return [description_path(path), path, starts_path(path), *filter(optional.get, optional)]
+        files = [description_path(path), path, starts_path(path)]
+        if self.layout == "megatron":
+            files.append(index_path(path))
+        if self.headers_crc32 is not None:
+            files.append(headers_path(path))
+        return files
 
     def to_json(self) -> bytes:
         return checksummed_json(FORMAT, VERSION, asdict(self))
@@ -57,15 +61,15 @@ class Description:
 
 # No companion's name matches *.npy or *.bin, which loaders of shards look for.
 def description_path(path: Path) -> Path:
-    return Path(f"{path}.json")
+    return path.with_name(f"{path.name}.json")
 
 
 def starts_path(path: Path) -> Path:
-    return Path(f"{path}.starts")
+    return path.with_name(f"{path.name}.starts")
 
 
 def headers_path(path: Path) -> Path:
-    return Path(f"{path}.headers")
+    return path.with_name(f"{path.name}.headers")
 
 
 def index_path(path: Path) -> Path:

@@ -12,6 +12,7 @@ import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import count
+from operator import attrgetter
 
 import pytest
 from distributed import Client, LocalCluster
@@ -19,6 +20,8 @@ from distributed import Client, LocalCluster
 from bpe_toolkit import BpeError, encode_files, train
 from bpe_toolkit._runtime import cluster as cluster_module
 from bpe_toolkit._runtime.workers import Shared, Workers, open_workers
+from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.mapping import map_shards
 from bpe_toolkit.corpus.opening.sources import Source
 from bpe_toolkit.corpus.reading.file_chunk import FileChunk
 from bpe_toolkit.errors import CorpusError, OptionError
@@ -207,3 +210,18 @@ def test_a_shared_value_is_rebuilt_once():
     shared = Shared([1, 2])
     first, second = (pickle.loads(pickle.dumps(shared)) for _ in range(2))
     assert first.value == [1, 2] and first.value is second.value
+
+
+def test_small_shards_travel_together(tmp_path):
+    class Counting(ThreadPoolExecutor):
+        tasks = 0
+
+        def submit(self, *arguments):
+            self.tasks += 1
+            return super().submit(*arguments)
+
+    names = [str(write(tmp_path / f"{number:02}.txt", "ab")) for number in range(31)]
+    with Counting(2) as executor, open_workers({"executor": executor}) as workers:
+        results = map_shards(attrgetter("index", "shard.sources"), Corpus(names).shards(2), workers, "")
+        assert [(index, source.name) for index, (source,) in results] == list(enumerate(names))
+    assert executor.tasks == 1 + 7  # the look at the workers' storage, and then five shards at a time
