@@ -1,19 +1,26 @@
 """Steps that act on the edges of each segment: adding a prefix or a suffix, and stripping whitespace."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bools, Bytes, Uint32s
 from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit.text.pretokenized import PreTokenizedText, Replacements, Sides
 from bpe_toolkit.text.scanning import character_at, character_before
-from bpe_toolkit.text.unicode import members
+from bpe_toolkit.text.unicode import Ranges, contains, members, of
 
 WHITESPACE = frozenset("\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + members(((0x2000, 0x200A),)))
-_LAST_SPACE = ord(max(WHITESPACE))
-_IS_SPACE = np.zeros(_LAST_SPACE + 1, np.bool_)
-_IS_SPACE[list(map(ord, WHITESPACE))] = True
+_SPACES = of("".join(WHITESPACE))
+
+
+def membership(characters: Ranges) -> Bools:
+    """For each code point up to the last of these characters, whether it is one of them."""
+    table = np.zeros(characters[-1][1] + 1 if characters else 0, np.bool_)
+    for first, last in characters:
+        table[first : last + 1] = True
+    return table
+
+
+_IS_SPACE = membership(_SPACES)
 
 
 class Prefix:
@@ -54,43 +61,51 @@ class Suffix:
         return [(before, after)]
 
 
-@dataclass(frozen=True)
 class Strip:
-    """Remove the whitespace at the start or the end of each segment."""
+    """Remove whitespace, or other characters, from the start or the end of each segment."""
 
-    left: bool
-    right: bool
+    def __init__(self, left: bool, right: bool, characters: Ranges = _SPACES) -> None:
+        self._left, self._right, self._characters = left, right, characters
+        self._is_stripped = membership(characters)
 
     def apply(self, text: PreTokenizedText) -> None:
         starts, ends = np.empty_like(text.starts), np.empty_like(text.ends)
-        left, right = np.full(len(starts), self.left), np.full(len(starts), self.right)
-        left &= ~text.continues_at(text.starts)
-        right &= ~text.goes_on_at(text.ends)
-        _strip(text.data, text.starts, text.ends, left, right, starts, ends)
+        left, right = self._left & ~text.continues_at(text.starts), self._right & ~text.goes_on_at(text.ends)
+        _strip(text.data, text.starts, text.ends, self._is_stripped, left, right, starts, ends)
         text.set_segments(starts, ends)
 
     def cut(self, before: str, after: str) -> list[Sides] | None:
-        return None if before in WHITESPACE else [(before, after)]
+        return None if contains(self._characters, ord(before)) else [(before, after)]
 
 
 @inline
-def skip_spaces(data: Bytes, at: int, end: int) -> int:
+def _skip(data: Bytes, at: int, end: int, is_skipped: Bools) -> int:
     while at < end:
         point, following = character_at(data, at, end)
-        if point > _LAST_SPACE or not _IS_SPACE[point]:
+        if point >= len(is_skipped) or not is_skipped[point]:
             break
         at = following
     return at
 
 
 @inline
-def skip_spaces_back(data: Bytes, start: int, at: int) -> int:
+def _skip_back(data: Bytes, start: int, at: int, is_skipped: Bools) -> int:
     while at > start:
         point, begin = character_before(data, start, at)
-        if point > _LAST_SPACE or not _IS_SPACE[point]:
+        if point >= len(is_skipped) or not is_skipped[point]:
             break
         at = begin
     return at
+
+
+@inline
+def skip_spaces(data: Bytes, at: int, end: int) -> int:
+    return _skip(data, at, end, _IS_SPACE)
+
+
+@inline
+def skip_spaces_back(data: Bytes, start: int, at: int) -> int:
+    return _skip_back(data, start, at, _IS_SPACE)
 
 
 @kernel
@@ -98,6 +113,7 @@ def _strip(
     data: Bytes,
     starts: Uint32s,
     ends: Uint32s,
+    is_stripped: Bools,
     left: Bools,
     right: Bools,
     new_starts: Uint32s,
@@ -105,5 +121,5 @@ def _strip(
 ) -> None:
     for i in range(len(starts)):
         start, end = signed(starts[i]), signed(ends[i])
-        new_starts[i] = start = skip_spaces(data, start, end) if left[i] else start
-        new_ends[i] = skip_spaces_back(data, start, end) if right[i] else end
+        new_starts[i] = start = _skip(data, start, end, is_stripped) if left[i] else start
+        new_ends[i] = _skip_back(data, start, end, is_stripped) if right[i] else end

@@ -6,14 +6,12 @@ from itertools import product
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.model import Component
+from bpe_toolkit.text.match_finder import MATCHES, MatchFinder
 from bpe_toolkit.text.pattern.compiled import Pattern, compile_pattern, literal_pattern
 from bpe_toolkit.text.pattern.parser import Parser
 from bpe_toolkit.text.pattern.tree import character_sets
 from bpe_toolkit.text.pretokenized import PreTokenizedText, Replacements, Sides
 from bpe_toolkit.text.unicode import Ranges, contains, union
-
-MATCHES = "Removed", True  # the behavior and inversion that keep just the matches
-_NOTHING = Replacements.of([b""])
 
 
 def pattern_of(component: Component) -> Pattern:
@@ -44,31 +42,16 @@ class Insert:
     """Put a string before each character of a class, unless it begins a segment."""
 
     def __init__(self, character_class: str, content: str) -> None:
-        self._pattern = compile_pattern(rf"(?<=[\s\S]){character_class}")
-        self._characters = _characters_in(character_class)
+        self._finder = MatchFinder(compile_pattern(rf"(?<=[\s\S]){character_class}"))
+        self._characters = characters_in(character_class)
         self._strings = Replacements.of([content.encode()], anchors=0)
 
     def apply(self, text: PreTokenizedText) -> None:
-        starts, _ = self._pattern.split(text.data, text.starts, text.ends, *MATCHES)
+        starts, _ = self._finder.find(text)
         text.replace(starts, starts, self._strings)
 
     def cut(self, before: str, after: str) -> list[Sides] | None:
         return None if contains(self._characters, ord(after)) else [(before, after)]
-
-
-class Trim:
-    """Remove a class of characters from the end of each segment. Unlike Replace, it allows a cut before one."""
-
-    def __init__(self, character_class: str) -> None:
-        self._pattern = compile_pattern(rf"{character_class}+\z")
-        self._characters = _characters_in(character_class)
-
-    def apply(self, text: PreTokenizedText) -> None:
-        starts, ends = self._pattern.split(text.data, text.starts, text.ends, *MATCHES)
-        text.replace(starts, ends, _NOTHING)
-
-    def cut(self, before: str, after: str) -> list[Sides] | None:
-        return None if contains(self._characters, ord(before)) else [(before, after)]
 
 
 class Replace:
@@ -81,9 +64,10 @@ class Replace:
                 "supported: make it match at least one character, or use Prepend"
             )
         self._pattern, self._content, self._strings = pattern, content, Replacements.of([content.encode()])
+        self._finder = MatchFinder(pattern)
 
     def apply(self, text: PreTokenizedText) -> None:
-        text.replace(*self._pattern.split(text.data, text.starts, text.ends, *MATCHES), self._strings)
+        text.replace(*self._finder.find(text), self._strings)
 
     def cut(self, before: str, after: str) -> list[Sides] | None:
         befores = {before, self._content[-1:]} if contains(self._matchable, ord(before)) else {before}
@@ -94,9 +78,9 @@ class Replace:
 
     @cached_property
     def _matchable(self) -> Ranges:
-        return _characters_in(self._pattern.source)
+        return characters_in(self._pattern.source)
 
 
-def _characters_in(source: str) -> Ranges:
+def characters_in(source: str) -> Ranges:
     """Every character that a pattern names."""
     return union(*character_sets(Parser(source, oniguruma=True).tree))

@@ -12,7 +12,7 @@ from bpe_toolkit.model import Component, steps
 from bpe_toolkit.text import unicode
 from bpe_toolkit.text.byte_map import ByteMap
 from bpe_toolkit.text.edges import WHITESPACE, Prefix, Strip, Suffix
-from bpe_toolkit.text.matching import Insert, Replace, Trim, pattern_of
+from bpe_toolkit.text.matching import Insert, Replace, characters_in, pattern_of
 from bpe_toolkit.text.pattern.compiled import compile_pattern
 from bpe_toolkit.text.pretokenized import PreTokenizedText, Step
 from bpe_toolkit.text.rewriting import CharacterMap, UnicodeForm
@@ -98,7 +98,7 @@ def _regex_replacement(regex: str, new: str) -> Step:
     if before := re.fullmatch(re.escape(r"(?<=[\s\S])(?=") + one_class + r"\)", regex):
         return Insert(before[1], new)
     if not new and (final_run := re.fullmatch(one_class + re.escape(r"+\z"), regex)):
-        return Trim(final_run[1])
+        return Strip(left=False, right=True, characters=characters_in(final_run[1]))
     if (regex, new) == (r"\s+", " "):
         regex = r"\s\s+|[^\S ]"  # the same, without an edit for each lone space
     return Replace(compile_pattern(regex), new)

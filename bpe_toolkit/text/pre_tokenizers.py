@@ -7,7 +7,8 @@ from bpe_toolkit.model import BYTE_CHARACTERS, Component, steps
 from bpe_toolkit.presets import GPT2_PATTERN
 from bpe_toolkit.text.byte_map import ByteMap
 from bpe_toolkit.text.edges import Prefix
-from bpe_toolkit.text.matching import MATCHES, Split, pattern_of
+from bpe_toolkit.text.match_finder import MATCHES
+from bpe_toolkit.text.matching import Split, pattern_of
 from bpe_toolkit.text.pattern.compiled import Pattern, compile_pattern, literal_pattern
 from bpe_toolkit.text.pretokenized import Step
 from bpe_toolkit.text.unicode import as_class, ranges

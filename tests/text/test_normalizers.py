@@ -1,9 +1,11 @@
+import random
 import unicodedata
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bpe_toolkit.text.match_finder import MIN_SIZE
 from bpe_toolkit.text.rewriting import may_join_previous, may_take_mark
 from tests.pipelines import word_level
 from tests.text.layouts import LAYOUTS, pipeline
@@ -54,6 +56,37 @@ def test_every_character_maps_as_in_bert():
     text = "|".join(ASSIGNED)
     expected = word_level(pipeline([], [normalizer])).normalizer.normalize_str(text)
     assert normalized(normalizer, text).split("|") == expected.split("|")
+
+
+@pytest.mark.parametrize(
+    "regex",
+    [
+        " {2,}",
+        "a|bé",
+        "(?<=b)a+(?!é)",
+        r"\Aa|b\z",
+        "^a",
+        "a b*$",
+        "(?:ab?){2}",
+        "é*a",
+        "a[^b]",
+        "(?<!\\S)😀\\s*",
+        "[^x .]",
+    ],
+)
+@pytest.mark.parametrize("gap", [2, 200])
+def test_rare_and_frequent_matches_in_long_text_are_replaced_as_in_tokenizers(regex, gap):
+    draw, normalizer = random.Random(regex), {"type": "Replace", "pattern": {"Regex": regex}, "content": "_"}
+
+    def document():
+        rare = ("".join(draw.choices("aab é😀\n", k=draw.randrange(6))) for _ in range(draw.randrange(1, 9)))
+        return ("x x." * draw.randrange(gap))[draw.randrange(3) :].join(rare) or "a"
+
+    documents = [document() for _ in range(MIN_SIZE // 3 // gap)]
+    assert len("".join(documents)) > MIN_SIZE
+    oracle = word_level(pipeline([], [normalizer])).normalizer
+    ours = pieces(splitter_of(pipeline([], [normalizer])), documents)
+    assert [b"".join(found).decode() for found in ours] == list(map(oracle.normalize_str, documents))
 
 
 def test_the_shortcuts_know_every_composition():
