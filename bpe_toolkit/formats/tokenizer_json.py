@@ -8,6 +8,7 @@ import orjson
 
 from bpe_toolkit._runtime.collector import collection_paused
 from bpe_toolkit.formats.components import ADDED_TOKEN, BPE, BPE_SETTINGS, PIPELINE, STAGES, patterns
+from bpe_toolkit.formats.merges_json import with_merges
 from bpe_toolkit.formats.reading import naming, parse_json
 from bpe_toolkit.formats.schema import Default, any_object, brief, list_of, one_of, record, refuse
 from bpe_toolkit.formats.vocabulary import (
@@ -88,15 +89,12 @@ def _check_references(model: Model) -> None:
                 refuse("post_processor", f"{brief(name)} has id {number}, which no token has; correct the id")
 
 
-@collection_paused()
 def dump(model: Model) -> bytes:
     """The bytes of the model's tokenizer.json."""
     added_tokens = tuple(sorted(model.added_tokens, key=lambda token: token.id))
     vocab = model.vocab
     if number_added_tokens(added_tokens, vocab) != added_tokens:  # only the vocabulary can hold them at their ids
         vocab = {token: number for number, token in sorted(model.tokens.items())}
-    tokens = np.empty(model.id_limit, object)
-    tokens[np.fromiter(vocab.values(), np.int64, len(vocab))] = np.fromiter(vocab, object, len(vocab))
     document = {
         "version": "1.0",
         "truncation": model.truncation,
@@ -108,10 +106,11 @@ def dump(model: Model) -> bytes:
             **settings_of(model),
             "dropout": None if model.dropout is None else np.float32(model.dropout),
             "vocab": vocab,
-            "merges": list(zip(*tokens[model.merges[:, :2].T].tolist(), strict=True)),
+            "merges": [],
         },
     }
-    return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY)
+    text = orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY)
+    return with_merges(text, model.merges, model.id_limit)
 
 
 def fingerprint(model: Model) -> str:
