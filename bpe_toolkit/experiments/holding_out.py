@@ -18,7 +18,7 @@ from bpe_toolkit.corpus.block import Block, Chunk
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.experiments.passages import Passages, chunks_of, select
-from bpe_toolkit.notices import Notices
+from bpe_toolkit.notices import Notices, logger
 
 _BUCKETS = 1 << 16
 _HASHES_PER_BUCKET = (1 << 63) // _BUCKETS
@@ -47,6 +47,7 @@ def split_corpora(
             elif amount == 1:
                 split.held_out[name] = corpus
             elif isinstance(amount, list):
+                logger.info(f"{name}: training skips {', '.join(amount)}, and measuring skips the other records")
                 split.training[name] = corpus.with_options(skip_records=[*corpus.options["skip_records"], *amount])
                 split.held_out[name] = corpus.with_options(records=amount)
             else:
