@@ -1,6 +1,8 @@
 """The reference pages name every command, option and public name, and no file that does not exist."""
 
 import re
+from importlib import import_module
+from operator import attrgetter
 
 import click
 import pytest
@@ -36,3 +38,15 @@ def test_the_command_line():
 )
 def test_python(names):
     assert {name for name in names if not name.startswith("_")} - words_in_code("python.md") == set()
+
+
+def test_the_architecture_names_files_and_functions_that_exist():
+    def place(path):
+        return ROOT / path if path.startswith(("tests/", "scripts/", "bpe_toolkit/")) else ROOT / "bpe_toolkit" / path
+
+    paths = [span for span in code_spans("architecture.md") if span.endswith(("/", ".py", ".txt"))]
+    assert [path for path in paths if not place(path).exists()] == []
+    calls = re.findall(r"(?m)^\| `(\S+\.py)` \| `([\w.]+)` \|", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    assert calls
+    for path, name in calls:
+        attrgetter(name)(import_module("bpe_toolkit." + path.removesuffix(".py").replace("/", ".")))
