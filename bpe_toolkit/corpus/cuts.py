@@ -62,7 +62,7 @@ def spans(window_at: WindowAt, layout: str, find_cut: FindCut | None, block_size
             # Windows overlap, since no cut can be judged near an edge.
             position, size = position + size - size // 8, min(2 * size, LARGEST_WINDOW)
             if position - start > MAX_BLOCK - size:
-                raise _too_long(name, start)
+                raise too_long(name, start)
     yield Span(start, None, continues, False)
 
 
@@ -77,7 +77,7 @@ def scanned_spans(window_at: WindowAt, last_cut: Callable[[bytes], int], block_s
             yield Span(start, start + cut, False, False)
             start, size = start + cut, block_size
         elif (size := 2 * size) > MAX_BLOCK:
-            raise _too_long(name, start)
+            raise too_long(name, start)
     if window:
         yield Span(start, None, False, False)
 
@@ -98,7 +98,8 @@ def next_document(window_at: WindowAt, layout: str, start: int, end: int) -> int
     return end
 
 
-def _too_long(name: str, start: int) -> CorpusError:
+def too_long(name: str, start: int) -> CorpusError:
+    """The error for text that no block can hold."""
     return CorpusError(f"{name}, byte {start}: 4 GiB follow with no place to cut; make shorter documents")
 
 

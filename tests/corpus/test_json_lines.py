@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import re
 
 import pytest
 from hypothesis import given
@@ -191,3 +192,37 @@ def test_places_in_an_array_count_from_its_start(tmp_path, block_size):
 
 def test_an_array_may_be_misnamed(tmp_path):
     assert read(write(tmp_path / "a.jsonl", '[\n {"text": "a"},\n {"text": "b"}\n]')) == [b"a", b"b"]
+
+
+@pytest.mark.parametrize("block_size", BLOCK_SIZES)
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{\n "t": ["a"]\n}\n{\n "t": ["b"]\n}\n',
+        '[{"t": ["a"]}]\n[]\n[{"t": ["b"]}]',
+        '{"u": "\\\\", "v": [\n"]"], "t": ["a"]}{"t": ["b"]}',
+    ],
+)
+def test_objects_over_several_lines_and_arrays_may_follow_each_other(tmp_path, content, block_size):
+    assert read(write(tmp_path / "a.json", content), block_size, field="t[]") == [b"a", b"b"]
+
+
+def test_a_mutated_array_gives_pythons_records_or_an_error(tmp_path):
+    original, generator = r'[{"text": "a\"]", "b": [1, {}]}, {"text": "\\"},{"text": "c"}]', random.Random(0)
+    for _ in range(600):
+        at = generator.randrange(1, len(original))
+        content = original[:at] + generator.choice([*'{}[]",:\\ ', ""]) + original[at + generator.randrange(3) :]
+        path = write(tmp_path / "a.json", content)
+        try:  # a comma too many loses nothing
+            expected = [it["text"].encode() for it in json.loads(re.sub(r"(?<=[[,]) *,(?= *\{)|,(?=]$)", "", content))]
+        except (ValueError, KeyError, TypeError):
+            with pytest.raises(CorpusError):
+                read(path, 20, field="text")
+        else:
+            assert read(path, 20, field="text") == expected, content
+
+
+def test_the_keys_on_a_path_that_is_missing_are_shown(tmp_path):
+    path = write(tmp_path / "a.jsonl", '{"meta": {"id": 1}, "turns": [{"Text": "a"}, {"Text": "b"}]}')
+    with pytest.raises(CorpusError, match=r"only \['meta', 'turns\[\].Text'\]"):
+        read(path, field="turns[].text")

@@ -52,10 +52,19 @@ def test_among_sequences_the_content_tells_the_format(tmp_path, content):
 
 
 @pytest.mark.parametrize("block_size", [10, 1 << 20])
-@pytest.mark.parametrize("rest", ["@b\nACGT\n+\nII", "@b\nACGT\n", "@b", "@b\nAC\nGT\n+\nII\nIII\n", "b\nA\n+\nI\n"])
-def test_a_broken_fastq_record_is_named_and_can_be_skipped(tmp_path, rest, block_size):
+@pytest.mark.parametrize(
+    ("rest", "fault"),
+    [
+        ("@b\nACGT\n+\nII", "2 qualities for 4 letters"),
+        ("@b\nACGT\n", "ends before its"),
+        ("@b", "ends before its"),
+        ("@b\nAC\nGT\n+\nII\nIII\n", "5 qualities for 4 letters"),
+        ("b\nA\n+\nI\n", "not start with @"),
+    ],
+)
+def test_a_broken_fastq_record_is_named_and_can_be_skipped(tmp_path, rest, fault, block_size):
     whole = "@a\nACGT\n+\nIIII\n" * 3
-    with pytest.raises(CorpusError, match=r"b\.fq, line 13: truncated or damaged"):
+    with pytest.raises(CorpusError, match=rf"b\.fq, line 13: truncated or damaged.*{fault}"):
         read([write(tmp_path / "a.fq", whole), write(tmp_path / "b.fq", whole + rest)], block_size)
     path = write(tmp_path / "b.fq", whole + rest + "\n" + whole)
     expected = [b"ACGT"] * 6, [f"Skipped bad records: 1 ({path}, line 13)"]

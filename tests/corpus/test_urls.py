@@ -49,6 +49,8 @@ class Handler(SimpleHTTPRequestHandler):
         return self.send_error(503) if self.mode == "busy" and self.command == "GET" else super().send_head()
 
     def send_header(self, name, value):
+        if name == "Content-Length" and self.mode == "encoded":
+            super().send_header("Content-Encoding", "gzip")
         if not (name == "Content-Length" and self.mode == "unsized"):
             super().send_header(name, value)
 
@@ -92,7 +94,18 @@ def test_a_url_gives_the_documents_of_the_file(web, bucket, name):
         assert read(f"{root}/data/{name}") == EXPECTED
 
 
-def test_folders_and_globs(web, bucket, caplog):
+def test_an_archive_that_the_server_calls_encoded_is_decompressed_once(web):
+    assert read(f"{web}/encoded/data/b.jsonl.gz") == EXPECTED
+
+
+def test_a_wildcard_matches_no_hidden_file(web, bucket):
+    for root in f"{web}/plain", bucket:
+        assert read(f"{root}/data/.e*") == [b"KEY=1"]
+        with pytest.raises(CorpusError, match="no file is there"):
+            read(f"{root}/data/*env")
+
+
+def test_folders_and_globs(web, bucket):
     assert read(f"{bucket}/data") == read(f"{bucket}/data/") == EXPECTED * 3
     assert read(f"{bucket}/data", include="*.parquet") == read(f"{bucket}/*/*.gz") == EXPECTED
     assert read(f"{web}/plain/data/*.jsonl*") == EXPECTED * 2

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bpe_toolkit.corpus.opening.sources import Source, peek
 from bpe_toolkit.corpus.read_options import ReadOptions
-from bpe_toolkit.corpus.reading.detection import format_by_name
+from bpe_toolkit.corpus.reading.detection import FORMATS_WITH_FIELD, WITHOUT_FIELD, format_by_name
 from bpe_toolkit.errors import CorpusError, OptionError
 from bpe_toolkit.notices import Notices
 
@@ -45,8 +45,15 @@ class FolderFilter:
     def data_files(self, files: dict[str, Source]) -> list[Source]:
         """The files; but if most of their bytes are records, not a README, a licence or a writer's own `_` paths."""
         files = self._without_saved_state(files)
+        half = _size(files.values()) / 2
+        if not (self._options["field"] or self._options["format"]):
+            tables = [
+                it for it in files.values() if it.suffixes[0] in FORMATS_WITH_FIELD and not self._holds_records(it)
+            ]
+            if _size(tables) > half:
+                self._notices.add(WITHOUT_FIELD, (source.name for source in tables), len(tables))
         notes = {path for path, source in files.items() if self._is_aside(path, source)}
-        if not notes or 2 * sum(it.size or 0 for it in files.values() if self._holds_records(it)) <= _size(files):
+        if not notes or _size(filter(self._holds_records, files.values())) <= half:
             return list(files.values())
         names = (source.name for path, source in files.items() if path in notes)
         self._notices.add("Skipped a data set's notes and paths that start with _", names, len(notes))
@@ -113,5 +120,5 @@ def _listed_files(state: Source) -> list[str] | None:
         return None
 
 
-def _size(files: dict[str, Source]) -> int:
-    return sum(source.size or 0 for source in files.values())
+def _size(sources: Iterable[Source]) -> int:
+    return sum(source.size or 0 for source in sources)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import IO, Any, NamedTuple
 
 from bpe_toolkit.corpus.urls import HTTP, has_wildcards, public_name, without_credentials
@@ -49,9 +50,9 @@ def list_url(url: str) -> list[Listed]:
     with reporting(url, name):
         system, path = _file_system(url)
         if ("*" in name) if is_http else has_wildcards(name):
-            found = [it for it in sorted(system.glob(path)) if not it.endswith("/")]
-            details = {it: system.info(it) for it in found} if is_http else system.glob(path, detail=True)
-            root = None
+            matches = system.glob(path, detail=True)
+            found = (it for it in matches if not it.endswith("/") and not _is_hidden(it, path))
+            details, root = {it: system.info(it) if is_http else matches[it] for it in found}, None
         elif (info := system.info(path))["type"] == "directory":
             details, root = system.find(path, detail=True), path.rstrip("/") + "/"
         elif is_http and name.endswith("/"):
@@ -86,8 +87,16 @@ def _file_system(url: str) -> tuple[Any, str]:
     if HTTP.match(url):
         # By default, aiohttp gives up on any download after five minutes.
         timeout = import_extra("aiohttp", "remote").ClientTimeout(None, _SILENCE_SECONDS, _SILENCE_SECONDS)
-        settings["client_kwargs"] = {"timeout": timeout, "trust_env": True, "headers": {"Accept-Encoding": "identity"}}
+        # A server may compress all the same. That is then known by content, and checked as any archive is.
+        as_stored = {"headers": {"Accept-Encoding": "identity"}, "auto_decompress": False}
+        settings["client_kwargs"] = {"timeout": timeout, "trust_env": True, **as_stored}
     return import_extra("fsspec", "remote").core.url_to_fs(url, **settings)
+
+
+def _is_hidden(path: str, glob: str) -> bool:
+    """Whether a wildcard stood for a leading dot, as in fsspec it may and in a shell it may not."""
+    dotted = [part for part in glob.split("/") if part.startswith(".")]
+    return any(part.startswith(".") and not any(fnmatchcase(part, it) for it in dotted) for part in path.split("/"))
 
 
 def _listed(name: str, url: str, path: str, info: dict[str, Any], within: str | None) -> Listed:

@@ -32,14 +32,29 @@ class _BadRecordError(Exception):
     """What is wrong with one record."""
 
 
+class BrokenJsonError(_BadRecordError):
+    """A record that is not JSON, with the cause and its offset in the data."""
+
+    def __init__(self, error: json.JSONDecodeError, start: int) -> None:
+        self.cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        self.offset = start + len(error.doc[: error.pos].encode())
+        remedy = "JSON Lines needs one whole object per line; repair it"
+        super().__init__(f"broken JSON at column {error.colno} ({self.cause}): {remedy}")
+
+
 def parse_json_lines(
-    data: Bytes, lines: Int64s, places: Lines | Rows, problems: Problems, settings: ReadSettings
+    data: Bytes,
+    lines: Int64s,
+    places: Lines | Rows,
+    problems: Problems,
+    settings: ReadSettings,
+    stops_if_broken: bool = False,
 ) -> Block:
     """A document for each line that holds text at the fields' paths."""
 
     def keys(line: int) -> list[str]:
         with suppress(_BadRecordError):
-            return list(_load(data, lines, line))
+            return list(dict.fromkeys(_keys(_load(data, lines, line), settings.fields)))
         return []
 
     def columns(kept: Int64s) -> dict[str, Any]:
@@ -51,11 +66,11 @@ def parse_json_lines(
             if any(value is not ... for value in values)
         }
 
-    fields = [_values(data, lines, field, problems) for field in settings.fields]
+    fields = [_values(data, lines, field, problems, stops_if_broken) for field in settings.fields]
     return record_block(Records(fields, places, np.arange(len(lines) - 1), keys, columns), problems, settings)
 
 
-def _values(data: Bytes, lines: Int64s, field: str, problems: Problems) -> Values:
+def _values(data: Bytes, lines: Int64s, field: str, problems: Problems, stops_if_broken: bool) -> Values:
     """The text of one field on each line. Lines that turn out to be bad are added to `problems`."""
     path = np.frombuffer(f".{field}".encode(errors="surrogatepass"), np.uint8)
     out, starts, states = np.empty_like(data), np.zeros_like(lines), np.empty(len(lines) - 1, np.uint8)
@@ -64,6 +79,8 @@ def _values(data: Bytes, lines: Int64s, field: str, problems: Problems) -> Value
         try:
             state, text = _text_at(_load(data, lines, line), field)
         except _BadRecordError as error:
+            if stops_if_broken and isinstance(error, BrokenJsonError):
+                raise
             state, text = BLANK, b""
             problems.setdefault(line, str(error))
         states[line], starts[line + 1] = state, starts[line] + len(text)
@@ -73,11 +90,10 @@ def _values(data: Bytes, lines: Int64s, field: str, problems: Problems) -> Value
 
 
 def _load(data: Bytes, lines: Int64s, line: int) -> dict[str, Any]:
-    remedy = "JSON Lines needs one whole object per line; repair it"
     try:
         record = json.loads(str(data[lines[line] : lines[line + 1]].data, "utf-8-sig").rstrip("\r\n"))
     except json.JSONDecodeError as error:
-        raise _BadRecordError(f"broken JSON at column {error.colno} ({json_problem(error)}): {remedy}") from None
+        raise BrokenJsonError(error, int(lines[line])) from None
     except (RecursionError, ValueError):
         raise _BadRecordError("JSON nested too deeply, or with too long a number; remove the line") from None
     if not isinstance(record, dict):
@@ -85,9 +101,16 @@ def _load(data: Bytes, lines: Int64s, line: int) -> dict[str, Any]:
     return record
 
 
-def json_problem(error: json.JSONDecodeError) -> str:
-    """The error's own words, without the end that leads to its position."""
-    return error.msg.removesuffix(" at").removesuffix(" starting")
+def _keys(value: Any, fields: list[str], path: str = "") -> Iterator[str]:
+    """A record's keys, for an error. Where a field leads into a list or an object, the paths within that."""
+    if isinstance(value, dict) and value and (not path or any(it.startswith(f"{path}.") for it in fields)):
+        for key, member in value.items():
+            yield from _keys(member, fields, f"{path}.{key}" if path else key)
+    elif isinstance(value, list) and value and any(it.startswith(f"{path}[") for it in fields):
+        for item in value:
+            yield from _keys(item, fields, f"{path}[]")
+    elif path:
+        yield path
 
 
 def _text_at(record: dict[str, Any], field: str) -> tuple[int, bytes]:

@@ -23,7 +23,6 @@ OTHER, HEADER, LETTERS, QUALITIES, BROKEN = range(5)  # what a line is
 
 _FASTA_ROLES = np.full(256, LETTERS, np.uint8)  # by a line's first byte
 _FASTA_ROLES[FASTA_MARK], _FASTA_ROLES[list(COMMENT_MARKS)] = HEADER, OTHER
-_BROKEN_READ = "truncated or damaged FASTQ record; it needs @name, the sequence, + and as many qualities as letters"
 _JOINED_FILES = (
     "> within a sequence, as when a file with no last line end is joined to another; put a line end before it"
 )
@@ -52,7 +51,9 @@ def parse_sequences(
         problems |= dict.fromkeys(_lines_with_stray_marks(data, lines, roles), _JOINED_FILES)
     else:
         roles, _ = _read_roles(data, lines, layout == "wrapped fastq")
-        problems |= dict.fromkeys(np.flatnonzero(roles == BROKEN).tolist(), _BROKEN_READ)
+        problems |= {
+            line: _fault_of_read(data, lines, roles, line) for line in np.flatnonzero(roles == BROKEN).tolist()
+        }
     firsts = np.flatnonzero((roles == HEADER) | (roles == BROKEN))  # the first line of each record
     needs_names = settings.metadata or settings.chooses_records
     headers = _headers(data, lines, firsts, problems) if layout == "fasta" or needs_names else []
@@ -110,6 +111,22 @@ def last_read_start(text: bytes) -> int:
     data = padded(text)
     lines = line_starts(data, len(text))
     return int(lines[_read_roles(data, lines, True)[1]])
+
+
+def _fault_of_read(data: Bytes, lines: Int64s, roles: Bytes, first: int) -> str:
+    """What is wrong with the FASTQ record that starts at this line."""
+    last = first + 1
+    while last < len(roles) and roles[last] == OTHER:
+        last += 1
+    header, *rest = map(bytes.rstrip, data[lines[first] : lines[last]].tobytes().split(b"\n"))
+    plus = next((i for i, line in enumerate(rest) if line.startswith(b"+")), None)
+    if not header.startswith(b"@"):
+        fault = "it does not start with @"
+    elif plus is None:
+        fault = "it ends before its + line"
+    else:
+        fault = f"{sum(map(len, rest[plus + 1 :]))} qualities for {sum(map(len, rest[:plus]))} letters"
+    return f"truncated or damaged FASTQ record ({fault}); repair it"
 
 
 def _lines_with_stray_marks(data: Bytes, lines: Int64s, roles: Bytes) -> list[int]:

@@ -5,7 +5,7 @@ Its *format* is what --format names. Its *layout* says more exactly how its byte
     text            the file is one document
     lines           each line is one, with its line end
     sequence lines  each line is one, without the white space at its end
-    jsonl, json     an object on each line; one array or object over any number of lines
+    jsonl, json     an object on each line; an array of objects, or objects over any number of lines
     fasta, fastq, wrapped fastq, csv, tsv
 """
 
@@ -31,6 +31,7 @@ _FORMATS = {
 }
 # These are records only with --field, since in a source tree they are text.
 FORMATS_WITH_FIELD = ("json", "csv", "tsv")
+WITHOUT_FIELD = "Read as plain text, for want of --field"
 
 # How files start that are no text, though some are valid UTF-8 and the rest would pass under --encoding latin-1.
 _BINARY_FORMATS = {
@@ -39,6 +40,7 @@ _BINARY_FORMATS = {
     ),
     rb"PK\x03\x04.{26}\[Content_Types\]": "an Office file; save it as CSV or text",
     rb"PK\x03\x04|.{257}ustar(?:\0|  \0)": "a zip or tar archive; unpack it, and give the folder",
+    rb"\x04\x22\x4d\x18|7z\xbc\xaf\x27\x1c|Rar!\x1a\x07": "an lz4, 7z or rar archive; unpack it",
     rb"PAR1\x15": "Parquet; pass --format parquet",
     rb"ARROW1\0|\xff{4}.{2}\0\0": "Arrow; pass --format arrow",
     rb"\x43\x27\x41\x1a|\x1a\x41\x27\x43": "2bit; convert it to FASTA, as with twoBitToFa",
@@ -52,10 +54,11 @@ _CONVERT = "convert it to FASTA"
 _OTHER_TEXT_FORMATS = {
     rb"LOCUS  |GB\w+\.SEQ ": f"GenBank; {_CONVERT}",
     rb"ID   ": f"EMBL or UniProt text; {_CONVERT}",
-    rb"@(?:HD|SQ|RG|PG)\t": f"SAM; {_CONVERT}",
+    rb"@(?:HD|SQ|RG|PG)\t|\S+\t\d+\t\S+\t\d+\t\d+\t": f"SAM; {_CONVERT}",
+    rb">(?:[PF]1|[DR][LC]);": f"PIR; {_CONVERT}",
     rb"##fileformat=VCF": "VCF, which lists variants; give sequences",
     rb"##gff": "GFF, which lists features; give sequences",
-    rb"# STOCKHOLM|CLUSTAL|#NEXUS": f"a Stockholm, Clustal or Nexus alignment; {_CONVERT}",
+    rb"# STOCKHOLM|CLUSTAL|#NEXUS|\d+ +\d+\s*\n": f"a Stockholm, Clustal, Nexus or PHYLIP alignment; {_CONVERT}",
     rb'\{\s*"|\[\s*\{': "JSON; name the key of the sequences with --field",
     rb"(?![>@;#!])[^\n]*?([,;\t])\S[^\n]*\n[^\n]*\1\S": "CSV or TSV; name the column of the sequences with --field",
 }
@@ -96,9 +99,9 @@ def layout_of(stream: Stream, format: str | None, settings: ReadSettings) -> str
     """The layout of a file with this format by name. One that would be misread without complaint is refused."""
     _refuse_other_bytes(stream, format, settings.options)
     format = format or _format_by_content(stream, settings)
-    if format == "json":
-        return "json" if re.match(rb"\s*(?:\[|\{\s*[\r\n])", stream.head) else "jsonl"
-    if format == "jsonl" and not settings.options["format"] and re.match(rb"\s*\[\s*\{", stream.head):
+    if format == "json":  # unless it opens an array, or its first line cannot be a whole object
+        return "json" if re.match(rb"\s*(?:\[|\{(?:[^\r\n]*[{[,:])?[ \t]*[\r\n])", stream.head) else "jsonl"
+    if format == "jsonl" and not settings.options["format"] and re.match(rb'\s*(?:\[\s*\{|\{\r?\n +")', stream.head):
         return "json"
     if format == "fastq":
         from bpe_toolkit.corpus.parsing.sequences import is_wrapped_fastq

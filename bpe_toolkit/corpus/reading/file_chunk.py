@@ -17,6 +17,7 @@ from bpe_toolkit.corpus.scan import first_invalid_byte, line_starts
 
 if TYPE_CHECKING:
     from bpe_toolkit.corpus.parsing.csv_rows import Dialect
+    from bpe_toolkit.corpus.parsing.json_array import Items
 
 
 class FileChunk(NamedTuple):
@@ -29,6 +30,7 @@ class FileChunk(NamedTuple):
     continued: Continued | None = None  # if its first document began in the chunk before
     unfinished: bool = False
     dialect: "Dialect | None" = None  # of CSV
+    items: "Items | None" = None  # of a JSON array, which take the place of lines
 
     @property
     def size(self) -> int:
@@ -39,8 +41,8 @@ class FileChunk(NamedTuple):
         data = file_range.read() if file_range else np.frombuffer(self.content, np.uint8)  # type: ignore[arg-type]
         size = len(data) - PADDING
         part_starts = np.array([*(part.start for part in self.parts), size])
-        if self.layout == "text":
-            lines, firsts = part_starts, np.arange(len(self.parts))
+        if self.layout == "text" or self.items:
+            lines, firsts = self.items.starts if self.items else part_starts, np.arange(len(self.parts))
         else:
             lines = line_starts(data, size)
             if self.layout == "lines" and len(self.parts) > 1:
@@ -74,6 +76,10 @@ class FileChunk(NamedTuple):
             from bpe_toolkit.corpus.parsing.csv_rows import parse_csv
 
             return parse_csv(data, lines, self.dialect, places, problems, self.settings)
+        if self.items:
+            from bpe_toolkit.corpus.parsing.json_array import parse_json_array
+
+            return parse_json_array(data, self.parts[0], self.items, problems, self.settings)
         if self.layout == "jsonl":
             from bpe_toolkit.corpus.parsing.json_lines import parse_json_lines
 

@@ -17,6 +17,7 @@ from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.reading.detection import (
     COLUMNAR_FORMATS,
     FORMATS_WITH_FIELD,
+    WITHOUT_FIELD,
     format_by_name,
     has_mac_line_ends,
     layout_of,
@@ -67,7 +68,9 @@ class FilePass:
                 from bpe_toolkit.corpus.parsing.columnar import columnar_blocks
 
                 self._count_file()
-                yield from self._parsed(columnar_blocks(source, format, self._block_size, self._settings))
+                yield from self._flush()
+                for block in columnar_blocks(source, format, self._block_size, self._settings):
+                    yield from self._split(finish_records(block, self._settings))
                 continue
             with self.opened(source) as file:
                 if file:
@@ -99,8 +102,10 @@ class FilePass:
     def _judged(self, stream: Stream, format: str | None) -> _OpenFile:
         source, layout = stream.source, layout_of(stream, format, self._settings)
         if layout in _KEEP_LINE_ENDS:
-            if not format and not source.found and source.suffixes[0] in FORMATS_WITH_FIELD:
-                self._notice_once("Read as plain text, for want of --field", source)
+            if not format and self._settings.options["field"]:
+                self._notice_once("Read as plain text, although there is a --field (see --format)", source)
+            elif not format and not source.found and source.suffixes[0] in FORMATS_WITH_FIELD:
+                self._notice_once(WITHOUT_FIELD, source)
             return _OpenFile(stream, layout)
         if has_mac_line_ends(stream.head):
             stream.head, stream.in_place = stream.head.replace(b"\r", b"\n"), False
@@ -140,18 +145,17 @@ class FilePass:
 
     def _file_chunks(self, file: _OpenFile) -> Iterator[Chunk]:
         stream = file.stream
-        if file.layout == "json":
-            from bpe_toolkit.corpus.parsing.json_array import json_array_blocks
-
-            yield from self._parsed(json_array_blocks(stream, self._block_size, self._settings))
-            return
         is_small = stream.complete and len(stream.head) <= self._block_size and stream.source.span is None
-        if is_small and file.layout not in ("csv", "wrapped fastq"):
+        if is_small and file.layout not in ("csv", "json", "wrapped fastq"):
             yield from self._pack(file)
             return
         yield from self._flush()
-        is_left_to_workers = stream.source.span or (stream.in_place and not stream.complete)
-        chunks = self._ranges(file) if is_left_to_workers else self._pieces(file)
+        if file.layout == "json":
+            chunks = self._items(stream)
+        elif stream.source.span or (stream.in_place and not stream.complete):
+            chunks = self._ranges(file)
+        else:
+            chunks = self._pieces(file)
         with closing(chunks):
             yield from self._with_long_documents(chunks)
 
@@ -172,7 +176,14 @@ class FilePass:
             self._small, self._parts = bytearray(), []
             yield chunk
 
+    def _items(self, stream: Stream) -> Generator[FileChunk, None, None]:
+        from bpe_toolkit.corpus.parsing.json_array import array_parts
+
+        for content, part, items in array_parts(stream, self._block_size):
+            yield FileChunk(content, "json", [part], self._settings, items=items)
+
     def _ranges(self, file: _OpenFile) -> Generator[FileChunk, None, None]:
+        """Chunks that name a range of the file, which the workers read."""
         source, first = file.stream.source, file.stream.offset + file.start
         with source.open() as handle:
 
@@ -193,6 +204,7 @@ class FilePass:
                 yield self._chunk(file, span, content, file.part(0, content.start - first, 0))
 
     def _pieces(self, file: _OpenFile) -> Generator[FileChunk, None, None]:
+        """Chunks that hold their bytes, from a file that can be read only in sequence."""
         rest, lines = file.stream.rest, file.lines_above
         buffer, base = bytearray(file.stream.head[file.start :]), 0  # the buffer holds the text from `base` on
 
@@ -243,12 +255,6 @@ class FilePass:
                 yield from self._split(chunk.read())
             else:
                 yield chunk
-
-    def _parsed(self, blocks: Iterable[Block]) -> Iterator[Chunk]:
-        """The chunks for a format that is parsed as it is read."""
-        yield from self._flush()
-        for block in blocks:
-            yield from self._split(finish_records(block, self._settings))
 
     def _split(self, block: Block) -> Iterator[Block]:
         from bpe_toolkit.corpus.excerpts import split_block

@@ -68,6 +68,9 @@ def test_nucleotides_without_a_telling_name_lose_their_headers_under_any_tokeniz
         ("a.gb", "LOCUS       X 4 bp\nORIGIN\n        1 acgt\n//\n", "GenBank"),
         ("a.seq", "ID   X56734; SV 1;\n", "EMBL"),
         ("a.sam", "@HD\tVN:1.6\n", "SAM"),
+        ("b.sam", "r1\t0\tchr1\t1\t60\t4M\t*\t0\t0\tACGT\tIIII\n", "SAM"),
+        ("a.phy", " 2 4\na  ACGT\nb  ACGA\n", ".* PHYLIP"),
+        ("a.pir", ">DL;a\nA cat gene\nACGT*\n", "PIR"),
         ("a.vcf", "##fileformat=VCFv4.2\n", "VCF"),
         ("a.json", '[{"sequence": "ACGT"}]', "JSON"),
         ("a.2bit", b"\x43\x27\x41\x1a" + bytes(12), "2bit"),
@@ -95,3 +98,17 @@ def test_a_table_without_a_field_is_text_and_that_is_said(tmp_path):
     path = write(tmp_path / "a.csv", "id,text\n1,a\n")
     assert read(path) == [path.read_bytes()]
     assert notes(Corpus(path)) == [f"Read as plain text, for want of --field: 1 ({path})"]
+
+
+def test_a_folder_that_is_mostly_tables_says_so_too(tmp_path):
+    path = write(tmp_path / "train.json", RECORDS)
+    assert notes(Corpus(tmp_path)) == [f"Read as plain text, for want of --field: 1 ({path})"]
+    write(tmp_path / "main.py", "pass\n" * 10)
+    assert notes(Corpus(tmp_path)) == []
+
+
+def test_text_that_a_field_does_not_apply_to_is_named(tmp_path):
+    path = write(tmp_path / "records.txt", RECORDS)
+    for given in path, tmp_path:
+        (note,) = notes(Corpus(given, {"field": "text"}))
+        assert note == f"Read as plain text, although there is a --field (see --format): 1 ({path})"
