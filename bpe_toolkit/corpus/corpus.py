@@ -184,7 +184,8 @@ class Corpus:
                 corpus = stack.enter_context(self.spooled())
                 share = amount / max(sum(block.size for block in corpus._blocks(Notices())), 1)
             if share >= 1:
-                notices.remarks.append(f"Sampled everything: the input is no larger than {self.options['sample']}")
+                if isinstance(amount, int):
+                    notices.remarks.append(f"Sampled everything: the input is no larger than {self.options['sample']}")
                 yield from corpus._whole(find_cut, block_size, notices)
                 return
             corpus = corpus._with_sources(sorted(corpus.sources, key=lambda source: Path(source.name).parts))

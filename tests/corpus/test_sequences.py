@@ -189,6 +189,11 @@ def test_a_name_that_matches_nothing_is_an_error(tmp_path, option):
         whole_pass(Corpus(genome(tmp_path), {option: ["chr1", "chr2"]}))
 
 
+def test_both_strands_of_no_record_blames_the_names(tmp_path):
+    with pytest.raises(CorpusError, match="leave no record"):
+        whole_pass(Corpus(genome(tmp_path), {"skip_records": "*", "both_strands": True}))
+
+
 def test_reads_have_names_too(tmp_path):
     path = write(tmp_path / "a.fq", "@a 1\nAC\n+\nII\n@b\nGT\n+\nII\n")
     assert described(Corpus(path, {"records": "b"}).with_metadata()) == [("b", 0, "+", "GT", None)]

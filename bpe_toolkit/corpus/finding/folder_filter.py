@@ -46,12 +46,9 @@ class FolderFilter:
         """The files; but if most of their bytes are records, not a README, a licence or a writer's own `_` paths."""
         files = self._without_saved_state(files)
         half = _size(files.values()) / 2
-        if not (self._options["field"] or self._options["format"]):
-            tables = [
-                it for it in files.values() if it.suffixes[0] in FORMATS_WITH_FIELD and not self._holds_records(it)
-            ]
-            if _size(tables) > half:
-                self._notices.add(WITHOUT_FIELD, (source.name for source in tables), len(tables))
+        tables = [it for it in files.values() if it.suffixes[0] in FORMATS_WITH_FIELD]
+        if _size(unparsed := [it for it in tables if not format_by_name(it, self._options)]) > half:
+            self._notices.add(WITHOUT_FIELD, (source.name for source in unparsed), len(unparsed))
         notes = {path for path, source in files.items() if self._is_aside(path, source)}
         if not notes or _size(filter(self._holds_records, files.values())) <= half:
             return list(files.values())

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING, Bools, Bytes, Int64s, padded
-from bpe_toolkit._runtime.intrinsics import bytes_within, trailing_zeros
+from bpe_toolkit._runtime.intrinsics import below, bytes_within, trailing_zeros
 from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.opening.sources import BOM
@@ -180,9 +180,8 @@ def _repeated_headers(data: Bytes, starts: Int64s, dialect: Dialect) -> list[int
 def _blank_rows(data: Bytes, starts: Int64s, dialect: Dialect) -> Bools:
     """The rows of nothing but delimiters and white space, which spreadsheets leave behind."""
     blanks = b" \t\r\n" + dialect.delimiter.encode()
-    is_blank = np.isin(data[starts[:-1]], list(blanks)) & np.isin(
-        data[np.maximum(starts[1:] - 2, starts[:-1])], list(blanks)
-    )
+    is_among = np.bincount(list(blanks), minlength=256) > 0
+    is_blank = is_among[data[starts[:-1]]] & is_among[data[np.maximum(starts[1:] - 2, starts[:-1])]]
     for row in np.flatnonzero(is_blank):
         is_blank[row] = not data[starts[row] : starts[row + 1]].tobytes().strip(blanks)
     return is_blank
@@ -200,27 +199,24 @@ def _rows(data: Bytes, delimiter: str, has_quotes: bool) -> tuple[Int64s, Bools]
 @kernel
 def _find_rows(data: Bytes, size: int, delimiter: int, has_quotes: bool, starts: Int64s, has_stray_quote: Bools) -> int:
     """Fill in what `_rows` returns, and return the number of rows."""
-    row, i, is_quoted = 0, 0, False
-    while i < size:
-        stops = bytes_within(data, i, QUOTE, QUOTE)
-        if not is_quoted:
-            stops |= bytes_within(data, i, NEWLINE, NEWLINE) | bytes_within(data, i, RETURN, RETURN)
-        i += trailing_zeros(stops)
-        if stops == 0 or i >= size:
-            continue
-        following = data[i + 1] if i + 1 < size else delimiter
-        if data[i] != QUOTE:
-            if data[i] == NEWLINE or following != NEWLINE:
-                row += 1
-                starts[row] = i + 1
-        elif not is_quoted:
-            is_quoted = has_quotes and (i == 0 or _ends_cell(data[i - 1], delimiter))
-        elif following == QUOTE:
-            i += 1
-        else:
-            is_quoted = False
-            has_stray_quote[row] |= not _ends_cell(following, delimiter)
-        i += 1
+    row, is_quoted, escaped = 0, False, -1
+    for base in range(0, size, 64):
+        stops = bytes_within(data, base, NEWLINE, NEWLINE) | bytes_within(data, base, RETURN, RETURN)
+        quotes = bytes_within(data, base, QUOTE, QUOTE)
+        stops = below(stops | quotes, size - base) if quotes or not is_quoted else 0
+        while stops:
+            i, stops = base + trailing_zeros(stops), stops & stops - 1
+            following = data[i + 1] if i + 1 < size else delimiter
+            if data[i] != QUOTE:
+                starts[row + 1] = i + 1
+                row += (not is_quoted) & ((data[i] == NEWLINE) | (following != NEWLINE))
+            elif not is_quoted:
+                is_quoted = has_quotes and (i == 0 or _ends_cell(data[i - 1], delimiter))
+            elif i != escaped and following == QUOTE:
+                escaped = i + 1
+            elif i != escaped:
+                is_quoted = False
+                has_stray_quote[row] |= not _ends_cell(following, delimiter)
     has_stray_quote[row] |= is_quoted
     starts[row + 1] = size
     return row + 1

@@ -75,7 +75,8 @@ def record_block(records: Records, problems: Problems, settings: ReadSettings) -
     names = " or ".join(map(repr, settings.fields))
     if _count(states, MISSING, MISSING):
         lacking = np.flatnonzero(states == MISSING)
-        problem = f"no key {names}, only {records.keys(int(lacking[0]))[:SHOWN_KEYS]}; name one with --field"
+        keys = records.keys(int(lacking[0]))[:SHOWN_KEYS]
+        problem = f"no key {names}, only {keys}; name one with --field" if keys else "an empty record; remove it"
         problems = dict.fromkeys(indices[lacking].tolist(), problem) | problems
     notices = report(problems, places, settings)
     if problems:

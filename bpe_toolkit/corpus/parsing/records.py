@@ -14,6 +14,7 @@ from bpe_toolkit.notices import Notices
 # Keys of Notices.found, for the checks that end a pass.
 FILES = "files"  # that were not skipped
 WITH_FIELDS = "records with fields"  # of JSON or of tables
+CHOSEN = "records chosen by name"
 HAVE_FIELD, MATCH_GLOB = "field {}", "name {}"  # records
 
 Problems = dict[int, str]  # what is wrong with some records, by their line or row

@@ -12,7 +12,7 @@ from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.cuts import COMMENT_MARKS
 from bpe_toolkit.corpus.excerpts import gather
 from bpe_toolkit.corpus.parsing.places import Lines, RecordOrigin
-from bpe_toolkit.corpus.parsing.records import MATCH_GLOB, Continued, Problems, metadata, report
+from bpe_toolkit.corpus.parsing.records import CHOSEN, MATCH_GLOB, Continued, Problems, metadata, report
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import count_byte, line_starts
 from bpe_toolkit.notices import Notices
@@ -51,9 +51,8 @@ def parse_sequences(
         problems |= dict.fromkeys(_lines_with_stray_marks(data, lines, roles), _JOINED_FILES)
     else:
         roles, _ = _read_roles(data, lines, layout == "wrapped fastq")
-        problems |= {
-            line: _fault_of_read(data, lines, roles, line) for line in np.flatnonzero(roles == BROKEN).tolist()
-        }
+        broken = np.flatnonzero(roles == BROKEN).tolist()
+        problems |= {line: _fault_of_read(data, lines, roles, line) for line in broken}
     firsts = np.flatnonzero((roles == HEADER) | (roles == BROKEN))  # the first line of each record
     needs_names = settings.metadata or settings.chooses_records
     headers = _headers(data, lines, firsts, problems) if layout == "fasta" or needs_names else []
@@ -163,6 +162,7 @@ def _chosen(names: list[str], settings: ReadSettings, notices: Notices) -> Bools
     if settings.options["records"]:
         is_chosen &= matches(list(settings.options["records"]))
     others = np.flatnonzero(~is_chosen)
+    notices.found[CHOSEN] = len(names) - len(others)
     notices.add("Skipped records by name", (names[i] for i in others), len(others))
     return is_chosen
 

@@ -8,7 +8,7 @@ from bpe_toolkit.corpus.block import BLOCK_SIZE, REVERSED, Chunk, FindCut
 from bpe_toolkit.corpus.cuts import SEEKABLE_LAYOUTS
 from bpe_toolkit.corpus.opening.sources import Source, open_source
 from bpe_toolkit.corpus.parsing.places import numbered_from_start
-from bpe_toolkit.corpus.parsing.records import FILES, HAVE_FIELD, MATCH_GLOB, WITH_FIELDS
+from bpe_toolkit.corpus.parsing.records import CHOSEN, FILES, HAVE_FIELD, MATCH_GLOB, WITH_FIELDS
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.reading.detection import (
     COLUMNAR_FORMATS,
@@ -83,6 +83,8 @@ class FileReader(ReadSettings):
                 remedy = "give the first word of a header, or a glob"
                 raise CorpusError(f"{inputs}: no FASTA or FASTQ record is named {glob!r}; {remedy}")
         if self.options["both_strands"] and found.get(FILES) and not found.get(REVERSED):
+            if self.chooses_records and not found.get(CHOSEN):
+                raise CorpusError(f"{inputs}: the names given leave no record to read; choose more of them")
             remedy = "give FASTA, or lines with --preset dna, or leave it out"
             raise CorpusError(f"{inputs}: --both-strands found no record of nucleotides; {remedy}")
         for places in notices.places.values():
