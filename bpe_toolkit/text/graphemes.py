@@ -7,7 +7,7 @@ import functools
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Uint16s
+from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s, Uint16s
 from bpe_toolkit._runtime.kernels import inline, signed
 from bpe_toolkit.text.scanning import character_at
 from bpe_toolkit.text.unicode import LAST_CODE_POINT, ranges
@@ -47,11 +47,9 @@ def grapheme_classes() -> Uint16s:
     return classes
 
 
-def stands_alone(character: str) -> bool:
-    """Whether a cluster always ends between two characters of which this is true, CR and LF aside."""
-    return not grapheme_classes()[ord(character)] & (
-        _JOINING | _PREPEND | _VOWEL | _TRAILING | _LEADING << _FOLLOWED_BY
-    )
+def stands_alone(points: Int64s | list[int]) -> Bools:
+    """For each code point: a cluster always ends between two of which this is true, CR and LF aside."""
+    return grapheme_classes()[points] & (_JOINING | _PREPEND | _VOWEL | _TRAILING | _LEADING << _FOLLOWED_BY) == 0
 
 
 @inline

@@ -5,17 +5,28 @@ up alone. SentencePiece itself takes the longest rule at each position, which fo
 """
 
 import base64
+from typing import NamedTuple
 
-from bpe_toolkit._runtime.arrays import Bytes, Matrix, Uint16s, Uint32s
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Bools, Bytes, Matrix, Uint16s, Uint32s
 from bpe_toolkit._runtime.intrinsics import trailing_zeros
 from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.text.charsmap import NO_RULE, Charsmap, Trie, shortest_rule
 from bpe_toolkit.text.graphemes import grapheme_classes, grapheme_end, stands_alone
 from bpe_toolkit.text.pretokenized import PreTokenizedText, Replacements, Sides
-from bpe_toolkit.text.scanning import STRIDE, byte_filter, character_at, collect, passing
+from bpe_toolkit.text.rewriting import short_character_at
+from bpe_toolkit.text.scanning import INVALID, STRIDE, byte_filter, character_at, character_before, collect, passing
 
 _LONGEST_WHOLE = 5  # bytes
+
+
+class _Rules(NamedTuple):
+    trie: Trie
+    classes: Uint16s  # of graphemes, by code point
+    first_bytes: Bytes  # a byte filter for the characters that may not be plain
+    is_plain: Bools  # by code point of up to three bytes: it has no rule, and shares no grapheme with its like
 
 
 class Precompiled:
@@ -30,16 +41,21 @@ class Precompiled:
         strings = self._charsmap.replacements or [b""]
         self._strings = Replacements.of(strings, [anchor for string in strings for anchor in _anchors(string)])
         changing = [byte for byte in range(128) if self._charsmap.replacement(chr(byte)) is not None]
-        self._filter = byte_filter([*changing, ord("\r"), *range(128, 256)])
+        first_bytes = byte_filter([*changing, ord("\r"), *range(0xC2, 0xF5)])
+        points = np.r_[0x80:INVALID, 0xE000:0x10000]
+        is_plain = np.zeros(0x10000, np.bool_)
+        is_plain[points] = stands_alone(points)
+        text = points.astype("<u2").tobytes().decode("utf-16-le").encode()
+        _unmark_ruled(self._charsmap.trie, np.frombuffer(text, np.uint8), is_plain)
+        self._rules = _Rules(self._charsmap.trie, grapheme_classes(), first_bytes, is_plain)
 
     def apply(self, text: PreTokenizedText) -> None:
-        tables = self._charsmap.trie, grapheme_classes(), self._filter
-        starts, ends, choices = collect(_find_rules, 3, text.size, text.data, text.starts, text.ends, *tables)
+        starts, ends, choices = collect(_find_rules, 3, text.size, self._rules, text.data, text.starts, text.ends)
         text.replace(starts, ends, self._strings, choices)
 
     def cut(self, before: str, after: str) -> list[Sides] | None:
         """A cut needs the end of a grapheme, and then a character that stays whatever follows it, such as a space."""
-        if not (stands_alone(before) and stands_alone(after)) or before in "\r\n" or self._charsmap.begins_rule(after):
+        if not stands_alone([ord(before), ord(after)]).all() or before in "\r\n" or self._charsmap.begins_rule(after):
             return None
         before = before if (new := self._charsmap.replacement(before)) is None else new
         return [(before[-1], after)] if before else None
@@ -52,16 +68,6 @@ def _anchors(string: bytes) -> list[int]:
 
 
 @inline
-def _next_passing(data: Bytes, at: int, end: int, ranges: Bytes) -> int:
-    while at < end:
-        mask = passing(data, at, end, ranges)
-        if mask:
-            return at + trailing_zeros(mask)
-        at += STRIDE
-    return end
-
-
-@inline
 def _record(found: Matrix[Uint32s], count: int, start: int, end: int, rule: int) -> int:
     if rule == NO_RULE:
         return count
@@ -70,25 +76,49 @@ def _record(found: Matrix[Uint32s], count: int, start: int, end: int, rule: int)
     return count + 1
 
 
-@kernel
-def _find_rules(
-    data: Bytes, starts: Uint32s, ends: Uint32s, trie: Trie, classes: Uint16s, ranges: Bytes, found: Matrix[Uint32s]
+@inline
+def _find_in_grapheme(
+    rules: _Rules, data: Bytes, at: int, stop: int, end: int, found: Matrix[Uint32s], count: int
 ) -> int:
+    if stop - at <= _LONGEST_WHOLE:
+        rule = shortest_rule(rules.trie, data, at, stop)
+        if rule != NO_RULE or character_at(data, at, end)[1] == stop:
+            return _record(found, count, at, stop, rule)
+    while at < stop:
+        following = character_at(data, at, end)[1]
+        count = _record(found, count, at, following, shortest_rule(rules.trie, data, at, following))
+        at = following
+    return count
+
+
+@kernel
+def _find_rules(rules: _Rules, data: Bytes, starts: Uint32s, ends: Uint32s, found: Matrix[Uint32s]) -> int:
     """Find the start, the end and the replacement's number of each text that a rule applies to."""
     count = 0
     for segment in range(len(starts)):
-        at, end = signed(starts[segment]), signed(ends[segment])
-        while at < end:
-            if data[at] < 0x80:  # skip plain ASCII, but for its last character, which a mark may follow
-                at = max(at, _next_passing(data, at, end, ranges) - 1)
-            stop = grapheme_end(classes, data, at, end)
-            if stop - at <= _LONGEST_WHOLE:
-                rule = shortest_rule(trie, data, at, stop)
-                count = _record(found, count, at, stop, rule)
-                if rule != NO_RULE or character_at(data, at, end)[1] == stop:
-                    at = stop
-            while at < stop:
-                following = character_at(data, at, end)[1]
-                count = _record(found, count, at, following, shortest_rule(trie, data, at, following))
-                at = following
+        searched, end = signed(starts[segment]), signed(ends[segment])
+        for base in range(searched, end, STRIDE):
+            candidates = passing(data, base, end, rules.first_bytes)
+            while candidates:
+                at = base + trailing_zeros(candidates)
+                candidates &= candidates - 1
+                if rules.is_plain[short_character_at(data, at)] or at < searched:
+                    continue
+                may_join = at > searched and data[at] >= 0x80  # as a mark on the plain character before it
+                searched = character_before(data, searched, at)[1] if may_join else at
+                while searched <= at:
+                    stop = grapheme_end(rules.classes, data, searched, end)
+                    count = _find_in_grapheme(rules, data, searched, stop, end, found, count)
+                    searched = stop
     return count
+
+
+@kernel
+def _unmark_ruled(trie: Trie, text: Bytes, is_plain: Bools) -> None:
+    """Clear the mark of each character of the text that has a rule."""
+    at = 0
+    while at < len(text):
+        point, following = character_at(text, at, len(text))
+        if shortest_rule(trie, text, at, following) != NO_RULE:
+            is_plain[point] = False
+        at = following

@@ -181,12 +181,12 @@ def _later_parts(page: int) -> frozenset[str]:
 
 
 @inline
-def _surely_plain(data: Bytes, at: int, kinds: Uint16s) -> bool:
-    """Whether the character here is known to stay. It has no branches, and needs no validation: bad UTF-8 stays too."""
+def short_character_at(data: Bytes, at: int) -> int:
+    """The code point here if it has two or three bytes, or else INVALID. Has no branches, and does not validate."""
     word = load64(data, at)
     two = (word & 0x1F) << 6 | word >> 8 & 0x3F
     point = select(word & 0x20, two << 6 | word >> 16 & 0x3F, two)
-    return (kinds[point] == _PLAIN) & (word & 0xF0 != 0xF0)
+    return select((word & 0xFF) - 0xC0 & 0xFF < 0x30, point, INVALID)
 
 
 @inline
@@ -219,7 +219,8 @@ def _find_sequences(data: Bytes, starts: Uint32s, ends: Uint32s, kinds: Uint16s,
         while leads:
             at = base + trailing_zeros(leads)
             leads &= leads - 1
-            if _surely_plain(data, at, kinds) or at < searched:
+            point = short_character_at(data, at)
+            if (kinds[point] == _PLAIN) & (point != INVALID) or at < searched:  # bad UTF-8 stays too
                 continue
             while ends[segment] <= at:
                 segment += 1
