@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import groupby, takewhile
 
-from bpe_toolkit.formats.byte_level import from_byte_level
+from bpe_toolkit.formats.byte_level import from_byte_level, is_escape_step
 from bpe_toolkit.model import Component, Model, steps
 from bpe_toolkit.text.normalizing import EXACT, normalize_strings
 from bpe_toolkit.text.pattern.compiled import compile_pattern
@@ -29,7 +29,7 @@ class Chain:
 
     def __init__(self, model: Model) -> None:
         default = {"type": "ByteLevel" if model.byte_level else "Spaces"}
-        self._steps = list(steps(model.decoder or default))
+        self._steps = [step for step in steps(model.decoder or default) if not is_escape_step(step)]  # Decoder escapes
         self._rewriting = list(takewhile(lambda step: step["type"] not in _JOINERS, self._steps))
         rest = self._steps[len(self._rewriting) :]
         joiner, follower, *_ = [step["type"] for step in rest] + ["Fuse", "Fuse"]
