@@ -4,7 +4,7 @@ A *shard* is a part of the corpus that one worker opens, decompresses and parses
 have no shard left help with the blocks of those that do.
 """
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -20,6 +20,7 @@ from bpe_toolkit.notices import Notices
 Result = TypeVar("Result")
 
 _PROBED_FILES = 8  # to learn whether the workers share our storage
+_LARGEST_BLOCK, _BLOCKS_PER_WORKER = 4, 16  # the former in units of BLOCK_SIZE
 _TASK_SIZE = 1 << 25  # stored bytes; small shards travel together, since each task costs the caller milliseconds
 _TASKS_PER_SLOT = 3  # at least, so that workers finish at about the same time
 
@@ -35,9 +36,11 @@ class ShardReader:
     advance: Advance = lambda _: None
     notices: Notices = field(default_factory=Notices)  # complete when `map` has run out; for Corpus.finish
 
-    def map(self, work: Callable[[Block], Result], find_cut: FindCut) -> Iterator[Result]:
+    def map(
+        self, work: Callable[[Block], Result], find_cut: FindCut, block_size: int | None = None
+    ) -> Iterator[Result]:
         """The result of `work` on each block of the shard, in order."""
-        chunks = self.shard.chunks(find_cut, BLOCK_SIZE, skipped := Notices())
+        chunks = self.shard.chunks(find_cut, block_size or BLOCK_SIZE, skipped := Notices())
         if self.workers.executor is None:
             outcomes = self.pool.map(partial(_on_chunk, work), chunks)
         else:
@@ -88,11 +91,23 @@ def map_shards(
 
 
 def map_blocks(
-    work: Callable[[Block], Result], corpus: Corpus, find_cut: FindCut, workers: Workers, label: str, notices: Notices
+    work: Callable[[Block], Result],
+    corpus: Corpus,
+    find_cut: FindCut,
+    workers: Workers,
+    label: str,
+    notices: Notices,
+    block_size: int | None = None,
 ) -> Generator[Result, None, None]:
     """The result of `work` on each block of a corpus, in order, for a caller that needs every one itself."""
     with workers.progress_bar(label, corpus.size, "B") as advance, Pool(workers.threads) as pool:
-        yield from ShardReader(0, corpus, workers, pool, advance, notices).map(work, find_cut)
+        yield from ShardReader(0, corpus, workers, pool, advance, notices).map(work, find_cut, block_size)
+
+
+def large_block_size(corpora: Iterable[Corpus], workers: Workers) -> int:
+    """The largest that still leaves each worker many blocks. A block of any size takes about 0.5 ms under the GIL."""
+    per_block = sum(corpus.stored_size or 0 for corpus in corpora) // (_BLOCKS_PER_WORKER * workers.count)
+    return BLOCK_SIZE * min(max(per_block // BLOCK_SIZE, 1), _LARGEST_BLOCK)
 
 
 def _on_executor(

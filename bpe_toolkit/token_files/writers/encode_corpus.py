@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from bpe_toolkit._runtime.workers import Workers, open_workers
 from bpe_toolkit.corpus.corpus import Corpus
+from bpe_toolkit.corpus.mapping import large_block_size
 from bpe_toolkit.encoding.compiled_model import CompiledModel
 from bpe_toolkit.token_files.description import Description
 from bpe_toolkit.token_files.layouts import dtype_of
@@ -61,8 +62,7 @@ def _write_file(
 ) -> TokenFile:
     with writing_token_file(path, description) as writer:
         for corpus in corpora:
-            notices = work_in_order(
-                encoder.encode, writer.add, corpus, encoder.find_cut, workers, path.resolve().parent
-            )
+            folder, block_size = path.resolve().parent, large_block_size([corpus], workers)
+            notices = work_in_order(encoder.encode, writer.add, corpus, encoder.find_cut, workers, folder, block_size)
             description.notes += encoder.finish(corpus, notices)
     return open_token_file(path)

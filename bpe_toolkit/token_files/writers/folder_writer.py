@@ -13,7 +13,7 @@ from bpe_toolkit import __version__
 from bpe_toolkit._runtime.atomic import check_writable, locked, remove_dead_drafts
 from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.mapping import map_shards
+from bpe_toolkit.corpus.mapping import large_block_size, map_shards
 from bpe_toolkit.errors import FormatError, OutputError
 from bpe_toolkit.notices import Notices, logger
 from bpe_toolkit.token_files.description import Description
@@ -44,8 +44,9 @@ def write_folder(
         if receipts:
             logger.info(f"Resuming: {len(receipts):,} of {len(parts):,} parts of the input are already encoded")
 
-        job = ShardWriter(encoder, blank, work, folder, to_do)
-        with closing(map_shards(job, [parts[task] for task in to_do], workers, LABEL)) as results:
+        shards = [parts[task] for task in to_do]
+        job = ShardWriter(encoder, blank, work, folder, to_do, large_block_size(shards, workers))
+        with closing(map_shards(job, shards, workers, LABEL)) as results:
             for task in parts:
                 if task not in receipts:
                     receipts[task] = next(results)
@@ -132,10 +133,12 @@ def _finished(files: FolderFiles, tasks: list[Task], workers: Workers) -> dict[T
         for receipt, paths in found.values()
     ]
     receipts = {}
-    for (task, (receipt, paths)), is_intact in zip(found.items(), workers.map(_are_intact, shards), strict=True):
-        if is_intact:
-            files.keep(task, paths)
-            receipts[task] = receipt
+    with workers.progress_bar("Checking", len(found), " parts") as advance:
+        for (task, (receipt, paths)), is_intact in zip(found.items(), workers.map(_are_intact, shards), strict=True):
+            advance(1)
+            if is_intact:
+                files.keep(task, paths)
+                receipts[task] = receipt
     return receipts
 
 

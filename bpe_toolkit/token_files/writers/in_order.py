@@ -32,12 +32,13 @@ def work_in_order(
     find_cut: FindCut,
     workers: Workers,
     folder: Path | None,
+    block_size: int | None = None,
 ) -> Notices:
     """Call `take` with the result of `work` on each block, one at a time. Results may wait in `folder`, if given."""
     notices = Notices()
     shards = _shards(corpus, workers) if folder else []
     if folder is None or len(shards) < 2:
-        with closing(map_blocks(work, corpus, find_cut, workers, LABEL, notices)) as results:
+        with closing(map_blocks(work, corpus, find_cut, workers, LABEL, notices, block_size)) as results:
             for result in results:
                 take(result)
         return notices
@@ -47,10 +48,10 @@ def work_in_order(
     with closing(Turns(take, len(shards), folder)) as turns:
 
         def take_in_turn(reader: ShardReader) -> tuple[list[Result], Notices]:
-            turns.take_all(reader.index, reader.map(work, find_cut))
+            turns.take_all(reader.index, reader.map(work, find_cut, block_size))
             return [], reader.notices
 
-        job = partial(_listed, work, find_cut) if workers.executor else take_in_turn
+        job = partial(_listed, work, find_cut, block_size) if workers.executor else take_in_turn
         with closing(map_shards(job, shards, workers, LABEL)) as outcomes:
             for sent, shard_notices in outcomes:
                 for result in sent:
@@ -71,5 +72,7 @@ def _shards(corpus: Corpus, workers: Workers) -> list[Corpus]:
     return shards if all((shard.stored_size or 0) <= _LARGEST_SENT for shard in shards) else []
 
 
-def _listed(work: Callable[[Block], Result], find_cut: FindCut, reader: ShardReader) -> tuple[list[Result], Notices]:
-    return list(reader.map(work, find_cut)), reader.notices
+def _listed(
+    work: Callable[[Block], Result], find_cut: FindCut, block_size: int, reader: ShardReader
+) -> tuple[list[Result], Notices]:
+    return list(reader.map(work, find_cut, block_size)), reader.notices

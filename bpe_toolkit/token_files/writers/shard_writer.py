@@ -70,6 +70,7 @@ class ShardWriter:
     work: Path  # the work folder, as every worker sees it
     folder: Path  # the output, as errors name it
     tasks: list[Task]
+    block_size: int
 
     def __call__(self, reader: ShardReader) -> Receipt:
         task = self.tasks[reader.index]
@@ -96,7 +97,7 @@ class ShardWriter:
         """The encoded blocks that hold any documents, and which of those are held out."""
         is_divided = 0 < task.held_out < 1
         encode = partial(with_hashes, self.encoder.encode) if is_divided else self.encoder.encode
-        blocks = (block for block in reader.map(encode, self.encoder.find_cut) if len(block.sizes))
+        blocks = (block for block in reader.map(encode, self.encoder.find_cut, self.block_size) if len(block.sizes))
         if is_divided:
             return with_sides(blocks, task.held_out, task.seed, self.work)
         return ((block, np.full(len(block.sizes), task.held_out == 1)) for block in blocks)
