@@ -16,8 +16,8 @@ from bpe_toolkit.training.counting.word_counts import WordCounts
 def characters_in(words: WordCounts, model: Model, raw_bytes: bool) -> Counter[tuple[str, int]]:
     """How often each character occurs in each form that the model tells apart."""
     table = np.zeros((256 if raw_bytes else 1 << 21, form_mask(model) + 1), np.int64)
-    _count_characters(words, not raw_bytes, form_mask(model), table)
-    codes, forms = table.nonzero()
+    highest = _count_characters(words, not raw_bytes, form_mask(model), table)
+    codes, forms = table[: highest + 1].nonzero()
     if ((codes > 0x10FFFF) | (codes >> 11 == 0xD800 >> 11)).any():
         raise CorpusError("the words are not UTF-8, which only a byte-level preset can learn from")
     characters = map(BYTE_CHARACTERS.__getitem__ if raw_bytes else chr, codes.tolist())
@@ -43,9 +43,13 @@ def with_tokens(model: Model, tokens: list[str]) -> Model:
 
 
 @kernel
-def _count_characters(words: WordCounts, utf8: bool, mask: int, table: Matrix[Int64s]) -> None:
+def _count_characters(words: WordCounts, utf8: bool, mask: int, table: Matrix[Int64s]) -> int:
+    """Returns the highest code."""
+    highest = 0
     for word in range(len(words.counts)):
         at = start = words.starts[word]
         while at < words.ends[word]:
             code, form, at = read_code(utf8, words.data, at, start, words.ends[word])
             table[code, form & mask] += words.counts[word]
+            highest = max(highest, code)
+    return highest

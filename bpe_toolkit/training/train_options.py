@@ -77,6 +77,15 @@ class MixtureOptions(WeightOptions, total=False):
     ]
 
 
+class LanguageOptions(MixtureOptions, total=False):
+    """How much each input counts, which may also follow from parallel texts."""
+
+    parallel: Annotated[
+        Sequence[PathName] | None,
+        Option("The same text in an input's language, to make them cost equally: one for each INPUT.", "FILE"),
+    ]
+
+
 class MergeOptions(TypedDict, total=False):
     """Which pairs may be merged."""
 
@@ -113,13 +122,8 @@ class CountOptions(PipelineOptions, WeightOptions, InputOptions, WorkOptions, to
     """The options of `count`."""
 
 
-class TrainOptions(ModelOptions, CorpusWorkOptions, total=False):
+class TrainOptions(ModelOptions, LanguageOptions, CorpusWorkOptions, total=False):
     """The options of `train`."""
-
-    parallel: Annotated[
-        Sequence[PathName] | None,
-        Option("The same text in an input's language, to make them cost equally: one for each INPUT.", "FILE"),
-    ]
 
 
 class TrainFromCountsOptions(ModelOptions, WorkOptions, total=False):

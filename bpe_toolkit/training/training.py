@@ -105,7 +105,7 @@ class _Plan(NamedTuple):
 
         def words_of(stage: int) -> WordCounts:
             words = mix(words_by_stage[stage], weights, workers, self.vocab_size)
-            record["distinct_words"] = len(words.counts)
+            record.setdefault("distinct_words", len(words.counts))  # the second stage has lines
             return words
 
         model = self.trainer.learn(words_of(0), min_count, workers)

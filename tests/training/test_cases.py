@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,6 +18,7 @@ from bpe_toolkit import BpeError, Tokenizer, train, train_from_counts, train_fro
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.training import memory
+from bpe_toolkit.training.merges import pair_index
 from tests.oracles import BPE_COMMAND, CORPORA, published
 
 
@@ -66,6 +68,17 @@ def test_a_megabyte_in_one_word(unit):
 
 def test_counts_past_32_bits():
     assert train_from_counts({"qz": 2**32 + 1, "ab": 5}, 300).merges[0] == ("q", "z")
+
+
+def test_pairs_that_collide_in_one_index_are_spread_in_the_next():
+    def slots(pairs):
+        index = pair_index.new_index(5000, np.empty(0, np.uint32))
+        pair_index.fill(index, np.array([(pair, 1, 0, 1) for pair in pairs], pair_index.PAIR_SLOT))
+        return index.slots
+
+    first = slots(range(1, 5000))
+    second = slots(first["pair"][first["size"] > 0][:200])
+    assert np.ptp(np.flatnonzero(second["size"])) > len(second) // 2
 
 
 def test_stops_when_pairs_run_out(caplog):

@@ -92,6 +92,15 @@ def test_a_chat_template_goes_with_its_tokens(specials, is_kept, tmp_path, caplo
     assert ("Dropped the chat template" in caplog.text) != is_kept
 
 
+def test_training_into_a_chat_tokenizers_folder_drops_its_template(tmp_path, caplog):
+    (tmp_path / "chat.jinja").write_text(CHAT)
+    options = {"special_tokens": ["<|im_start|>"], "eos": "<|im_end|>", "chat_template": tmp_path / "chat.jinja"}
+    train(PROSE, 300, out=tmp_path / "out", **options)
+    train(PROSE, 300, out=tmp_path / "out")
+    assert not any("m.role" in path.read_text("utf-8") for path in (tmp_path / "out").iterdir())
+    assert "chat template" in caplog.text
+
+
 def test_a_chat_tokenizer_in_transformers(bpe, tmp_path):
     from transformers import AutoTokenizer
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Integers, Unsigned
+from bpe_toolkit._runtime.limits import core_count
 from bpe_toolkit._runtime.team import Team
 from bpe_toolkit.model import MAX_IDS, Model
 from bpe_toolkit.text.alphabet import Alphabet
@@ -17,9 +17,9 @@ from bpe_toolkit.training.merges import merging
 from bpe_toolkit.training.merges.pair_counts import PairCounts
 from bpe_toolkit.training.merges.pair_index import BINS, NO_PAIR, SPARE, PairIndex, thin, unpack
 from bpe_toolkit.training.merges.symbols import SEPARATOR, lay_out
-from bpe_toolkit.training.merges.tokens import add_merge, new_tokens
+from bpe_toolkit.training.merges.tokens import new_tokens
 
-_POSITIONS_PER_WORKER = 8192  # fewer are not worth waking a thread for
+_POSITIONS_PER_WORKER = 1024  # fewer are not worth sharing
 _SPARE_PAIRS = 4096
 _NO_LIMIT = 1 << 62
 
@@ -74,7 +74,7 @@ class Learner:
 
     @property
     def _remaining(self) -> int:
-        return self._capacity - self._tokens.state.item()[0]
+        return self._capacity - int(self._tokens.state[0]["next_symbol"])
 
     @property
     def _pairs_to_keep(self) -> int:
@@ -86,20 +86,34 @@ class Learner:
             return False
         index, longest = built
         neighbours = merging.new_neighbours(self._symbols, self._team.size, longest)
-        longest_list = 2 * _POSITIONS_PER_WORKER if self._team.size > 1 else 1 << 22
         while self._remaining:
-            pair, start, size = merging.merge_many(
-                self._symbols, index, self._tokens, neighbours, self._capacity, longest_list
-            )
+            pair, longest = self._merge_many(index, neighbours, longest)
             advance(self._write_token_texts())
             if pair == NO_PAIR:
                 break
             if pair == merging.CROWDED:
                 thin(index, self._pairs_to_keep)
             elif pair != merging.PAUSED and (merged := self._symbol_for(pair)):
-                self._merge(index, neighbours, start, size, *unpack(pair), merged)
+                merging.merge(self._symbols, index, self._tokens, neighbours, 1, pair, merged)
         advance(self._write_token_texts())
         return True
+
+    def _merge_many(self, index: PairIndex, neighbours: merging.Neighbours, longest: int) -> tuple[int, int]:
+        """Run that kernel, with as many assistants as lists of this size keep busy."""
+        symbols, workers = self._symbols, max(min(longest // _POSITIONS_PER_WORKER, self._team.size), 1)
+
+        def work(worker: int) -> Any:
+            if worker:
+                return merging.assist(symbols, index.positions, neighbours, worker)
+            result = merging.merge_many(symbols, index, self._tokens, neighbours, workers, _POSITIONS_PER_WORKER)
+            neighbours.parts["dismissed"] = True
+            return result
+
+        neighbours.parts["dismissed"] = False
+        try:
+            return self._team.map(work, range(min(workers, core_count())))[0]  # an assistant needs a core to itself
+        finally:
+            neighbours.parts["dismissed"] = True  # after Ctrl-C too
 
     def _build_index(self) -> tuple[PairIndex, int] | None:
         """The index, and a size that no list will exceed; or None if no pair may be merged."""
@@ -121,7 +135,7 @@ class Learner:
 
     def _write_token_texts(self) -> int:
         texts, skip = self._texts, len(self._prefix)
-        lefts, rights, merged = (self._tokens.merges[self._written : self._tokens.state.item()[1]].T - 1).tolist()
+        lefts, rights, merged = (self._tokens.merges[self._written : self._tokens.state[0]["merges"]].T - 1).tolist()
         for left, right, id_ in zip(lefts, rights, merged, strict=True):
             texts[id_] = texts[left] + (texts[right][skip:] if skip else texts[right])
         self._vocab.update(zip(map(texts.__getitem__, merged), merged, strict=True))
@@ -139,35 +153,3 @@ class Learner:
             return self._vocab[text] + 1
         self._banned.append(pair)
         return None
-
-    def _merge(
-        self,
-        index: PairIndex,
-        neighbours: merging.Neighbours,
-        start: int,
-        size: int,
-        left: int,
-        right: int,
-        merged: int,
-    ) -> None:
-        """Make one merge, sharing its list among the team."""
-        symbols, positions = self._symbols, index.positions
-        span = int(symbols.spans[left] + symbols.spans[right])
-        cuts = _cut_at_gaps(positions[start : start + size], span, min(self._team.size, size // _POSITIONS_PER_WORKER))
-        workers = range(len(cuts) - 1)
-        for worker, (first, last) in enumerate(pairwise(cuts)):
-            neighbours.parts[worker] = (start + first, start + last, start, 0)
-        add_merge(self._tokens, left, right, merged)
-        self._team.map(lambda w: merging.replace(symbols, positions, neighbours, w, left, right, merged), workers)
-        merging.settle(symbols, index, self._tokens, neighbours, len(workers), left, right, merged)
-        self._team.map(lambda w: merging.record(symbols, positions, neighbours, w), workers)
-
-
-def _cut_at_gaps(positions: Unsigned, span: int, parts: int) -> list[int]:
-    """Bounds of up to so many even parts of a list, such that no occurrence is the neighbour of another part's."""
-    cuts = [0]
-    for part in range(1, parts):
-        near = len(positions) * part // parts
-        window = positions[near : near + 64].tolist()
-        cuts += [near + at + 1 for at, (a, b) in enumerate(pairwise(window)) if b - a > span][:1]
-    return [*cuts, len(positions)]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bools, Int64s, Records, Unsigned, aligned_zeros, offsets
+from bpe_toolkit._runtime.arrays import Bools, Int64s, Records, aligned_zeros, offsets
 from bpe_toolkit._runtime.intrinsics import prefetch
 from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit._runtime.team import Team
@@ -128,19 +128,20 @@ class PairCounts:
 
 
 @inline
-def _pair_at(text: Unsigned, position: int, table: np.ndarray) -> int:
+def _pair_at(symbols: Symbols, position: int, table: np.ndarray) -> int:
     """If the table is too large for the processor's cache, also start fetching the slot of a later pair."""
+    text = symbols.text
     if len(table) > _FIRST_SLOTS:
-        prefetch(table, home(table, pack(text[position + LOOKAHEAD - 1], text[position + LOOKAHEAD])))
+        prefetch(table, home(table, symbols.salt, pack(text[position + LOOKAHEAD - 1], text[position + LOOKAHEAD])))
     return pack(text[position], text[position + 1])
 
 
 @inline
-def _slot_at(text: Unsigned, position: int, table: PairSlots, width: int) -> Any:
+def _slot_at(symbols: Symbols, position: int, table: PairSlots, width: int) -> Any:
     """The table has a row of this width for each left symbol or, if that is zero, is a hash table."""
     if width:
-        return table[text[position] * width + text[position + 1]]
-    return find(table, _pair_at(text, position, table))
+        return table[symbols.text[position] * width + symbols.text[position + 1]]
+    return find(table, symbols.salt, _pair_at(symbols, position, table))
 
 
 @kernel
@@ -149,7 +150,7 @@ def _count_in_grid(symbols: Symbols, table: PairSlots, width: int, first: int, l
     for segment in range(first, last):
         surplus = weight_at(symbols, symbols.starts[segment]) - 1
         for position in range(symbols.starts[segment], symbols.ends[segment]):
-            slot = _slot_at(symbols.text, position, table, width)
+            slot = _slot_at(symbols, position, table, width)
             slot.size += 1
             if surplus:
                 slot.count += surplus
@@ -162,9 +163,11 @@ def _count(symbols: Symbols, count_filter: Bools, table: PairSlots, first: int, 
     for segment in range(first, last):
         weight = weight_at(symbols, symbols.starts[segment])
         for position in range(symbols.starts[segment], symbols.ends[segment]):
-            if len(count_filter) > 1 and not count_filter[home(count_filter, _pair_at(text, position, count_filter))]:
-                continue
-            slot = find(table, _pair_at(text, position, table))
+            if len(count_filter) > 1:
+                cell = home(count_filter, symbols.salt, _pair_at(symbols, position, count_filter))
+                if not count_filter[cell]:
+                    continue
+            slot = find(table, symbols.salt, _pair_at(symbols, position, table))
             if slot.size == 0:
                 slot.pair = pack(text[position], text[position + 1])
                 room -= 1
@@ -177,11 +180,10 @@ def _count(symbols: Symbols, count_filter: Bools, table: PairSlots, first: int, 
 
 @kernel
 def _count_by_cell(symbols: Symbols, first: int, last: int, cells: Int64s) -> None:
-    text = symbols.text
     for segment in range(first, last):
         weight = weight_at(symbols, symbols.starts[segment])
         for position in range(symbols.starts[segment], symbols.ends[segment]):
-            cells[home(cells, _pair_at(text, position, cells))] += weight
+            cells[home(cells, symbols.salt, _pair_at(symbols, position, cells))] += weight
 
 
 @kernel
@@ -192,7 +194,7 @@ def _list_positions(
         for batch in range(symbols.starts[segment], symbols.ends[segment], CURSORS):
             size = min(CURSORS, symbols.ends[segment] - batch)
             for entry in range(size):
-                slot = _slot_at(symbols.text, batch + entry, table, width)
+                slot = _slot_at(symbols, batch + entry, table, width)
                 cursors[entry], slot.start = slot.start, advanced(slot.start)
             for entry in range(size):
                 positions[cursors[entry]] = batch + entry

@@ -5,6 +5,7 @@ only fall. Hence pairs that rank behind some *cutoff* can be left out: none can 
 ahead of it. When none is, the index is built anew.
 """
 
+import os
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -32,16 +33,24 @@ CURSORS = 256
 
 
 class PairIndex(NamedTuple):
+    """A hash table of the tracked pairs, their lists of positions, and a heap that finds the best."""
+
     slots: PairSlots
     positions: Positions
     heap: Matrix[Int64s]  # one entry per pair, whose count may be out of date: too high, never too low
     state: Annotated[Records, STATE]  # one row
+    salt: int
+
+
+def new_salt() -> int:
+    """Random bits for `home`, so that no text can be made to collide. No output may depend on the order of slots."""
+    return int.from_bytes(os.urandom(8), signed=True)
 
 
 def new_index(pairs: int, positions: Positions) -> PairIndex:
     """An index for so many pairs to start with, and at least as many new ones."""
     slots = aligned_zeros(1 << (4 * pairs).bit_length(), PAIR_SLOT)
-    return PairIndex(slots, positions, np.zeros((len(slots) // 2, 2), np.int64), np.zeros(1, STATE))
+    return PairIndex(slots, positions, np.zeros((len(slots) // 2, 2), np.int64), np.zeros(1, STATE), new_salt())
 
 
 def thin(index: PairIndex, keep: int) -> None:
@@ -78,14 +87,15 @@ def unpack(pair: Any) -> tuple[Any, Any]:
 
 
 @inline
-def home(table: np.ndarray, pair: int) -> int:
-    return mix(pair, 0x2D358DCCAA6C78A5) & (len(table) - 1)
+def home(table: np.ndarray, salt: int, key: int) -> int:
+    """Where the search for a key starts, in a table whose size is a power of two."""
+    return mix(key ^ salt, 0x2D358DCCAA6C78A5) & (len(table) - 1)
 
 
 @inline
-def find(slots: PairSlots, pair: int) -> Any:
+def find(slots: PairSlots, salt: int, pair: int) -> Any:
     """The pair's slot, or the empty slot where it belongs."""
-    at = home(slots, pair)
+    at = home(slots, salt, pair)
     while (slots[at].pair != pair) & (slots[at].size != 0):
         at = (at + 1) & (len(slots) - 1)
     return slots[at]
@@ -116,7 +126,7 @@ def track(index: PairIndex, pair: int, count: int, occurrences: int) -> int:
 
 @inline
 def _insert(index: PairIndex, pair: int, count: int, start: int, occurrences: int) -> None:
-    slot = find(index.slots, pair)
+    slot = find(index.slots, index.salt, pair)
     slot.pair, slot.count, slot.start, slot.size = pair, count, start, occurrences
     index.state[0].pairs += 1
     push(index.heap, count, pair)
@@ -131,13 +141,13 @@ def is_crowded(index: PairIndex) -> bool:
 def prefetch_best_slots(index: PairIndex) -> None:
     """Start fetching the slots of the pairs at the top of the heap."""
     for row in range(1, min(size(index.heap) + 1, 8)):
-        prefetch(index.slots, home(index.slots, index.heap[row, PAIR]))
+        prefetch(index.slots, home(index.slots, index.salt, index.heap[row, PAIR]))
 
 
 @inline
 def likely_best(index: PairIndex) -> Any:
     """The slot of the pair that `pop_best` will try first. If there is none, it may be any slot."""
-    return find(index.slots, index.heap[1, PAIR])
+    return find(index.slots, index.salt, index.heap[1, PAIR])
 
 
 @inline
@@ -145,7 +155,7 @@ def pop_best(index: PairIndex) -> int:
     """Take the best pair of all off the heap, or give NO_PAIR if the index no longer knows which that is."""
     while size(index.heap) > 0:
         queued_count, pair = pop(index.heap)
-        slot = find(index.slots, pair)
+        slot = find(index.slots, index.salt, pair)
         if is_ahead(index, slot.count, pair):
             if slot.count == queued_count:
                 slot.count = 0

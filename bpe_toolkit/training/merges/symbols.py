@@ -14,6 +14,7 @@ from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit._runtime.team import Team
 from bpe_toolkit.text.alphabet import Alphabet, read_symbol
 from bpe_toolkit.training.counting.word_counts import WordCounts, WordData
+from bpe_toolkit.training.merges.pair_index import new_salt
 
 # A symbol is a token's id plus one, which leaves zero to stand between words.
 SEPARATOR = 0
@@ -32,6 +33,7 @@ class Symbols(NamedTuple):
     # Segments: runs of whole words of one weight, each followed by a separator. Compaction moves only their ends.
     starts: Int64s
     ends: Int64s
+    salt: int  # for the tables that count their pairs
 
 
 def lay_out(words: WordCounts, alphabet: Alphabet, capacity: int, team: Team) -> Symbols:
@@ -52,7 +54,7 @@ def lay_out(words: WordCounts, alphabet: Alphabet, capacity: int, team: Team) ->
     starts = (offsets(cells) + 1) << shift
     weights = np.concatenate(([0], np.repeat(counts[first_words[:-1]], cells)))
     text = np.zeros(starts[-1] + LOOKAHEAD, np.min_scalar_type(max(capacity - 1, 1 << 8)))
-    symbols = Symbols(text, np.ones(capacity, np.uint32), weights, shift, starts[:-1], starts[1:].copy())
+    symbols = Symbols(text, np.ones(capacity, np.uint32), weights, shift, starts[:-1], starts[1:].copy(), new_salt())
 
     def write(runs: list[range]) -> None:
         for run in runs:

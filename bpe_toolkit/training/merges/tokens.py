@@ -10,7 +10,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int32s, Int64s, Integers, Matrix, Records
 from bpe_toolkit._runtime.kernels import inline, kernel
-from bpe_toolkit.training.merges.pair_index import home
+from bpe_toolkit.training.merges.pair_index import home, new_salt
 
 # A fingerprint is the text's UTF-8 read as one number, modulo this prime.
 _MODULUS = 2_147_483_629
@@ -27,6 +27,7 @@ class Tokens(NamedTuple):
     fingerprints: Int32s  # of all tokens, as a hash set
     merges: Matrix[Int32s]  # rows of left, right and merged symbols
     state: Annotated[Records, _STATE]  # one row
+    salt: int
 
 
 def new_tokens(
@@ -40,9 +41,10 @@ def new_tokens(
     symbols["fingerprint"][known] = [int.from_bytes(text) % _MODULUS for text in texts]
     symbols["scale"][known] = [pow(256, len(text) - len(prefix_bytes), _MODULUS) for text in texts]
     fingerprints = np.full(2 << capacity.bit_length(), _FREE, np.int32)
-    _add_fingerprints(fingerprints, symbols["fingerprint"][known])
     state = np.array([(first_id + 1, 0, max_length, int.from_bytes(prefix_bytes) % _MODULUS)], _STATE)
-    return Tokens(symbols, fingerprints, np.empty((capacity, 3), np.int32), state)
+    tokens = Tokens(symbols, fingerprints, np.empty((capacity, 3), np.int32), state, new_salt())
+    _add_fingerprints(tokens, symbols["fingerprint"][known])
+    return tokens
 
 
 @inline
@@ -54,22 +56,22 @@ def fits(tokens: Tokens, left: int, right: int) -> bool:
 @inline
 def may_exist(tokens: Tokens, left: int, right: int) -> bool:
     """Whether some token has the fingerprint of the one that this pair would make."""
-    return tokens.fingerprints[_place(tokens.fingerprints, _fingerprint(tokens, left, right))] != _FREE
+    return tokens.fingerprints[_place(tokens, _fingerprint(tokens, left, right))] != _FREE
 
 
 @inline
-def _place(fingerprints: Int32s, fingerprint: int) -> int:
+def _place(tokens: Tokens, fingerprint: int) -> int:
     """Where a fingerprint is in the set, or else the free place where it belongs."""
-    at = home(fingerprints, fingerprint)
+    fingerprints, at = tokens.fingerprints, home(tokens.fingerprints, tokens.salt, fingerprint)
     while fingerprints[at] != fingerprint and fingerprints[at] != _FREE:
         at = (at + 1) & (len(fingerprints) - 1)
     return at
 
 
 @kernel
-def _add_fingerprints(fingerprints: Int32s, new: Int64s) -> None:
+def _add_fingerprints(tokens: Tokens, new: Int64s) -> None:
     for number in range(len(new)):
-        fingerprints[_place(fingerprints, new[number])] = new[number]
+        tokens.fingerprints[_place(tokens, new[number])] = new[number]
 
 
 @inline
@@ -79,14 +81,14 @@ def _fingerprint(tokens: Tokens, left: int, right: int) -> int:
     return (head * tokens.symbols[right].scale + tokens.symbols[right].fingerprint) % _MODULUS
 
 
-@kernel
+@inline
 def add_merge(tokens: Tokens, left: int, right: int, merged: int) -> None:
     """Record a merge, and the token that it makes."""
     state, symbol = tokens.state[0], tokens.symbols[merged]
     symbol.length = tokens.symbols[left].length + tokens.symbols[right].length
     symbol.fingerprint = _fingerprint(tokens, left, right)
     symbol.scale = tokens.symbols[left].scale * tokens.symbols[right].scale % _MODULUS
-    tokens.fingerprints[_place(tokens.fingerprints, symbol.fingerprint)] = symbol.fingerprint
+    tokens.fingerprints[_place(tokens, symbol.fingerprint)] = symbol.fingerprint
     tokens.merges[state.merges, 0], tokens.merges[state.merges, 1], tokens.merges[state.merges, 2] = left, right, merged
     state.merges += 1
     state.next_symbol = max(state.next_symbol, merged + 1)

@@ -59,6 +59,14 @@ def test_an_emptied_counter_starts_afresh():
     assert dict(listed(counter_of(words[:50], counter=counter).take())) == Counter(words[:50])
 
 
+@pytest.mark.parametrize("longest", [15, 60])
+def test_words_that_collide_in_one_table_are_spread_in_the_next(longest):
+    words = [word for word in random_words(20_000, longest) if len(word) > longest // 2]
+    crowded = [word for word, _ in listed(counter_of(words).take())[:200]]  # neighbours, in the order of the slots
+    places = {word: place for place, (word, _) in enumerate(listed(counter_of(words).take()))}
+    assert max(map(places.get, crowded)) - min(map(places.get, crowded)) > len(places) // 2
+
+
 def test_no_words():
     total = SharedCounter(2)
     assert listed(word_order.in_fixed_order(total.take(), 2)) == []
