@@ -42,14 +42,14 @@ class Pattern:
     def __init__(self, source: str) -> None:
         self.source = source
         parsed = Parser(source, oniguruma=True)
-        self._tree = parsed.tree
-        self.can_be_empty = can_be_empty(self._tree)  # whether a match may hold no character
+        self.tree = parsed.tree
+        self.can_be_empty = can_be_empty(self.tree)  # whether a match may hold no character
         self._classes = CharacterClasses(parsed.sets)
         self._tables: dict[tuple[str, bool], Tables] = {}
         self._always_splits: dict[tuple[int, int, str, bool], bool] = {}
         self._machine: Bimachine | None = None
         with suppress(NeedsBacktracking):
-            self._machine = Bimachine(determinize(self._tree, self._classes), self._classes)
+            self._machine = Bimachine(determinize(self.tree, self._classes), self._classes)
 
     def __reduce__(self) -> tuple[object, ...]:
         return compile_pattern, (self.source,)
@@ -107,4 +107,4 @@ class Pattern:
     def _backtracker(self) -> "Backtracker":
         from bpe_toolkit.text.pattern.backtracking import Backtracker  # imports regex
 
-        return Backtracker(self._tree, self._classes)
+        return Backtracker(self.tree, self._classes)
