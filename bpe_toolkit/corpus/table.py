@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from bpe_toolkit._runtime.options import Option, PathName, checked, chosen, only
+from bpe_toolkit._runtime.options import Option, PathName, checked, chosen, only, plain
 from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.corpus.urls import has_wildcards, is_url, public_name
 from bpe_toolkit.errors import FormatError, OptionError
@@ -65,6 +65,8 @@ def corpus_table(inputs: Inputs | None, options: Mapping[str, Any], honoured: Co
         return [_entry(None, item, reading, honoured, None) for item in given]
     if given:
         raise OptionError("--corpora takes the place of the inputs; give one or the other")
+    if is_url(file):
+        raise OptionError(f"{public_name(file)}: --corpora takes a local file; download it first")
     try:
         return parse_table(read_toml(Path(file)).get("corpora"), reading, honoured, Path(file).parent)
     except OptionError as error:
@@ -138,12 +140,14 @@ def _entry(name: str | None, item: Any, reading: ReadOptions, honoured: Collecti
         return Entry(public_name(item), expand_globs([item]), reading)
     if not isinstance(item, Mapping):
         raise OptionError(f"an input must be a path or a dict of options, not {type(item).__name__}")
-    keys: dict[str, Any] = dict(checked(CorpusKeys, {**reading, **item}))
-    if not keys["inputs"] or any(path == "" or "\0" in os.fspath(path) for path in keys["inputs"]):
+    keys: dict[str, Any] = dict(checked(CorpusKeys, {**reading, **item, "inputs": None}))
+    # `checked` would quote a wrong list, and the credentials in its URLs.
+    inputs = given if isinstance(given := plain(item.get("inputs")), list) else [given]
+    if not inputs or not all(isinstance(it, str | os.PathLike) and it != "" and "\0" not in str(it) for it in inputs):
         raise OptionError('a corpus needs "inputs": a path, or a list of paths')
     if refused := [key for key in chosen(CorpusKeys, keys) if key in ROLE_KEYS and key not in honoured]:
         raise OptionError(f"this command cannot honour a corpus's {refused[0]}; leave that key out")
-    paths = [_resolved(path, folder) for path in keys["inputs"]]
+    paths = [_resolved(path, folder) for path in inputs]
     parallel = keys["parallel"] and _resolved(keys["parallel"], folder)
     held_out = item["held_out"] if isinstance(item.get("held_out"), int | float) else keys["held_out"]
     reading = only(ReadOptions, keys)

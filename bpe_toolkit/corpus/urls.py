@@ -26,7 +26,8 @@ def public_name(path: PathName) -> str:
     name = os.fspath(path)
     if not is_url(path):
         return name
-    return _USER.sub("", name).partition("?")[0] if HTTP.match(name) else _QUERY.sub("", _USER.sub("", name))
+    name = _USER.sub("", name)
+    return re.split("[?#]", name)[0] if HTTP.match(name) else _QUERY.sub("", name)
 
 
 def without_credentials(text: str, url: str) -> str:

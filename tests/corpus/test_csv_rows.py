@@ -34,6 +34,7 @@ def test_titles_and_empty_rows_of_a_spreadsheet_are_no_records(tmp_path, end, bl
     rows = ["sep=;", "My table;", "", "id; text ", "1;a, b", ";", "", " ", "2;", '3;5" disk']
     path = write(tmp_path / "a.csv", end.join(rows))
     expected = [b"a, b", b"", b'5" disk'], [f"Skipped the rows above the header: 1 ({path})"]
+    expected[1].insert(0, f"Empty documents: 1 ({path}, line 9)")
     assert whole_pass(Corpus(path, {"field": "text"}), block_size) == expected
 
 
@@ -89,3 +90,9 @@ def test_spaces_after_delimiters_are_dropped_only_if_the_header_has_them(tmp_pat
     assert read(write(tmp_path / "a.csv", "id,text\n1, a b\n"), field="text") == [b" a b"]
     with pytest.raises(CorpusError, match="line 2: a space before a quoted cell"):
         read(write(tmp_path / "a.csv", 'id, text\n1, "a"\n'), field="text")
+
+
+def test_the_cell_that_makes_a_kept_column_text_is_named(tmp_path):
+    path = write(tmp_path / "a.csv", "text,label,kind\na,1,x\nb,#DIV/0!,y\nc,,2\nd,0,z\n")
+    _, notes = whole_pass(Corpus(path, {"field": "text"}).with_metadata(["label", "kind"]))
+    assert notes == [f"Cells that are not numbers, so that 'label' is text: 1 ({path}, line 3)"]

@@ -148,7 +148,7 @@ def test_documents_and_notices_depend_on_no_plan(tmp_path_factory, name, texts, 
 
 
 def test_a_late_shard_names_the_true_line(tmp_path):
-    corpus = Corpus(write(tmp_path / "a.jsonl", '{"text": "a"}\n' * 999 + "{}\n"))
+    corpus = Corpus(write(tmp_path / "a.jsonl", '{"text": "a"}\n' * 999 + '{"id": 1}\n'))
     *_, last = shards = corpus.shards(1000)
     with pytest.raises(CorpusError, match=r"a\.jsonl, line 1000: no key"):
         whole_pass(last)

@@ -44,6 +44,11 @@ def test_a_line_is_a_sequence_without_its_end(tmp_path_factory, sequences, end, 
     assert read([path, path], block_size, sequences=True) == [line.encode() for line in (*sequences, "A C")] * 2
 
 
+def test_a_blank_line_keeps_its_place_among_sequences_and_is_named(tmp_path):
+    path = write(tmp_path / "a.txt", "AC\n \nGT\n")
+    assert whole_pass(for_dna(Corpus(path))) == ([b"AC", b"", b"GT"], [f"Empty documents: 1 ({path}, line 2)"])
+
+
 @pytest.mark.parametrize("content", [">r1 cat\nacG\nTNNac\n>r2\ngt\n", "\n@r1\nacGTNNac\n+\nIIIIIIII\n@r2\ngt\n+\nII"])
 def test_among_sequences_the_content_tells_the_format(tmp_path, content):
     path = write(tmp_path / "a.txt", content)

@@ -36,7 +36,7 @@ def test_a_file_and_dicts_give_each_corpus_its_own_options(folder, bpe, start):
         ("[corpora]\nweb = { inputs = 'web.jsonl', feild = 'a' }", "corpora.web: .*did you mean 'field'"),
         ("[corpora]\nweb = { inputs = 'web.jsonl', held_out = 0.1 }", "corpora.web: .*cannot honour .*held_out"),
         ("[corpora]\nweb = { field = 'a' }", 'needs "inputs"'),
-        ("[corpora]\nweb = 3", "inputs must be"),
+        ("[corpora]\nweb = 3", "a path, or a list of paths"),
         ('[corpora]\nweb = "C:\\Users"', "not valid TOML.*single quotes"),
     ],
 )

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -14,7 +15,7 @@ import pytest
 from distributed import LocalCluster
 from moto.server import ThreadedMotoServer
 
-from bpe_toolkit import CorpusError, encode_files, train
+from bpe_toolkit import CorpusError, OptionError, encode_files, train
 from bpe_toolkit.corpus.urls import public_name
 from tests.corpus.reading import read, write
 from tests.oracles import CORPORA
@@ -35,6 +36,7 @@ def folder(tmp_path_factory):
     pq.write_table(pa.table({"text": DOCUMENTS}), folder / "data" / "c.parquet", row_group_size=2000)
     write(folder / "data" / "README.md", "About")
     write(folder / "data" / ".env", "KEY=1")
+    write(folder / "page.txt", "<!DOCTYPE html><p>Sign in")
     return folder
 
 
@@ -82,6 +84,7 @@ def bucket(folder):
             patch.setenv(f"AWS_{name}", value)
         client = boto3.client("s3")
         client.create_bucket(Bucket="corpus")
+        client.put_object(Bucket="corpus", Key="data/")  # as a web console marks a folder
         for path in (folder / "data").iterdir():
             client.put_object(Bucket="corpus", Key=f"data/{path.name}", Body=path.read_bytes())
         yield "s3://corpus"
@@ -113,6 +116,18 @@ def test_folders_and_globs(web, bucket):
         read(f"{bucket}/data/*.csv")
 
 
+def test_a_url_may_lead_into_a_zip(folder, tmp_path):
+    assert read(f"zip://*.parquet::{shutil.make_archive(tmp_path / 'a', 'zip', folder / 'data')}") == EXPECTED
+
+
+def test_a_wrong_option_shows_no_credentials():
+    url = f"https://me:{PASSWORD}@127.0.0.1"
+    for inputs, options in ({"inputs": [url, 5]}, {}), (None, {"corpora": url}):
+        with pytest.raises(OptionError) as raised:
+            train(inputs, 300, **options)
+        assert PASSWORD[:2] not in str(raised.value)
+
+
 def test_workers_open_their_own_urls(folder, web, tmp_path):
     urls, files = [f"{web}/plain/data/{name}" for name in NAMES], [folder / "data" / name for name in NAMES]
     tokenizer = train(files, 400)
@@ -123,7 +138,9 @@ def test_workers_open_their_own_urls(folder, web, tmp_path):
     assert remote.ids.tolist() == encode_files(tokenizer, files, tmp_path / "local.npy").ids.tolist()
 
 
-@pytest.mark.parametrize("path", [*(f"cut/data/{name}" for name in NAMES), "busy/data/a.jsonl", "plain/missing.txt"])
+@pytest.mark.parametrize(
+    "path", [*(f"cut/data/{name}" for name in NAMES), "busy/data/a.jsonl", "plain/missing.txt", "plain/page.txt"]
+)
 def test_a_failed_download_is_an_error_and_writes_nothing(web, bpe, tmp_path, path):
     result = bpe("train", f"{web}/{path}", "--vocab-size", 300, "-o", tmp_path / "out")
     (line,) = result.stderr.splitlines()
@@ -156,6 +173,7 @@ FAULTS = [("private", "cut"), ("private", "busy"), ("a.jsonl", "b.txt"), ("reade
         ("https://token@host/a.txt", "https://host/a.txt"),
         ("https://me:p@ss?word@host:80/a.txt?key=1", "https://host:80/a.txt"),
         ("https://me:pass/word@host/a.txt", "https://host/a.txt"),
+        ("https://host/a.txt#token", "https://host/a.txt"),
         ("https://host:80/a@b.txt", "https://host:80/a@b.txt"),
         ("zip://a.txt::sftp://me:secret@host/a.zip", "zip://a.txt::sftp://host/a.zip"),
         ("az://box/a?.txt", "az://box/a?.txt"),

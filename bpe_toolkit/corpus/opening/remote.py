@@ -11,6 +11,10 @@ from bpe_toolkit.errors import BpeError, CorpusError, import_extra
 
 _BLOCK_SIZE = 1 << 23  # bytes to ask for at once
 _SILENCE_SECONDS = 120
+_REMEDIES = {
+    "ImportError": "install what it asks for",
+    "NoCredentialsError": "set AWS's credentials, or FSSPEC_S3_ANON=true for a public bucket",
+}
 _VERSION_KEYS = ("ETag", "etag", "blob_id", "LastModified", "Last-Modified", "mtime", "updated", "last_modified")
 
 
@@ -29,7 +33,8 @@ class RemoteFile:
             settings: dict[str, Any] = {"block_size": _BLOCK_SIZE}
             if HTTP.match(self.url):
                 settings = {"block_size": 0} if streamed else settings | {"size": size}
-            file = _file_system(self.url)[0].open(self.path, "rb", **settings)
+            system, _ = _file_system(self.url)  # it must outlive the file: that of a zip closes when it is dropped
+            file = system.open(self.path, "rb", **settings)
         with file:
             yield _Reporting(file, self.url, name)  # type: ignore[misc]
 
@@ -59,7 +64,8 @@ def list_url(url: str) -> list[Listed]:
             raise CorpusError(f"{name}: a web folder cannot be listed for certain; name its files, or give a glob")
         else:
             return [_listed(name, url, path, info, None)]
-    files = sorted((it for it in details if details[it]["type"] == "file"), key=lambda it: it.split("/"))
+    files = [it for it in details if details[it]["type"] == "file" and not it.endswith("/")]  # S3 marks folders so
+    files.sort(key=lambda it: it.split("/"))
     if not files:
         raise CorpusError(f"{name}: no file is there; check the URL")
     return [
@@ -78,7 +84,7 @@ def reporting(url: str, name: str) -> Iterator[None]:
     except Exception as error:  # the clients of the many protocols share no other root
         cause = error.__cause__ if isinstance(error, FileNotFoundError) and error.__cause__ else error
         text = without_credentials(" ".join(f"{type(cause).__name__}: {cause}".split()), url)
-        remedy = "install what it asks for" if isinstance(error, ImportError) else "check the URL and the connection"
+        remedy = _REMEDIES.get(type(error).__name__, "check the URL and the connection")
         raise CorpusError(f"{name}: cannot be read ({text[:300]}); {remedy}") from None
 
 

@@ -151,7 +151,7 @@ def _remote_bytes(source: Source) -> Generator[bytes, None, None]:
                 yield b"".join(parts)
                 parts, gathered = [], 0
     if source.size not in (None, received):
-        raise CorpusError(f"{source.name}: the download ended after {received:,} of {source.size:,} bytes; run again")
+        raise CorpusError(f"{source.name}: the download has {received:,} bytes, not {source.size:,}; run again")
     yield b"".join(parts)
 
 

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Sequence
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import Int64s
 from bpe_toolkit.errors import CorpusError, import_extra
 
 # A number with a leading zero, or too long for 64 bits, is an identifier and stays text.
@@ -45,6 +48,16 @@ def csv_column(cells: Any, name: str, schema: Any) -> Any:
     if kind == arrow.null():
         return arrow.nulls(len(cells))
     return cells if kind == arrow.string() else filled.cast(kind, safe=False)
+
+
+def odd_cells(column: Any) -> Int64s:
+    """Which cells of a column of text are not numbers, if at least as many are."""
+    if column.type != pyarrow().string():
+        return np.zeros(0, np.int64)
+    compute = pyarrow("compute")
+    is_number = compute.match_substring_regex(column, f"^({_CELL_TYPES['float64']})$")
+    odd = compute.indices_nonzero(compute.and_not(compute.not_equal(column, ""), is_number))
+    return np.array(odd.to_pylist() if len(odd) <= is_number.true_count else [], np.int64)
 
 
 def column_table(columns: dict[str, Any], length: int, schema: Any) -> Any:

@@ -19,13 +19,14 @@ from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.opening.sources import BOM
 from bpe_toolkit.corpus.parsing.arrow_fields import Columns, field_values, kept_columns, needed_columns
-from bpe_toolkit.corpus.parsing.columns import csv_column, pyarrow
+from bpe_toolkit.corpus.parsing.columns import csv_column, odd_cells, pyarrow
 from bpe_toolkit.corpus.parsing.fields import BLANK, SHOWN_KEYS, Records, record_block
 from bpe_toolkit.corpus.parsing.places import Lines
-from bpe_toolkit.corpus.parsing.records import Problems
+from bpe_toolkit.corpus.parsing.records import Problems, note_empty
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import count_byte
 from bpe_toolkit.errors import CorpusError
+from bpe_toolkit.notices import Notices
 
 QUOTE, NEWLINE, RETURN = b'"\n\r'
 
@@ -127,10 +128,18 @@ def parse_csv(
 
     def typed_columns(kept: Int64s) -> Columns:
         cells = kept_columns(columns, settings.keep, kept)
-        return {name: csv_column(cells[name], name, settings.schema) for name in cells}
+        typed = {name: csv_column(cells[name], name, settings.schema) for name in cells}
+        for name, column in typed.items():
+            odd = first_lines[rows[kept[odd_cells(column)]]].tolist()
+            notices.add(f"Cells that are not numbers, so that {name!r} is text", map(places.mention, odd), len(odd))
+        return typed
 
+    notices = Notices()
     records = Records(fields, places, first_lines[rows], lambda _: dialect.columns, typed_columns)
-    return record_block(records, problems, settings)
+    block = record_block(records, problems, settings)
+    block.notices.update(notices)
+    note_empty(block)  # CSV has no other way to write a null
+    return block
 
 
 def _cells(text: Bytes, dialect: Dialect, needed: list[str], name: str) -> tuple[Columns, dict[int, int]]:

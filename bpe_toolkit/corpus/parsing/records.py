@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bpe_toolkit.corpus.block import BASES, GAPS, RECORDS, Block, Metadata
-from bpe_toolkit.corpus.parsing.places import Lines, Rows
+from bpe_toolkit.corpus.parsing.places import Lines, RecordOrigin, Rows
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import count_byte
 from bpe_toolkit.errors import CorpusError
@@ -36,6 +36,13 @@ def report(problems: Problems, places: Lines | Rows, settings: ReadSettings) -> 
     notices = Notices()
     notices.add("Skipped bad records", map(places.mention, sorted(problems)), len(problems))
     return notices
+
+
+def note_empty(block: Block) -> None:
+    """Add a notice of the records that have become documents with no text."""
+    assert isinstance(block.origin, RecordOrigin)
+    empty = block.origin.indices[block.starts[1:] == block.starts[:-1]]
+    block.notices.add("Empty documents", map(block.origin.places.mention, map(int, empty)), len(empty))
 
 
 def metadata(names: list[str], columns: dict[str, Any], settings: ReadSettings) -> Metadata:

@@ -16,6 +16,7 @@ from bpe_toolkit.corpus.opening.sources import Source, Stream
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.corpus.reading.residues import are_residues, are_sequences, sequence_format, sequence_text
+from bpe_toolkit.corpus.urls import HTTP
 from bpe_toolkit.errors import CorpusError
 
 SEQUENCE_FORMATS = ("fasta", "fastq")
@@ -137,7 +138,11 @@ def _refuse_other_bytes(stream: Stream, format: str | None, options: ReadOptions
         raise CorpusError(
             f"{name}, byte offset 0: not UTF-8, but UTF-{bits} by its looks; pass --encoding utf-{bits}{order}"
         )
-    if format != "text" and stream.source.suffixes[0] != "txt" and (match := _BINARY_START.match(head)):
+    suffix = stream.source.suffixes[0]
+    is_data = suffix in ("txt", "md", *_FORMATS, *FORMATS_WITH_FIELD)
+    if HTTP.match(name) and is_data and format != "text" and re.match(rb"(?i)\s*<(?:!doctype )?html", head):
+        raise CorpusError(f"{name}: the server sent a web page; give the link to the raw file, or pass --format text")
+    if format != "text" and suffix != "txt" and (match := _BINARY_START.match(head)):
         raise CorpusError(f"{name}: this is {list(_BINARY_FORMATS.values())[(match.lastindex or 1) - 1]}")
 
 

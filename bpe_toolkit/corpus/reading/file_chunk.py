@@ -11,7 +11,7 @@ from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.opening.sources import UndecodableError
 from bpe_toolkit.corpus.parsing.places import FilePart, FileRange, Lines, RecordOrigin, TextOrigin
-from bpe_toolkit.corpus.parsing.records import Continued, Problems, finish_records, metadata, report
+from bpe_toolkit.corpus.parsing.records import Continued, Problems, finish_records, metadata, note_empty, report
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import first_invalid_byte, line_starts
 
@@ -86,6 +86,8 @@ class FileChunk(NamedTuple):
             return parse_json_lines(data, lines, places, problems, self.settings)
         if self.layout in ("text", "lines", "sequence lines"):
             block = self._parse_text(data, lines, places, problems)
+            if block.records:
+                note_empty(block)
         else:
             from bpe_toolkit.corpus.parsing.sequences import parse_sequences
 
