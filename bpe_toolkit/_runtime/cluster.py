@@ -16,6 +16,7 @@ from bpe_toolkit.notices import notify
 Value = TypeVar("Value")
 
 CONNECT_SECONDS = 10
+LOOK_SECONDS = 10  # between looks at whether any worker is left
 
 
 @contextmanager
@@ -68,6 +69,14 @@ class DaskCluster(Cluster):
     def submit(self, call: Callable[[], Any]) -> Future[bytes]:
         return self._executor.submit(pickle.loads, _packed(call), key=f"bpe-{os.urandom(16).hex()}")
 
+    def result(self, future: Future[bytes]) -> Any:
+        while not future.done():
+            try:
+                future.exception(LOOK_SECONDS)  # a time limit on `result` would cut a long transfer short
+            except TimeoutError:
+                _wait_for_a_worker(self._executor)
+        return super().result(future)
+
     def cancel(self, future: Any) -> None:
         future.release()  # unlike cancelling, this waits for no answer
 
@@ -96,9 +105,7 @@ def _dask_client(scheduler: str | None, client: Any) -> Iterator[Any]:
             raise OptionError("the executor's Dask client is closed; open another")
         address = client.scheduler.address
         try:
-            if not client.nthreads():
-                notify(f"Waiting for a worker: start one with `dask worker {address}`")
-                client.wait_for_workers(1)
+            _wait_for_a_worker(client)
             yield client
         except distributed.KilledWorker as error:
             raise BpeError(f"{address}: one task made several workers die; give them more memory") from error
@@ -108,6 +115,12 @@ def _dask_client(scheduler: str | None, client: Any) -> Iterator[Any]:
             if isinstance(error, BpeError) or not (is_lost or (isinstance(error, OSError) and error.errno is None)):
                 raise
             raise BpeError(f"{address}: the scheduler went away or cancelled the work; run again") from error
+
+
+def _wait_for_a_worker(client: Any) -> None:
+    if not client.nthreads():
+        notify(f"Waiting for a worker: start one with `dask worker {client.scheduler.address}`")
+        client.wait_for_workers(1)
 
 
 class _Call:

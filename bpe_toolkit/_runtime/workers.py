@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
@@ -108,6 +109,14 @@ class Shared(Generic[Item]):
         return _rebuilt, (self._pickled,)
 
 
-@lru_cache(2)
+_rebuilding = threading.Lock()  # a worker's threads all get their first tasks at once
+
+
 def _rebuilt(pickled: bytes) -> Shared[Any]:
+    with _rebuilding:
+        return _unpickled(pickled)
+
+
+@lru_cache(2)
+def _unpickled(pickled: bytes) -> Shared[Any]:
     return Shared(pickle.loads(pickled))

@@ -39,12 +39,7 @@ class Description:
 
     def files(self, path: Path) -> list[Path]:
         """All the files of the token file at this path, the description first."""
-        files = [description_path(path), path, starts_path(path)]
-        if self.layout == "megatron":
-            files.append(index_path(path))
-        if self.headers_crc32 is not None:
-            files.append(headers_path(path))
-        return files
+        return files_of(path, self.layout, self.headers_crc32 is not None)
 
     def to_json(self) -> bytes:
         return checksummed_json(FORMAT, VERSION, asdict(self))
@@ -57,6 +52,15 @@ class Description:
         if set(fields) - set(cls.__annotations__) or fields.get("dtype") not in DTYPES:
             raise FormatError(f"{description_path(path)}: has keys or values that we do not know; {REMEDY}")
         return cls(**fields)
+
+
+def files_of(path: Path, layout: Layout, has_headers: bool) -> list[Path]:
+    files = [description_path(path), path, starts_path(path)]
+    if layout == "megatron":
+        files.append(index_path(path))
+    if has_headers:
+        files.append(headers_path(path))
+    return files
 
 
 # No companion's name matches *.npy or *.bin, which loaders of shards look for.

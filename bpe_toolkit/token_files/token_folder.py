@@ -142,6 +142,10 @@ class JoinedIds:
     def __len__(self) -> int:
         return int(self._starts[-1])
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        """Without this, NumPy would ask for one id at a time."""
+        return np.asarray(self[:], dtype)
+
     def __getitem__(self, index: SupportsIndex | slice) -> Any:
         if not isinstance(index, slice):
             position = range(len(self))[operator.index(index)]

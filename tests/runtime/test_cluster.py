@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -100,6 +101,29 @@ def test_a_worker_may_die_midway(cluster, inputs, tmp_path, job):
     assert (tmp_path / "died").exists()
 
 
+def test_the_loss_of_the_last_worker_is_told(monkeypatch):
+    def start_another(note):
+        notes.append(note)
+        cluster.scale(1)
+
+    def items():
+        cluster.scale(0)
+        while client.nthreads():
+            time.sleep(0.01)
+        yield -1
+
+    notes = []
+    monkeypatch.setattr(cluster_module, "LOOK_SECONDS", 0.05)
+    monkeypatch.setattr(cluster_module, "notify", start_another)
+    with (
+        LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as cluster,
+        Client(cluster, set_as_default=False) as client,
+        open_workers({"executor": client}) as workers,
+    ):
+        assert list(workers.map(abs, items())) == [1]
+        assert notes == [f"Waiting for a worker: start one with `dask worker {cluster.scheduler_address}`"]
+
+
 def test_an_error_on_a_worker_arrives_as_itself(cluster, tmp_path, bpe):
     path = write(tmp_path / "a.jsonl", '{"text": "a"}\n' * 100_000 + "{\n")
     with Client(cluster, set_as_default=False) as client, pytest.raises(CorpusError, match=r"a\.jsonl, line 100001"):
@@ -154,10 +178,13 @@ def test_a_scheduler_needs_nothing_of_ours_and_its_death_is_one_line(bare_schedu
 
 
 @pytest.mark.parametrize("before", [WITHOUT_OUR_PACKAGE, "import bpe_toolkit; bpe_toolkit.__version__ = '0.0.1'"])
-def test_a_worker_without_our_version_is_an_error(bare_scheduler, before):
-    address, _ = bare_scheduler
-    with worker(address, before), pytest.raises(BpeError, match="a worker cannot run bpe_toolkit"):
-        train(CORPORA / "prose.txt", 300, scheduler=address)
+def test_a_worker_without_our_version_is_an_error(before):
+    with (
+        LocalCluster(n_workers=0, **LOOPBACK) as cluster,
+        worker(cluster.scheduler_address, before),
+        pytest.raises(BpeError, match="a worker cannot run bpe_toolkit"),
+    ):
+        train(CORPORA / "prose.txt", 300, scheduler=cluster.scheduler_address)
 
 
 def test_without_shared_storage_the_caller_sends_the_text(inputs, local, tmp_path, monkeypatch):
@@ -207,9 +234,14 @@ def test_wrong_addresses_and_executors(monkeypatch):
 
 
 def test_a_shared_value_is_rebuilt_once():
-    shared = Shared([1, 2])
-    first, second = (pickle.loads(pickle.dumps(shared)) for _ in range(2))
-    assert first.value == [1, 2] and first.value is second.value
+    class Slow:
+        def __reduce__(self):
+            return time.sleep, (0.05,)
+
+    shared = Shared([1, Slow()])
+    with ThreadPoolExecutor(2) as threads:
+        first, second = threads.map(pickle.loads, [pickle.dumps(shared)] * 2)
+    assert first.value == [1, None] and first.value is second.value
 
 
 def test_small_shards_travel_together(tmp_path):

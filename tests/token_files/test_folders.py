@@ -79,6 +79,7 @@ def test_a_folder_holds_the_documents_in_order(encode, tmp_path):
     assert rows(tokens) == rows(tokens[:]) == batch.tolist() and tokens[-1].tolist() == batch[-1].tolist()
     for index in slice(None), slice(5000, 40_000, 3), slice(-5, 100, -7), slice(7, 7), -1:
         assert tokens.ids[index].tolist() == batch.ids[index].tolist()
+    assert np.array_equal(tokens.ids, batch.ids)
     assert decoded(tokenizer, tmp_path / "out").decode() == "".join(document + "\n" for document in DOCUMENTS)
 
 

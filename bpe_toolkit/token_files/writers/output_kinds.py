@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from bpe_toolkit._runtime.options import PathName, chosen
 from bpe_toolkit.errors import OptionError
-from bpe_toolkit.token_files.description import Description
+from bpe_toolkit.token_files.description import files_of
 from bpe_toolkit.token_files.layouts import KINDS, Kind, suffix_of
 from bpe_toolkit.token_files.token_options import Layout, LayoutOptions, ShardOptions, TableOptions, WriteOptions
 
@@ -37,7 +37,7 @@ class Output:
     def files(self) -> list[Path]:
         """The files that may be replaced. A folder replaces none but its own."""
         if self.kind == "file":
-            return Description("", "", [], [], self.layout, headers_crc32=0).files(self.path)
+            return files_of(self.path, self.layout, has_headers=True)
         return [self.path] if self.kind == "table" else []
 
 
