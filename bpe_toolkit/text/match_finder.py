@@ -14,7 +14,6 @@ from bpe_toolkit._runtime.kernels import kernel, signed
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.text.edges import membership
 from bpe_toolkit.text.pattern.compiled import Pattern
-from bpe_toolkit.text.pattern.parser import Parser
 from bpe_toolkit.text.pattern.tree import Alternation, CharClass, Concat, Look, Node, Repeat
 from bpe_toolkit.text.pretokenized import PreTokenizedText
 from bpe_toolkit.text.scanning import INVALID, STRIDE, byte_filter, character_at, passing
@@ -52,7 +51,7 @@ class MatchFinder:
 
     @cached_property
     def _tables(self) -> _Tables | None:
-        first, second, *_ = _leading_classes(Parser(self.pattern.source, oniguruma=True).tree) + _UNKNOWN
+        first, second, *_ = _leading_classes(self.pattern.tree) + _UNKNOWN
         scan_tables = self.pattern.tables(*MATCHES)
         if scan_tables is None or not first or contains(first, INVALID):  # as ANY and negated classes do
             return None

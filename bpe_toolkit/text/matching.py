@@ -8,7 +8,6 @@ from bpe_toolkit.errors import FormatError
 from bpe_toolkit.model import Component
 from bpe_toolkit.text.match_finder import MATCHES, MatchFinder
 from bpe_toolkit.text.pattern.compiled import Pattern, compile_pattern, literal_pattern
-from bpe_toolkit.text.pattern.parser import Parser
 from bpe_toolkit.text.pattern.tree import character_sets
 from bpe_toolkit.text.pretokenized import PreTokenizedText, Replacements, Sides
 from bpe_toolkit.text.unicode import Ranges, contains, union
@@ -42,8 +41,8 @@ class Insert:
     """Put a string before each character of a class, unless it begins a segment."""
 
     def __init__(self, character_class: str, content: str) -> None:
-        self._finder = MatchFinder(compile_pattern(rf"(?<=[\s\S]){character_class}"))
-        self._characters = characters_in(character_class)
+        pattern = compile_pattern(rf"(?<=[\s\S]){character_class}")
+        self._finder, self._characters = MatchFinder(pattern), character_sets(pattern.tree)[-1]
         self._strings = Replacements.of([content.encode()], anchors=0)
 
     def apply(self, text: PreTokenizedText) -> None:
@@ -78,9 +77,9 @@ class Replace:
 
     @cached_property
     def _matchable(self) -> Ranges:
-        return characters_in(self._pattern.source)
+        return characters_in(self._pattern)
 
 
-def characters_in(source: str) -> Ranges:
+def characters_in(pattern: Pattern) -> Ranges:
     """Every character that a pattern names."""
-    return union(*character_sets(Parser(source, oniguruma=True).tree))
+    return union(*character_sets(pattern.tree))

@@ -98,7 +98,7 @@ def _regex_replacement(regex: str, new: str) -> Step:
     if before := re.fullmatch(re.escape(r"(?<=[\s\S])(?=") + one_class + r"\)", regex):
         return Insert(before[1], new)
     if not new and (final_run := re.fullmatch(one_class + re.escape(r"+\z"), regex)):
-        return Strip(left=False, right=True, characters=characters_in(final_run[1]))
+        return Strip(left=False, right=True, characters=characters_in(compile_pattern(final_run[1])))
     if (regex, new) == (r"\s+", " "):
         regex = r"\s\s+|[^\S ]"  # the same, without an edit for each lone space
     return Replace(compile_pattern(regex), new)
