@@ -246,7 +246,7 @@ def test_kill_9(inputs, tmp_path):
     out, options = tmp_path / "out", ["--shard-size", str(SIZE), "--threads", "1", "--format", "jsonl"]
     command = [*BPE_COMMAND, "encode", tokenizer, inputs, pipe, "-o", out, *options]
     with subprocess.Popen(command) as process, pipe.open("wb") as file:
-        file.write(json_lines(DOCUMENTS * 40))  # more than is read ahead, so by now it is writing the pipe's shards
+        file.write(json_lines([PROSE] * 24))  # more than is read ahead, so by now it is writing the pipe's shards
         process.send_signal(signal.SIGKILL)
         process.wait()
     finished = {path: path.stat().st_ctime_ns for path in out.glob("*.npy")}
