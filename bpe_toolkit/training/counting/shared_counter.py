@@ -59,8 +59,9 @@ class SharedCounter:
             else:
                 self.add(private.take())
         if private.long_bytes > _PRIVATE_BYTES_PER_SLOT * self._max_slots:
-            self.add(private.take())
-        self._private.append(private)
+            self.add(private.take())  # and the table goes, since its arena may have held a chromosome
+        else:
+            self._private.append(private)
 
     def add(self, words: WordCounts) -> None:
         """Add words with their counts to the shared tables, on the calling thread."""

@@ -142,7 +142,7 @@ def _share(symbols: Symbols, positions: Positions, neighbours: Neighbours, parts
         polls = 0
         while load_acquire(neighbours.parts, worker, _STEP) != _IDLE:
             polls += 1
-        if polls > _PATIENCE:
+        if polls > _PATIENCE + 64 * (neighbours.parts[worker].end - neighbours.parts[worker].start):
             store_release(neighbours.parts, worker, _DISMISSED, 1)
 
 
