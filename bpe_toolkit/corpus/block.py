@@ -76,7 +76,7 @@ class Block:
     unfinished: bool = False  # the last document goes on in the block after
     notices: Notices = field(default_factory=Notices)  # what the reader left out
     origin: Origin = field(default_factory=Numbered)
-    framing: int = 0  # bytes of input that are not text: headers, line ends, JSON
+    framing: int = 0  # stored bytes less those of text: headers, line ends, JSON; negative for an archive
     records: bool = False  # the documents were records or lines, and have lost the line ends between them
     boms: Sequence[int] = ()  # the documents that have lost a byte order mark
     headers: list[str] | None = None  # of FASTA records, without the >; a continued one's comes only with metadata
@@ -90,7 +90,7 @@ class Block:
 
     @property
     def consumed(self) -> int:
-        """Bytes of input: this block's share of Corpus.size, for a progress bar."""
+        """This block's share of Corpus.stored_size, for a progress bar."""
         return self.size + self.framing
 
     def document_at(self, offset: int) -> int:

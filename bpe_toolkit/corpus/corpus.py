@@ -74,13 +74,16 @@ class Corpus:
 
     @property
     def stored_size(self) -> int | None:
-        """The bytes of input as they are stored, unless a pipe or strings are among them."""
+        """The bytes of input as they are stored, unless a pipe or strings are among them.
+
+        Unless a sample is read, the blocks' `consumed` add up to about this.
+        """
         sizes = [source.stored_size for source in self.sources]
         return None if self._texts is not None or None in sizes else sum(filter(None, sizes))
 
     @property
     def size(self) -> int | None:
-        """About what the blocks' `consumed` will add up to, if that is known beforehand."""
+        """About the bytes of text, if that is known beforehand."""
         is_known = self.options["sample"] is None and all(map(self.reader.is_plain, self.sources))
         return self.stored_size if is_known else None
 

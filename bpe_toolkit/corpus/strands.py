@@ -39,7 +39,9 @@ def with_reverse_strands(block: Block) -> Block:
 
     notices = Notices(found={REVERSED: both.size - block.size})
     notices.update(block.notices)
-    notices.add("Records that are not nucleotides, and have no reverse strand", (), int(is_foreign.sum()))
+    foreign = np.flatnonzero(is_foreign)
+    names = (block.headers[i] if block.headers else block.origin.name(block, block.starts[i]) for i in foreign)
+    notices.add("Records that are not nucleotides, and have no reverse strand", names, len(foreign))
     return replace(both, notices=notices, framing=block.consumed - both.size, reverse=reverse)
 
 

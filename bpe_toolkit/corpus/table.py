@@ -1,5 +1,6 @@
 """Inputs as a table of corpora, each with its own options: from paths, from dicts, or from a TOML file."""
 
+import glob
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -110,8 +111,6 @@ def expand_globs(paths: Iterable[PathName]) -> list[PathName]:
 
 
 def _matches(pattern: str) -> list[str]:
-    import glob
-
     matches = glob.glob(pattern, recursive=True)  # noqa: PTH207 (Path.glob takes hidden files)
     return list(filter(os.path.isfile, matches)) if "**" in pattern else matches  # ** takes a folder and its files too
 
@@ -157,4 +156,8 @@ def _entry(name: str | None, item: Any, reading: ReadOptions, honoured: Collecti
 
 
 def _resolved(path: PathName, folder: Path | None) -> PathName:
-    return path if folder is None or is_url(path) else str(folder / Path(path).expanduser())
+    if folder is None or is_url(path):
+        return path
+    whole = str(folder / Path(path).expanduser())
+    is_glob = has_wildcards(os.fspath(path)) and not os.path.lexists(whole)
+    return str(Path(glob.escape(str(folder)), Path(path).expanduser())) if is_glob else whole

@@ -1,6 +1,7 @@
 """What holds alike for every format of records."""
 
 import csv
+import gzip
 import json
 
 import pyarrow as pa
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from bpe_toolkit import train
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import CorpusError
-from tests.corpus.reading import BLOCK_SIZES, described, for_dna, read, whole_pass, write
+from tests.corpus.reading import BLOCK_SIZES, blocks, described, for_dna, read, whole_pass, write
 from tests.oracles import CORPORA
 
 NESTING = ["jsonl", "json", "parquet", "arrow", "arrows"]
@@ -167,3 +168,13 @@ def test_parquet_is_cut_between_row_groups(tmp_path, shards):
 @pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.jsonl.gz"])
 def test_what_cannot_be_entered_in_the_middle_stays_whole(tmp_path, name):
     assert len(Corpus(write(tmp_path / name, "text\n" * 100), {"field": "text"}).shards(10)) == 1
+
+
+@pytest.mark.parametrize("block_size", [5000, 1 << 20])
+@pytest.mark.parametrize("suffix", [*SUFFIXES, "jsonl.gz", "json.gz", "parquet.gz"])
+def test_progress_adds_up_to_the_stored_size(tmp_path, suffix, block_size):
+    path = saved(tmp_path, suffix.removesuffix(".gz"), [{"text": f"{i} " * 2000} for i in range(20)])
+    if suffix.endswith(".gz"):
+        path = write(tmp_path / f"a.{suffix}", gzip.compress(path.read_bytes()))
+    corpus = Corpus([path, path], {"field": "text"})
+    assert sum(block.consumed for block in blocks(corpus, block_size)) == pytest.approx(corpus.stored_size, rel=0.02)

@@ -19,7 +19,7 @@ SIZES = st.sampled_from(BLOCK_SIZES)
 
 
 def saved(folders, name, text, compressed):
-    return write(folders.mktemp("sequences") / name, gzip.compress(text.encode()) if compressed else text)
+    return write(folders.mktemp("sequences") / name, gzip.compress(text.encode(), 1) if compressed else text)
 
 
 @given(SEQUENCES, st.integers(1, 90), LINE_ENDS, st.integers(0, 2), st.booleans(), st.booleans(), SIZES)
@@ -126,9 +126,9 @@ def test_a_folder_of_sequences_may_hold_other_files(tmp_path):
 @pytest.mark.parametrize("block_size", BLOCK_SIZES)
 @pytest.mark.parametrize("name", ["a.fa", "a.a3m"])
 def test_comments_are_skipped_before_the_first_record_too(tmp_path, name, block_size):
-    record = ">a\n;a cat gene\n" + "ACGT\n#CAT\nAC\nGT\n! >CAT\n" * 200
+    record = ">a\n;a cat gene\n" + "ACGT\n#CAT\nAC\nGT\n! >CAT\n" * 60
     path = write(tmp_path / name, "#120\t1\n\n;CAT\n" + record * 2)
-    assert whole_pass(for_dna(Corpus([path, path])), block_size) == ([b"ACGT" * 400] * 4, [])
+    assert whole_pass(for_dna(Corpus([path, path])), block_size) == ([b"ACGT" * 120] * 4, [])
 
 
 def test_a_remark_before_the_first_record_is_skipped_and_named(tmp_path):
@@ -164,6 +164,7 @@ def test_wrapped_fastq_whatever_its_qualities_start_with(tmp_path_factory, quali
     assert whole_pass(Corpus(path), block_size, 20) == ([sequence.encode() for sequence in sequences], [])
 
 
+GENOME_BLOCK_SIZES = [23, 100, 1 << 20]  # below a line, below a record, and above all
 GENOME = {"chr1": "AACGNNé" * 300, "chr10": "", "chrM": "acgu", "[1]": "GATTACA" * 400}
 
 
@@ -171,7 +172,7 @@ def genome(folder):
     return write(folder / "a.fa", "".join(f">{name} of a cat\r\n{fill(it, 60)}\n" for name, it in GENOME.items()))
 
 
-@pytest.mark.parametrize("block_size", BLOCK_SIZES)
+@pytest.mark.parametrize("block_size", GENOME_BLOCK_SIZES)
 @pytest.mark.parametrize(
     ("options", "names"),
     [
@@ -204,7 +205,7 @@ def test_reads_have_names_too(tmp_path):
     assert described(Corpus(path, {"records": "b"}).with_metadata()) == [("b", 0, "+", "GT", None)]
 
 
-@pytest.mark.parametrize("block_size", BLOCK_SIZES)
+@pytest.mark.parametrize("block_size", GENOME_BLOCK_SIZES)
 @pytest.mark.parametrize("options", [{}, {"both_strands": True}, {"on_error": "skip"}, {"sample": "50%"}])
 def test_every_part_of_a_record_knows_its_name_and_position(tmp_path, options, block_size):
     parts = described(Corpus(genome(tmp_path), options).with_metadata(), block_size)
@@ -222,12 +223,12 @@ def test_headers_come_whole_and_unasked(tmp_path):
     assert block.headers == [f"{name} of a cat" for name in GENOME] and block.metadata is None
 
 
-@pytest.mark.parametrize("block_size", BLOCK_SIZES)
+@pytest.mark.parametrize("block_size", GENOME_BLOCK_SIZES)
 def test_a_reverse_strand_follows_its_record_however_that_is_cut(tmp_path, block_size):
     corpus = Corpus(genome(tmp_path), {"both_strands": True})
     documents, notes = whole_pass(corpus, block_size, 1000)
     assert documents == [GENOME["chr1"].encode(), b"", b"", b"acgu", b"acgu", b"GATTACA" * 400, b"TGTAATC" * 400]
-    assert notes == ["Records that are not nucleotides, and have no reverse strand: 1"]
+    assert notes == ["Records that are not nucleotides, and have no reverse strand: 1 (chr1 of a cat)"]
     assert max(block.size for block in blocks(corpus, block_size)) <= max(4 * block_size, 600)
 
 
@@ -236,7 +237,7 @@ def test_both_strands_needs_nucleotides():
         whole_pass(Corpus(CORPORA / "prose.txt", {"both_strands": True}))
 
 
-@pytest.mark.parametrize("block_size", BLOCK_SIZES)
+@pytest.mark.parametrize("block_size", GENOME_BLOCK_SIZES)
 @pytest.mark.parametrize("both_strands", [False, True])
 def test_records_bases_and_gaps_are_counted(tmp_path, both_strands, block_size):
     path = write(tmp_path / "a.fa", ">a\n" + "ACNn\n" * 300 + ">b\nN\n>c\nNN\n")

@@ -1,6 +1,7 @@
 import pytest
 
 from bpe_toolkit import BpeError, encode_files, train
+from bpe_toolkit.corpus.table import corpus_table
 from tests.corpus.reading import write
 
 TABLE = """
@@ -48,3 +49,9 @@ def test_a_wrong_table_names_its_file(folder, table, message):
 def test_inputs_and_a_table_exclude_each_other(folder):
     with pytest.raises(BpeError, match="one or the other"):
         train([folder], 260, corpora=write(folder / "mix.toml", TABLE))
+
+
+def test_the_folder_of_a_table_is_no_glob(tmp_path):
+    path = write(tmp_path / "run[1]" / "a.txt", "a")
+    table = write(path.with_name("mix.toml"), '[corpora]\nglob = "*.txt"\nplain = "a.txt"')
+    assert [entry.paths for entry in corpus_table(None, {"corpora": table})] == [[str(path)]] * 2

@@ -98,6 +98,7 @@ class Stream:
     def __init__(self, source: Source, encoding: str | None) -> None:
         self.source = source
         self.in_place = bool(source.local_path) and not source.spool  # byte ranges of the file are ranges of the text
+        self._stored = 0
         self.rest = self._pieces()
         if encoding and not source.spool and codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
             self.in_place, self.rest = False, _transcoded(self.rest, encoding, source.name)
@@ -108,9 +109,19 @@ class Stream:
         self.head = head.removeprefix(BOM)
         self.offset = len(head) - len(self.head)  # where the text begins
 
+    def take_stored(self) -> int:
+        """How many stored bytes were read since the last call."""
+        stored, self._stored = self._stored, 0
+        return stored
+
+    def _counted(self, piece: bytes) -> bytes:
+        self._stored += len(piece)
+        return piece
+
     def _pieces(self) -> Generator[bytes, None, None]:
         source = self.source
-        with closing(stored_bytes(source)) as pieces:
+        with closing(stored_bytes(source)) as stored:
+            pieces = map(self._counted, stored)
             first = next(pieces, b"")
             compression = (None if source.found else compression_of(first)) or source.suffixes[1]
             if compression and not source.spool:

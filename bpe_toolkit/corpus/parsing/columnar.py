@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 from typing import IO, Any
@@ -24,13 +25,19 @@ _FIRST_BATCH = 16  # rows; the sizes in the metadata say little of a column that
 _LARGEST_BATCH = 1 << 15
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
+# Each batch of rows with the index of its first, and the share of the source that is read once it is.
+_Batches = Iterator[tuple[int, Any, float]]
+
 
 def columnar_blocks(source: Source, format: str, block_size: int, settings: ReadSettings) -> Iterator[Block]:
     """The documents of a Parquet or Arrow file, in blocks of whole rows."""
     with _opened(source, format) as file:
-        read = _parquet_batches if format == "parquet" else _arrow_batches
-        for first_row, batch in read(file, source, block_size, settings):
-            yield _block(batch, Rows(source.name, "row", first_row), settings)
+        read, reported = _parquet_batches if format == "parquet" else _arrow_batches, 0
+        for first_row, batch, share in read(file, source, block_size, settings):
+            block = _block(batch, Rows(source.name, "row", first_row), settings)
+            stored = round(share * (source.stored_size or 0))
+            yield replace(block, framing=stored - reported - block.size)
+            reported = stored
 
 
 def count_row_groups(source: Source) -> int:
@@ -60,10 +67,7 @@ def _columns_to_read(schema: Any, name: str, settings: ReadSettings) -> list[str
     return needed_columns(schema.names, [*settings.fields, *settings.keep], name)
 
 
-def _parquet_batches(
-    file: IO[bytes], source: Source, block_size: int, settings: ReadSettings
-) -> Iterator[tuple[int, Any]]:
-    """Each batch, and the index of its first row."""
+def _parquet_batches(file: IO[bytes], source: Source, block_size: int, settings: ReadSettings) -> _Batches:
     parquet = pyarrow("parquet").ParquetFile(
         file, buffer_size=BLOCK_SIZE, pre_buffer=False, page_checksum_verification=True
     )
@@ -71,11 +75,12 @@ def _parquet_batches(
     groups = [parquet.metadata.row_group(i) for i in range(parquet.num_row_groups)]
     if not (chosen := _groups_in_span(groups, source)):
         return
-    row = sum(group.num_rows for group in groups[: chosen[0]])
+    row = first = sum(group.num_rows for group in groups[: chosen[0]])
+    total = sum(groups[i].num_rows for i in chosen)
     for batch in parquet.iter_batches(_FIRST_BATCH, chosen, columns, use_threads=False):
         rows = batch.num_rows * block_size // max(batch.nbytes, 1)
         parquet.reader.set_batch_size(max(min(rows, 8 * batch.num_rows, _LARGEST_BATCH), 1))
-        yield row, batch
+        yield row, batch, (row + batch.num_rows - first) / max(total, 1)
         row += batch.num_rows
 
 
@@ -87,38 +92,37 @@ def _groups_in_span(groups: list[Any], source: Source) -> list[int]:
     return [i for i, start in enumerate(starts) if start * source.size // total in range(*source.span)]
 
 
-def _arrow_batches(
-    file: IO[bytes], source: Source, block_size: int, settings: ReadSettings
-) -> Iterator[tuple[int, Any]]:
-    """Each batch, and the index of its first row. Writers' batches may have any size, so they are joined and sliced."""
-    row = 0
-    for table in _arrow_tables(file, source, block_size, settings):
-        for batch in table.combine_chunks().to_batches(max(table.num_rows * block_size // max(table.nbytes, 1), 1)):
-            yield row, batch
-            row += batch.num_rows
+def _arrow_batches(file: IO[bytes], source: Source, block_size: int, settings: ReadSettings) -> _Batches:
+    """Writers' batches may have any size, so they are joined and sliced."""
+    row, size = 0, file.seek(0, 2)
+    for schema, batches in _arrow_streams(file, size):
+        for table in _joined(batches, _columns_to_read(schema, source.name, settings), block_size):
+            rows = max(table.num_rows * block_size // max(table.nbytes, 1), 1)
+            for batch in table.combine_chunks().to_batches(rows):
+                yield row, batch, file.tell() / size
+                row += batch.num_rows
 
 
-def _arrow_tables(file: IO[bytes], source: Source, block_size: int, settings: ReadSettings) -> Iterator[Any]:
-    arrow = pyarrow()
-    for schema, batches in _arrow_streams(file):
-        columns = _columns_to_read(schema, source.name, settings)
-        waiting, size = [], 0
-        for batch in batches:
-            waiting.append(batch.select(columns))
-            waiting[-1].validate(full=True)  # kernels will trust its offsets
-            size += batch.nbytes
-            if size >= block_size:
-                yield arrow.Table.from_batches(waiting)
-                waiting, size = [], 0
-        if waiting:
-            yield arrow.Table.from_batches(waiting)
+def _joined(batches: Iterator[Any], columns: list[str], block_size: int) -> Iterator[Any]:
+    """These columns of the batches, as tables of at least a block each."""
+    waiting, size = [], 0
+    for batch in batches:
+        waiting.append(batch.select(columns))
+        waiting[-1].validate(full=True)  # kernels will trust its offsets
+        size += batch.nbytes
+        if size >= block_size:
+            yield pyarrow().Table.from_batches(waiting)
+            waiting, size = [], 0
+    if waiting:
+        yield pyarrow().Table.from_batches(waiting)
 
 
-def _arrow_streams(file: IO[bytes]) -> Iterator[tuple[Any, Iterator[Any]]]:
+def _arrow_streams(file: IO[bytes], size: int) -> Iterator[tuple[Any, Iterator[Any]]]:
     """The schema and the batches of a file in the file form, or of each stream in one."""
     ipc = pyarrow("ipc")
     options = ipc.IpcReadOptions(use_threads=False)
-    is_file_form, size = file.read(6) == b"ARROW1", file.seek(0, 2)
+    file.seek(0)
+    is_file_form = file.read(6) == b"ARROW1"
     file.seek(0)
     if is_file_form:
         reader = ipc.open_file(file, options=options)

@@ -27,6 +27,7 @@ class FileChunk(NamedTuple):
     layout: str
     parts: Sequence[FilePart]
     settings: ReadSettings
+    stored: int  # its share of the files' bytes as they are stored
     continued: Continued | None = None  # if its first document began in the chunk before
     unfinished: bool = False
     dialect: "Dialect | None" = None  # of CSV
@@ -53,7 +54,7 @@ class FileChunk(NamedTuple):
         block = self._parse(data, lines, Lines(self.parts, firsts, file_range), problems)
         if block.metadata and block.continues and self.continued:
             block.metadata.positions[0] = self.continued.position
-        return finish_records(replace(block, framing=size - block.size), self.settings)
+        return finish_records(replace(block, framing=self.stored - block.size), self.settings)
 
     def _check_utf8(self, data: Bytes, lines: Int64s, part_starts: Int64s) -> Problems:
         """The lines that are not UTF-8, if they may be skipped. They are left as ASCII, for the parser."""

@@ -59,7 +59,7 @@ class FilePass:
     def __init__(self, settings: ReadSettings, find_cut: FindCut, block_size: int, notices: Notices) -> None:
         self._settings, self._find_cut, self._block_size, self._notices = settings, find_cut, block_size, notices
         # Small files of one layout that wait to share a chunk.
-        self._small, self._layout = bytearray(), ""
+        self._small, self._layout, self._stored = bytearray(), "", 0
         self._parts: list[FilePart] = []
 
     def chunks(self, sources: Iterable[Source]) -> Iterator[Chunk]:
@@ -165,22 +165,22 @@ class FilePass:
         if (text := file.stream.head[file.start :]) or file.layout == "text":
             self._parts.append(file.part(len(self._small), 0, file.lines_above))
             self._small += text
-            self._layout = file.layout
+            self._layout, self._stored = file.layout, self._stored + file.stream.take_stored()
             if file.layout not in _KEEP_LINE_ENDS and not text.endswith(b"\n"):
                 self._small += b"\n"
 
     def _flush(self) -> Iterator[FileChunk]:
         if self._parts:
             self._small += bytes(PADDING)
-            chunk = FileChunk(self._small, self._layout, self._parts, self._settings)
-            self._small, self._parts = bytearray(), []
+            chunk = FileChunk(self._small, self._layout, self._parts, self._settings, self._stored)
+            self._small, self._parts, self._stored = bytearray(), [], 0
             yield chunk
 
     def _items(self, stream: Stream) -> Generator[FileChunk, None, None]:
         from bpe_toolkit.corpus.parsing.json_array import array_parts
 
         for content, part, items in array_parts(stream, self._block_size):
-            yield FileChunk(content, "json", [part], self._settings, items=items)
+            yield FileChunk(content, "json", [part], self._settings, stream.take_stored(), items=items)
 
     def _ranges(self, file: _OpenFile) -> Generator[FileChunk, None, None]:
         """Chunks that name a range of the file, which the workers read."""
@@ -239,7 +239,8 @@ class FilePass:
 
     def _chunk(self, file: _OpenFile, span: Span, content: FileRange | bytearray, part: FilePart) -> FileChunk:
         continued = Continued() if span.continues else None
-        return FileChunk(content, file.layout, [part], self._settings, continued, span.unfinished, file.dialect)
+        stored = content.end - content.start if isinstance(content, FileRange) else file.stream.take_stored()
+        return FileChunk(content, file.layout, [part], self._settings, stored, continued, span.unfinished, file.dialect)
 
     def _with_long_documents(self, chunks: Iterable[FileChunk]) -> Iterator[Chunk]:
         """The chunks, or their blocks if those must be cut once parsed, or if the next chunk depends on them."""
