@@ -5,7 +5,6 @@ have no shard left help with the blocks of those that do.
 """
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
@@ -63,31 +62,20 @@ def map_shards(
     A job stays in this process, and sends its blocks to the executor, if the workers cannot read the shards themselves
     or would not all get one.
     """
-    sizes, stored = [shard.size for shard in shards], [shard.stored_size for shard in shards]
     is_remote = len(shards) >= workers.slots > 0 and all(shard.is_portable for shard in shards)
     is_remote = is_remote and _are_shared([shards[0], shards[-1]], workers)
-    # How far a worker is through an archive is unknown, so with many of them, progress is by whole shards.
-    by_shards = is_remote or (None in sizes and None not in stored and len(shards) > workers.count)
-    total = None if None in sizes and not by_shards else sum(filter(None, stored))
 
-    with workers.progress_bar(label, total, "B") as advance, Pool(workers.threads) as pool:
+    with workers.progress_bar(label, _total(shards), "B") as advance, Pool(workers.threads) as pool:
 
         def run_here(index: int) -> Result:
-            reader = ShardReader(index, shards[index], workers, pool)
-            if not by_shards:
-                reader.advance = advance
-            return job(reader)
+            return job(ShardReader(index, shards[index], workers, pool, advance))
 
         if is_remote:
-            results = _on_executor(job, shards, workers)
+            yield from _on_executor(job, shards, workers, advance)
         elif workers.executor or len(shards) == 1:
-            results = (run_here(index) for index in range(len(shards)))
+            yield from map(run_here, range(len(shards)))
         else:
-            results = pool.run_jobs(run_here, range(len(shards)))
-        with closing(results):
-            for size, result in zip(stored, results, strict=True):
-                advance((size or 0) if by_shards else 0)
-                yield result
+            yield from pool.run_jobs(run_here, range(len(shards)))
 
 
 def map_blocks(
@@ -100,7 +88,7 @@ def map_blocks(
     block_size: int | None = None,
 ) -> Generator[Result, None, None]:
     """The result of `work` on each block of a corpus, in order, for a caller that needs every one itself."""
-    with workers.progress_bar(label, corpus.size, "B") as advance, Pool(workers.threads) as pool:
+    with workers.progress_bar(label, _total([corpus]), "B") as advance, Pool(workers.threads) as pool:
         yield from ShardReader(0, corpus, workers, pool, advance, notices).map(work, find_cut, block_size)
 
 
@@ -110,14 +98,21 @@ def large_block_size(corpora: Iterable[Corpus], workers: Workers) -> int:
     return BLOCK_SIZE * min(max(per_block // BLOCK_SIZE, 1), _LARGEST_BLOCK)
 
 
+def _total(shards: Sequence[Corpus]) -> int | None:
+    """What the blocks' `consumed` will add up to, if that is known."""
+    sizes = [shard.stored_size if shard.options["sample"] is None else None for shard in shards]
+    return None if None in sizes else sum(filter(None, sizes))
+
+
 def _on_executor(
-    job: Callable[[ShardReader], Result], shards: Sequence[Corpus], workers: Workers
-) -> Generator[Result, None, None]:
+    job: Callable[[ShardReader], Result], shards: Sequence[Corpus], workers: Workers, advance: Advance
+) -> Iterator[Result]:
     largest = max(_TASK_SIZE if shard.stored_size is None else shard.stored_size + 1 for shard in shards)
     count = max(min(_TASK_SIZE // largest, len(shards) // (_TASKS_PER_SLOT * workers.slots)), 1)
     numbered = list(enumerate(shards))
-    tasks = (numbered[first : first + count] for first in range(0, len(shards), count))
-    for results in workers.map(partial(_on_shards, Shared(job)), tasks):
+    tasks = [numbered[first : first + count] for first in range(0, len(shards), count)]
+    for task, results in zip(tasks, workers.map(partial(_on_shards, Shared(job)), tasks), strict=True):
+        advance(sum(shard.stored_size or 0 for _, shard in task))
         yield from results
 
 

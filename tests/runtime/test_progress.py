@@ -1,3 +1,4 @@
+import gzip
 import os
 import pty
 import re
@@ -5,8 +6,16 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from bpe_toolkit import encode_files
 from bpe_toolkit._runtime import progress
+from bpe_toolkit.corpus import mapping
+from tests.corpus.reading import write
 from tests.oracles import CORPORA
+from tests.token_files.helpers import json_lines, small_tokenizer
 
 AT_ONCE = "from bpe_toolkit._runtime import progress; progress.BAR_DELAY = 0; from bpe_toolkit.cli import main; main()"
 
@@ -34,3 +43,17 @@ def test_a_log_gets_a_line_now_and_then(monkeypatch, capsys):
         "Encoding: 25%, 220M of 880M at 20.0MB/s, 00:33 left",
         "Encoding: 50%, 440M of 880M at 17.6MB/s, 00:25 left",
     ]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.jsonl.gz", "a.parquet"])
+def test_a_lone_file_of_any_format_has_its_share_done_and_time_left(tmp_path, monkeypatch, capsys, name):
+    texts = [os.urandom(500).hex() for _ in range(5000)]  # which only halve when they are compressed
+    if name.endswith("parquet"):
+        pq.write_table(pa.table({"text": texts}), tmp_path / name, row_group_size=500)
+    else:
+        write(tmp_path / name, gzip.compress(json_lines(texts), 1) if name.endswith("gz") else json_lines(texts))
+    monkeypatch.setattr(progress, "LINE_INTERVAL", 0)
+    monkeypatch.setattr(mapping, "BLOCK_SIZE", 1 << 18)
+    encode_files(small_tokenizer(), tmp_path / name, tmp_path / "out", progress=True, threads=1)
+    shares = list(map(int, re.findall(r"Encoding: (\d+)%, .* left", capsys.readouterr().err)))
+    assert shares == sorted(shares) and shares[0] < 50 and shares[-1] >= 99
