@@ -73,6 +73,6 @@ def _shards(corpus: Corpus, workers: Workers) -> list[Corpus]:
 
 
 def _listed(
-    work: Callable[[Block], Result], find_cut: FindCut, block_size: int, reader: ShardReader
+    work: Callable[[Block], Result], find_cut: FindCut, block_size: int | None, reader: ShardReader
 ) -> tuple[list[Result], Notices]:
     return list(reader.map(work, find_cut, block_size)), reader.notices
