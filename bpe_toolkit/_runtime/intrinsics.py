@@ -76,6 +76,15 @@ def select(condition: int, chosen: int, otherwise: int) -> int:
 
 
 @instruction()
+def rarely(condition: int) -> int:
+    """The condition, with a hint that it is seldom true: the code for the other case is then laid out straight."""
+    return llvm("""
+        %same = call i64 @llvm.expect.i64(i64 %condition, i64 0)
+        ret i64 %same
+    """)
+
+
+@instruction()
 def mix(left: int, right: int) -> int:
     """The two halves of a 128-bit product, xored: a hash whose bits are all good."""
     return llvm("""
@@ -94,7 +103,7 @@ def mix(left: int, right: int) -> int:
 def having_bits(array: NDArray[Any], index: int, bits: int) -> int:
     """A mask whose bit k says that array[index + k] has all of these bits, for k below 64."""
     return llvm(f"""
-        {_repeated("bits", 64)}
+        {repeated("bits", 64)}
         %items = load <64 x $item>, ptr %address, align 1
         %kept = and <64 x $item> %items, %bits.all
         %having = icmp eq <64 x $item> %kept, %bits.all
@@ -108,8 +117,8 @@ def bytes_within(array: Bytes, index: int, first: int, last: int) -> int:
     """A mask whose bit k says that first <= array[index + k] <= last, for k below 64."""
     return llvm(f"""
         %span = sub i64 %last, %first
-        {_repeated("first", 64)}
-        {_repeated("span", 64)}
+        {repeated("first", 64)}
+        {repeated("span", 64)}
         %items = load <64 x i8>, ptr %address, align 1
         %excess = sub <64 x i8> %items, %first.all
         %within = icmp ule <64 x i8> %excess, %span.all
@@ -122,7 +131,7 @@ def bytes_within(array: Bytes, index: int, first: int, last: int) -> int:
 def store_spread(array: NDArray[Any], index: int, value: int, base: int) -> None:
     """array[index + k] = base + byte k of value, for k below 8."""
     return llvm(f"""
-        {_repeated("base", 8)}
+        {repeated("base", 8)}
         %bytes = bitcast i64 %value to <8 x i8>
         %spread = zext <8 x i8> %bytes to <8 x $item>
         %total = add <8 x $item> %spread, %base.all
@@ -173,7 +182,7 @@ def stack_array(length: int) -> Int64s:
     raise NotImplementedError
 
 
-def _repeated(name: str, count: int) -> str:
+def repeated(name: str, count: int) -> str:
     """LLVM's lines that make `%name.all`, a vector of so many items that each equal `%name`."""
     vector = f"<{count} x $item>"
     return f"""

@@ -11,9 +11,9 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Integers, Matrix, Records, aligned_zeros
-from bpe_toolkit._runtime.intrinsics import below, load64, mix, prefetch, store64, trailing_zeros
+from bpe_toolkit._runtime.compiled import instruction, llvm
+from bpe_toolkit._runtime.intrinsics import load64, mix, prefetch, rarely, store64
 from bpe_toolkit._runtime.kernels import inline, signed
-from bpe_toolkit._runtime.shared_memory import load_acquire
 
 SHORT = 15
 # The top bits of a key's `high` half:
@@ -22,6 +22,7 @@ MARK = 1 << 61  # the caller's, to keep two sets of words apart
 LONG = 1 << 62  # in a long word's key, whose lowest bits are its length
 
 BATCH = 4096  # the most words that are looked up in one go
+GROUP = 512  # of those, the words whose slots are fetched from memory at once
 NOWHERE = -1
 
 # `high` is zero in an empty slot. A long word's `extra` is its place in the arena.
@@ -30,9 +31,13 @@ Slots = Annotated[Records, SLOT]
 HIGH, EXTRA = 1, 3  # the numbers of these fields, for atomic instructions
 _USAGE = np.dtype([("slots", "i8"), ("arena", "i8")])
 
-_PREFETCHED = 256  # words whose slots are fetched from memory at once
 _ROW_PADDING = 40  # so that the rows of the scratch fall in different cache sets
-_HALF = 0xFFFFFFFF
+
+# By mark and length, for both halves of a key: the bits to keep of a word's first sixteen bytes, then the bits to set.
+# For a long word, that gives a key that no slot holds.
+_KEY_RULES = np.zeros((2, SHORT + 2, 4), np.int64)
+_KEY_RULES.view(np.uint8)[..., :SHORT] = 0xFF * np.tri(SHORT + 2, SHORT, -1)
+_KEY_RULES[..., 3] = np.arange(SHORT + 2) << LENGTH_SHIFT | np.array([[0], [MARK]])
 
 
 class Salt(NamedTuple):
@@ -60,8 +65,7 @@ class Lookup(NamedTuple):
     misses: Int64s
     miss_lows: Int64s  # the key of each miss
     miss_highs: Int64s
-    lows: Int64s  # the keys of the words that are being prefetched
-    highs: Int64s
+    keys: Int64s  # the `low` and `high` of each word of a group
 
 
 def new_salt() -> Salt:
@@ -83,7 +87,8 @@ def key(salt: Salt, data: Bytes, start: int, end: int) -> tuple[int, int]:
     """The `low` and `high` of the word data[start:end]."""
     length = end - start
     if length <= SHORT:
-        return _short_key(load64(data, start), load64(data, start + 8), length)
+        rule = _KEY_RULES[0, length]
+        return load64(data, start) & rule[0], load64(data, start + 8) & rule[1] | rule[3]
     digest = salt.low
     for at in range(start, end - 16, 16):
         digest = mix(load64(data, at) ^ digest, load64(data, at + 8) ^ salt.high)
@@ -91,17 +96,9 @@ def key(salt: Salt, data: Bytes, start: int, end: int) -> tuple[int, int]:
 
 
 @inline
-def _short_key(low: int, high: int, length: int) -> tuple[int, int]:
-    """From the sixteen bytes at a word's start. For a longer word, it gives a key that no slot holds."""
-    bits = 8 * min(length, SHORT)
-    return below(low, bits), below(high, max(bits - 64, 0)) | min(length, SHORT + 1) << LENGTH_SHIFT
-
-
-@inline
 def hash_of(salt: Salt, low: int, high: int) -> int:
-    """A key's hash, of 32 bits. Its factors have 32 bits too, which is all that most vector units multiply."""
-    digest = _product_of_halves(low ^ salt.low) + _product_of_halves(high ^ salt.high)
-    return ((digest ^ digest >> 32) & _HALF) * 0x9E3779B1 >> 16 & _HALF
+    """A key's hash, of 32 bits."""
+    return mix(low ^ salt.low, high ^ salt.high) & 0xFFFFFFFF
 
 
 @inline
@@ -111,54 +108,85 @@ def home(table: WordTable, low: int, high: int) -> int:
 
 
 @inline
-def _product_of_halves(value: int) -> int:
-    return (value & _HALF) * (value >> 32 & _HALF)
-
-
-@inline
 def look_at_home(table: WordTable, data: Bytes, starts: Integers, ends: Integers, mark: int) -> tuple[Lookup, int]:
     """Take each of up to BATCH words to be in its home slot, and list and count those that are not.
 
-    `mark` is MARK or zero, and without it no word may be empty. The lookup lasts until the next call.
+    No other thread may be writing to the table. The lookup lasts until the next call.
     """
-    rows, misses = table.scratch, 0
-    lookup = Lookup(rows[0], rows[1], rows[2], rows[3], rows[4], rows[5], rows[6])
-    for first in range(0, len(starts), _PREFETCHED):
-        misses = _list_misses(table, lookup, data, starts[: first + _PREFETCHED], ends, mark, first, misses)
+    lookup, misses = lookup_of(table), 0
+    for first in range(0, len(starts), GROUP):
+        homes = lookup.places[first : min(first + GROUP, len(starts))]
+        fetch_homes(table, data, starts[first:], ends[first:], mark, homes)
+        for word in range(len(homes)):
+            if rarely(not has_key(table.slots, homes[word], lookup.keys, word)):
+                lookup.misses[misses] = first + word
+                misses += 1
+    fetch_misses(table, data, starts, ends, mark, misses)
     return lookup, misses
 
 
 @inline
-def _list_misses(
-    table: WordTable, lookup: Lookup, data: Bytes, starts: Integers, ends: Integers, mark: int, first: int, misses: int
-) -> int:
-    """List the misses among the words from `first` on, after the earlier ones.
+def lookup_of(table: WordTable) -> Lookup:
+    rows = table.scratch
+    return Lookup(rows[0], rows[1], rows[2], rows[3], rows[4], rows[5])
 
-    The loops over words have no branches: the second runs on vectors, and the third lets the waits for memory overlap.
+
+@inline
+def fetch_homes(table: WordTable, data: Bytes, starts: Integers, ends: Integers, mark: int, homes: Int64s) -> None:
+    """Write the homes of the first words, up to GROUP of them, and start fetching those slots. Also fill `keys`.
+
+    `mark` is MARK or zero, and without it no word may be empty.
     """
-    slots, lows, highs, homes = table.slots, lookup.lows, lookup.highs, lookup.places[first:]
-    starts, ends = starts[first:], ends[first:]
-    for word in range(len(starts)):
-        lows[word], highs[word] = load64(data, starts[word]), load64(data, starts[word] + 8)
-    for word in range(len(starts)):
-        low, high = _short_key(lows[word], highs[word], signed(ends[word]) - signed(starts[word]))
-        lows[word], highs[word], homes[word] = low, high | mark, home(table, low, high | mark)
-    for word in range(len(starts)):
-        prefetch(slots, homes[word])
-    for group in range(0, len(starts), 64):
-        missed = 0  # as bits: appending to a list would make each word's loads wait for the last word's store
-        for word in range(min(group + 64, len(starts)) - 1, group - 1, -1):
-            at = homes[word]
-            high = load_acquire(slots, at, HIGH)  # first, since a thread that shares the slots writes it last
-            missed = 2 * missed + ((high ^ highs[word]) | (slots[at].low ^ lows[word]) != 0)
-        while missed:
-            word, missed = group + trailing_zeros(missed), missed & missed - 1
-            low, high = key(table.salt, data, signed(starts[word]), signed(ends[word]))
-            lookup.misses[misses], lookup.miss_lows[misses], lookup.miss_highs[misses] = first + word, low, high | mark
-            misses += 1
-            # A short word's home is here already, so fetch the next cache line.
-            prefetch(slots, home(table, low, high | mark) + (2 if high < LONG else 0))
-    return misses
+    keys, rules = lookup_of(table).keys, _KEY_RULES[mark // MARK]
+    for word in range(len(homes)):
+        start = signed(starts[word])
+        _write_short_key(data, start, rules[min(np.uint64(ends[word] - start), np.uint64(SHORT + 1))], keys, word)
+    for word in range(len(homes)):
+        at = homes[word] = home(table, keys[2 * word], keys[2 * word + 1])
+        prefetch(table.slots, at)
+
+
+@inline
+def fetch_misses(table: WordTable, data: Bytes, starts: Integers, ends: Integers, mark: int, misses: int) -> None:
+    """Write the whole keys of so many of the lookup's misses, and start fetching the slots that they need next."""
+    lookup = lookup_of(table)
+    for miss in range(misses):
+        word = lookup.misses[miss]
+        low, high = key(table.salt, data, signed(starts[word]), signed(ends[word]))
+        lookup.miss_lows[miss], lookup.miss_highs[miss] = low, high | mark
+        # A short word's home is here already, so fetch the next cache line.
+        prefetch(table.slots, home(table, low, high | mark) + (2 if high < LONG else 0))
+
+
+@instruction(items=1)
+def has_key(slots: Slots, index: int, keys: Int64s, word: int) -> int:
+    """Whether a slot has this word's key, among those that fetch_homes wrote."""
+    return llvm("""
+        %place = getelementptr <2 x i64>, ptr %keys, i64 %word
+        %wanted = load <2 x i64>, ptr %place, align 8
+        %found = load <2 x i64>, ptr %address, align 8
+        %difference = xor <2 x i64> %wanted, %found
+        %bits = call i64 @llvm.vector.reduce.or.v2i64(<2 x i64> %difference)
+        %same = icmp eq i64 %bits, 0
+        %answer = zext i1 %same to i64
+        ret i64 %answer
+    """)
+
+
+@instruction(size=16)
+def _write_short_key(data: Bytes, start: int, rule: Int64s, keys: Int64s, word: int) -> None:
+    """Apply one of the _KEY_RULES to the sixteen bytes at a word's start, all at once."""
+    return llvm("""
+        %bytes = load <2 x i64>, ptr %address, align 1
+        %keep = load <2 x i64>, ptr %rule, align 8
+        %rest = getelementptr i64, ptr %rule, i64 2
+        %set = load <2 x i64>, ptr %rest, align 8
+        %kept = and <2 x i64> %bytes, %keep
+        %key = or <2 x i64> %kept, %set
+        %place = getelementptr <2 x i64>, ptr %keys, i64 %word
+        store <2 x i64> %key, ptr %place, align 8
+        ret void
+    """)
 
 
 @inline

@@ -1,5 +1,6 @@
 """A model with the tables that run it, each imported and built on first use."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from bpe_toolkit._runtime.lazy import cached_property
@@ -23,7 +24,7 @@ class CompiledModel:
         self._encoders: dict[tuple[bool, bool], Encoder] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return CompiledModel, (self.model,)
+        return CompiledModel, (replace(self.model),)  # a copy lacks the cached dictionaries
 
     def check(self) -> None:
         """Raise now the FormatError of any stage that cannot be run."""

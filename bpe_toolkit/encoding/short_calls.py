@@ -16,6 +16,7 @@ from bpe_toolkit._runtime.cpython import (
     new_reference,
     object_layout,
 )
+from bpe_toolkit._runtime.intrinsics import array_at, prefetch
 from bpe_toolkit._runtime.kernels import PyObject, bound, inline, kernel_with_gil
 from bpe_toolkit._runtime.strings import UNREADABLE, measure_strings, write_string, write_strings
 from bpe_toolkit.encoding.assembly import PROGRESS, Output, Surround
@@ -155,7 +156,11 @@ def _as_list(ids: Unsigned, ints: PyObject) -> PyObject:
     if result:
         items, objects = list_items(result), list_items(ints)
         for index in range(len(ids)):
-            items[index] = new_reference(objects[ids[index]])
+            items[index] = objects[ids[index]]
+        for index in range(len(ids)):  # apart, since a count waits for the last one, which may be of the same object
+            prefetch(array_at(items[index], 1, np.int64), 0)
+        for index in range(len(ids)):
+            new_reference(items[index])
     return result
 
 

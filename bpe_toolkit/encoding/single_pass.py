@@ -60,8 +60,10 @@ def pass_tables(pipeline: SimplePipeline | None, bpe: BpeTables) -> PassTables |
 
 def new_pass_scratch(words: WordEncoder, generation: Generation) -> PassScratch:
     added, segments = np.empty((3, MAX_ADDED + 1), np.uint32), np.empty((2, _WINDOW), np.uint32)
-    ids, first_ids = np.empty(_MAX_WINDOW * words.growth + SPARE_IDS, words.dtype), np.empty(_MAX_WINDOW + 1, np.uint32)
-    return PassScratch(new_bpe_scratch(generation), scan.new_scratch(_MAX_WINDOW + 1), added, segments, ids, first_ids)
+    ids = np.empty(_MAX_WINDOW * words.growth + SPARE_IDS, words.dtype)
+    first_ids = np.empty(_MAX_WINDOW + SPARE_IDS, np.uint32)
+    bpe, splitting = new_bpe_scratch(generation, words.dtype), scan.new_scratch(_MAX_WINDOW + 1)
+    return PassScratch(bpe, splitting, added, segments, ids, first_ids)
 
 
 @kernel

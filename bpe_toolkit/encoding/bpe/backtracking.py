@@ -27,8 +27,8 @@ _JUMP_BITS = 16
 _OLD_MERGES = 8192  # the tokens that these make have their joints worked out beforehand
 
 # `birth` counts the letters first, then the tokens by the rank of the merge that makes them.
-# `shorter` is the token's longest prefix that is a token.
-_TOKEN = np.dtype([("birth", "i4"), ("left", "i4"), ("right", "i4"), ("shorter", "i4"), ("length", "i4")])
+# `shorter` is the token's longest prefix that is a token. `column` is an old token's bit in a row of `crossed`.
+_TOKEN = np.dtype([(name, "i4") for name in ("birth", "left", "right", "shorter", "length", "column")])
 _FIRST_MERGE = _MAX_LETTERS + 1
 
 
@@ -40,7 +40,8 @@ class SearchTables(NamedTuple):
     jumps: Int32s
     bits: int
     stride: int
-    # a row of bits by birth, for each old birth: whether an old merge crosses the two tokens' joint
+    # By an old token's birth, a bit for each old token that may follow: whether an old merge crosses their joint. The
+    # bits are in alphabetical order, so the tokens that are tried at one place share a cache line.
     crossed: Matrix[Int64s]
 
 
@@ -58,7 +59,11 @@ def search_for(model: Model, rules: Rules, spellings: TokenTexts) -> SearchTable
     scratch = new_merge_scratch(int(lengths.max()) * growth(rules))
     if not _plant(search, width, rules, scratch, spellings, np.argsort(lengths), np.array(model.merges, np.int32)):
         return nothing
-    search = search._replace(crossed=_crossings(tokens["birth"][model.merges[:_OLD_MERGES]]))
+    old_merges, births = model.merges[:_OLD_MERGES], tokens["birth"]
+    (old,) = ((births != _NO_BIRTH) & (births < _FIRST_MERGE + len(old_merges))).nonzero()
+    old = np.array(sorted(old.tolist(), key=model.tokens.__getitem__))
+    tokens["column"][old] = range(len(old))
+    search = search._replace(crossed=_crossings(births[old_merges], births[old]))
     bits = max((len(letters) - 1).bit_length(), 1)
     stride = min(_JUMP_BITS // bits, 8)
     return search._replace(jumps=_jumps(trie, len(letters), bits, stride), bits=bits, stride=stride)
@@ -111,12 +116,12 @@ def _plant(
     return True
 
 
-def _crossings(merges: Matrix[Int32s]) -> Int64s:
-    """The table `crossed`, from the births of each merge's parts and result."""
-    births = np.arange(_FIRST_MERGE + len(merges))
+def _crossings(merges: Matrix[Int32s], by_column: Int32s) -> Int64s:
+    """The table `crossed`, from the births of each merge's parts and result, and of each column's token."""
+    births, columns = np.arange(_FIRST_MERGE + len(merges)), np.arange(len(by_column))
     can_happen = merges[:, :2].max(axis=1) < births[_FIRST_MERGE:]
     heads, crossed = (np.zeros((len(births), len(births) // 64 + 1), np.int64) for _ in range(2))
-    heads[births, births >> 6] = 1 << (births & 63)
+    heads[by_column, columns >> 6] = 1 << (columns & 63)
     _find_crossings(np.where(can_happen[:, None], merges, _NO_BIRTH).astype(np.int32), heads, crossed)
     return crossed
 
@@ -152,8 +157,8 @@ def _unite(row: Int64s, other: Int64s) -> None:
 def search_word(
     search: SearchTables, merges: MergeTable, data: Bytes, start: int, end: int, ids: Unsigned, first: int
 ) -> int:
-    """Write the word's ids from ids[first] on and return their number; or 0 if it holds more than letters."""
-    if not _all_letters(search, data, start, end):
+    """Write the word's ids from ids[first] on and return their number; or 0 if the search does not apply to it."""
+    if len(search.tokens) == 0 or not _all_letters(search, data, start, end):
         return 0
     tokens, cursor, at = search.tokens, first, start
     token = _longest(search, data, at, end)
@@ -208,7 +213,7 @@ def _compatible(search: SearchTables, merges: MergeTable, left: int, right: int)
     while max(tokens[left].birth, tokens[right].birth) >= old:
         left, right, ceiling = _undo(tokens, left, right)
         crossed |= rank_of(merges, left, right) < ceiling
-    row, column = tokens[left].birth, tokens[right].birth
+    row, column = tokens[left].birth, tokens[right].column
     return not (crossed | (search.crossed[row, column >> 6] >> (column & 63) & 1))
 
 

@@ -1,8 +1,9 @@
 """The kernels that encode words that are already split.
 
-Words go a batch at a time through three loops, so that none waits for another's memory: find each word's slot in the
-cache, merge the new ones together, and write all their ids. A long new word is cut at its split points into
-*fragments*, which may be known though the whole is not: that makes Chinese fast, and a document that no pattern splits.
+Words go a batch at a time through four steps, so that none waits for another's memory: recall the hits, find or add the
+slots of the few others, merge the new ones together, and write all ids in order. A long new word is cut at its split
+points into *fragments*, which may be known though the whole is not: that makes Chinese fast, and a document that no
+pattern splits.
 """
 
 from collections.abc import Callable
@@ -11,14 +12,25 @@ from typing import NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s, Matrix, Uint32s, Unsigned
-from bpe_toolkit._runtime.intrinsics import mix
+from bpe_toolkit._runtime.compiled import instruction, llvm
+from bpe_toolkit._runtime.intrinsics import mix, repeated
 from bpe_toolkit._runtime.kernels import inline, kernel, signed, subroutine
 from bpe_toolkit._runtime.word_table import BATCH, NOWHERE
 from bpe_toolkit.encoding.bpe.backtracking import SearchTables, search_word
 from bpe_toolkit.encoding.bpe.merge_by_rank import MergeScratch, merge_word, new_merge_scratch
 from bpe_toolkit.encoding.bpe.rules import Rules
 from bpe_toolkit.encoding.bpe.short_words import LANES, Lanes, load_lane, merge_lanes, new_lanes, write_lane
-from bpe_toolkit.encoding.bpe.word_cache import CacheView, Generation, fill, place_words, recall, recall_held
+from bpe_toolkit.encoding.bpe.word_cache import (
+    SPARE_IDS,
+    CacheView,
+    Generation,
+    Hits,
+    fill,
+    new_hits,
+    place_misses,
+    recall,
+    recall_hits,
+)
 
 SCRATCH_SYMBOLS = 1 << 12  # a scratch starts with room for so many
 
@@ -47,9 +59,11 @@ class BpeScratch(NamedTuple):
     """What one thread at a time encodes words with."""
 
     cache: CacheView
+    hits: Hits
     lanes: Lanes
     merging: MergeScratch
     fragment_cache: CacheView  # a second view, as fragments are looked up in the midst of a batch of words
+    fragment_hits: Hits
     fragments: Matrix[Uint32s]  # their bounds in the data, and their first ids
 
 
@@ -57,9 +71,10 @@ class BpeScratch(NamedTuple):
 _Fallback = Callable[[BpeTables, BpeScratch, WordsAndIds, int, int, int], int]
 
 
-def new_bpe_scratch(generation: Generation) -> BpeScratch:
-    merging, fragments = new_merge_scratch(SCRATCH_SYMBOLS), np.empty((2, BATCH + 1), np.uint32)
-    return BpeScratch(generation.view(), new_lanes(), merging, generation.view(), fragments)
+def new_bpe_scratch(generation: Generation, dtype: np.dtype) -> BpeScratch:
+    merging, fragments = new_merge_scratch(SCRATCH_SYMBOLS), np.empty((2, BATCH + SPARE_IDS), np.uint32)
+    view = generation.view
+    return BpeScratch(view(), new_hits(dtype), new_lanes(), merging, view(), new_hits(dtype), fragments)
 
 
 @kernel
@@ -72,7 +87,9 @@ def encode_words(tables: BpeTables, scratch: BpeScratch, words: WordsAndIds, mar
     while first < len(words.starts) and cursor >= 0:
         starts, ends = words.starts[first : first + BATCH], words.ends[first:]
         batch = WordsAndIds(words.data, starts, ends, words.ids, words.first_ids[first:])
-        done, cursor = _encode_batch(_encode_by_fragments, tables, scratch, scratch.cache, batch, mark, cursor)
+        done, cursor = _encode_batch(
+            _encode_by_fragments, tables, scratch, scratch.cache, scratch.hits, batch, mark, cursor
+        )
         first += done
     return first, cursor
 
@@ -83,15 +100,19 @@ def _encode_batch(
     tables: BpeTables,
     scratch: BpeScratch,
     cache: CacheView,
+    hits: Hits,
     words: WordsAndIds,
     mark: int,
     cursor: int,
 ) -> tuple[int, int]:
     """Write the ids of up to BATCH words from the cursor on. Returns as encode_words does."""
-    places, new = place_words(cache, words.data, words.starts, words.ends, mark)
+    count = recall_hits(cache, words.data, words.starts, words.ends, mark, hits)
+    misses, places, new = place_misses(cache, words.data, words.starts, words.ends, mark, count)
     _merge_new_words(tables.rules, scratch.lanes, cache, words, places, new, cursor)
-    word, cursor = _recall_while_held(cache, words, places, 0, cursor)
-    while word < len(places):
+    done = 0
+    for miss in range(len(misses)):
+        word = misses[miss]
+        cursor = _copy_hits(hits, done, word, words, cursor)
         count = recall(cache, places[word], words.ids, cursor)
         if count == 0:
             count = fallback(tables, scratch, words, signed(words.starts[word]), signed(words.ends[word]), cursor)
@@ -99,9 +120,8 @@ def _encode_batch(
                 return word, count
             if places[word] != NOWHERE:
                 fill(cache, places[word], words.ids, cursor, cursor + count)
-        word, cursor = _recall_while_held(cache, words, places, word + 1, cursor + count)
-    words.first_ids[word] = cursor
-    return word, cursor
+        done, cursor = word + 1, cursor + count
+    return len(words.starts), _copy_hits(hits, done, len(words.starts), words, cursor)
 
 
 @inline
@@ -122,23 +142,37 @@ def _merge_new_words(
 
 
 @inline
-def _recall_while_held(cache: CacheView, words: WordsAndIds, places: Int64s, word: int, cursor: int) -> tuple[int, int]:
-    """Write the ids of words until one's slot does not hold them."""
-    while word < len(places):
-        place = places[word]
-        words.first_ids[word] = cursor
-        count = 0 if place == NOWHERE else recall_held(cache, place, words.ids, cursor)
-        if count == 0:
-            break
-        word, cursor = word + 1, cursor + count
-    return word, cursor
+def _copy_hits(hits: Hits, first: int, last: int, words: WordsAndIds, cursor: int) -> int:
+    """Write the ids of the words from `first` up to `last`, and where each starts, `last` too. Returns that place."""
+    start, end = signed(hits.first_ids[first]), signed(hits.first_ids[last])
+    for word in range(first, last + 1, SPARE_IDS):
+        _copy_adding(words.first_ids, word, hits.first_ids, word, cursor - start)
+    for token in range(start, end + 1, SPARE_IDS):
+        _copy_adding(words.ids, cursor + token - start, hits.ids, token, 0)
+    return cursor + end - start
+
+
+@instruction(items=SPARE_IDS)
+def _copy_adding(target: Unsigned, index: int, source: Unsigned, first: int, amount: int) -> None:
+    """target[index + k] = source[first + k] + amount, for k below SPARE_IDS. Their dtypes must agree."""
+    return llvm(f"""
+        {repeated("amount", SPARE_IDS)}
+        %place = getelementptr $item, ptr %source, i64 %first
+        %items = load <{SPARE_IDS} x $item>, ptr %place, align 1
+        %sums = add <{SPARE_IDS} x $item> %items, %amount.all
+        store <{SPARE_IDS} x $item> %sums, ptr %address, align 1
+        ret void
+    """)
 
 
 @subroutine
 def _encode_by_fragments(
     tables: BpeTables, scratch: BpeScratch, words: WordsAndIds, start: int, end: int, first: int
 ) -> int:
-    """The fallback for a word: encode its fragments as if they were words."""
+    """The fallback for a word: the search if it applies, or else encode its fragments as if they were words."""
+    found = search_word(tables.search, tables.rules.merges, words.data, start, end, words.ids, first)
+    if found:
+        return found
     bounds, cursor = scratch.fragments[0], first
     while start < end:
         count, bounds[0] = 0, start
@@ -146,7 +180,8 @@ def _encode_by_fragments(
             start = bounds[count + 1] = _split_point(tables.rules, words.data, start, end)
             count += 1
         batch = WordsAndIds(words.data, bounds[:count], bounds[1:], words.ids, scratch.fragments[1])
-        _, cursor = _encode_batch(_merge, tables, scratch, scratch.fragment_cache, batch, tables.fragment_mark, cursor)
+        cache, hits = scratch.fragment_cache, scratch.fragment_hits
+        _, cursor = _encode_batch(_merge, tables, scratch, cache, hits, batch, tables.fragment_mark, cursor)
         if cursor < 0:
             return cursor
     return cursor - first
@@ -164,8 +199,8 @@ def _split_point(rules: Rules, data: Bytes, start: int, end: int) -> int:
 @subroutine
 def _merge(tables: BpeTables, scratch: BpeScratch, words: WordsAndIds, start: int, end: int, cursor: int) -> int:
     """The fallback for a fragment: the quickest method that can encode it."""
-    rules, search, data = tables.rules, tables.search, words.data
-    count = search_word(search, rules.merges, data, start, end, words.ids, cursor) if len(search.tokens) else 0
+    rules, data = tables.rules, words.data
+    count = search_word(tables.search, rules.merges, data, start, end, words.ids, cursor)
     if count:
         return count
     if load_lane(rules, scratch.lanes, 0, data, start, end):

@@ -22,25 +22,31 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Records, Uint32s, Unsigned
-from bpe_toolkit._runtime.intrinsics import item_size, load64, store64
+from bpe_toolkit._runtime.compiled import instruction, llvm
+from bpe_toolkit._runtime.intrinsics import item_size, load64, rarely, store64
 from bpe_toolkit._runtime.kernels import inline, kernel, signed, subroutine
 from bpe_toolkit._runtime.shared_memory import compare_and_swap, fetch_and_add, load_acquire, store_release
 from bpe_toolkit._runtime.word_table import (
+    BATCH,
     EXTRA,
+    GROUP,
     HIGH,
     LONG,
     NOWHERE,
     Slots,
     WordTable,
+    fetch_homes,
+    fetch_misses,
+    has_key,
     home,
     key,
-    look_at_home,
+    lookup_of,
     new_lookup_rows,
     new_table,
     same_bytes,
 )
 
-SPARE_IDS = 16  # after the last id, for wide stores
+SPARE_IDS = 32  # after the last id, and after the last word's `first_ids`, for wide stores
 LONGEST = 128  # a longer word is unlikely to come again
 
 _MAX_SLOTS = 1 << 22  # two million words in 128 MB, and half as much again in the arena
@@ -60,6 +66,17 @@ class CacheView(NamedTuple):
 
     table: WordTable  # with a scratch of its own
     quota: Annotated[Records, _QUOTA]  # one row: the room that this thread has taken and not yet used
+
+
+class Hits(NamedTuple):
+    """The ids of the words of a batch whose home slots hold them. Word i has ids[first_ids[i] : first_ids[i + 1]]."""
+
+    ids: Unsigned
+    first_ids: Uint32s
+
+
+def new_hits(dtype: np.dtype) -> Hits:
+    return Hits(np.empty(BATCH * 16 // dtype.itemsize + SPARE_IDS, dtype), np.empty(BATCH + SPARE_IDS, np.uint32))
 
 
 @dataclass(eq=False)
@@ -162,17 +179,41 @@ def is_full(table: WordTable) -> bool:
 
 
 @inline
-def place_words(cache: CacheView, data: Bytes, starts: Uint32s, ends: Uint32s, mark: int) -> tuple[Int64s, Int64s]:
-    """The slot, or NOWHERE, of each of up to BATCH words; and which of them this thread has just added."""
-    lookup, misses = look_at_home(cache.table, data, starts, ends, mark)
-    new = 0
+def recall_hits(cache: CacheView, data: Bytes, starts: Uint32s, ends: Uint32s, mark: int, hits: Hits) -> int:
+    """Write the ids of the hits among up to BATCH words, and list and count the others."""
+    slots, lookup, ids = cache.table.slots, lookup_of(cache.table), hits.ids
+    cursor = misses = 0
+    for first in range(0, len(starts), GROUP):
+        homes, first_ids = lookup.places[: min(GROUP, len(starts) - first)], hits.first_ids[first:]
+        fetch_homes(cache.table, data, starts[first:], ends[first:], mark, homes)
+        for word in range(len(homes)):
+            at = homes[word]
+            first_ids[word] = cursor
+            count = load_acquire(slots, at, EXTRA) >> _HELD_SHIFT  # first: once it is set, the whole slot is
+            if rarely(count == 0) or rarely(not has_key(slots, at, lookup.keys, word)):
+                lookup.misses[misses] = first + word
+                misses += 1
+            else:
+                _copy_held(ids, cursor, slots, at)
+                cursor += count
+    hits.first_ids[len(starts)] = cursor
+    return misses
+
+
+@inline
+def place_misses(
+    cache: CacheView, data: Bytes, starts: Uint32s, ends: Uint32s, mark: int, misses: int
+) -> tuple[Int64s, Int64s, Int64s]:
+    """The words that recall_hits listed; by word, their slots or NOWHERE; and those that this thread has just added."""
+    fetch_misses(cache.table, data, starts, ends, mark, misses)
+    lookup, new = lookup_of(cache.table), 0
     for miss in range(misses):
         word, low, high = lookup.misses[miss], lookup.miss_lows[miss], lookup.miss_highs[miss]
         start, end = signed(starts[word]), signed(ends[word])
         lookup.places[word], is_new = place_word(cache, low, high, data, start, end, end - start <= LONGEST)
         lookup.new[new] = word
         new += is_new
-    return lookup.places[: len(starts)], lookup.new[:new]
+    return lookup.misses[:misses], lookup.places, lookup.new[:new]
 
 
 @inline
@@ -212,13 +253,15 @@ def fill(cache: CacheView, place: int, ids: Unsigned, first: int, last: int) -> 
         store_release(slots, place, EXTRA, _append_to_arena(cache, ids, first, size) << _PLACE_SHIFT | count)
 
 
-@inline
-def recall_held(cache: CacheView, place: int, ids: Unsigned, cursor: int) -> int:
-    """Write the ids that a slot holds, and return their number. It writes all 16 bytes, which takes no branch."""
-    extra = load_acquire(cache.table.slots, place, EXTRA)
-    store64(ids, cursor, cache.table.slots[place].value)
-    store64(ids, cursor + 8 // item_size(ids), extra)
-    return extra >> _HELD_SHIFT
+@instruction(size=16)
+def _copy_held(ids: Unsigned, cursor: int, slots: Slots, place: int) -> None:
+    """Write the ids that a slot holds: all of `value` and `extra`, which takes no branch."""
+    return llvm("""
+        %source = getelementptr [2 x <2 x i64>], ptr %slots, i64 %place, i64 1
+        %held = load <2 x i64>, ptr %source, align 8
+        store <2 x i64> %held, ptr %address, align 1
+        ret void
+    """)
 
 
 @inline
@@ -226,7 +269,8 @@ def recall(cache: CacheView, place: int, ids: Unsigned, cursor: int) -> int:
     """Write a slot's ids from ids[cursor] on, and return their number: zero if they are not known."""
     extra = 0 if place == NOWHERE else load_acquire(cache.table.slots, place, EXTRA)
     if extra >> _HELD_SHIFT:
-        return recall_held(cache, place, ids, cursor)
+        _copy_held(ids, cursor, cache.table.slots, place)
+        return extra >> _HELD_SHIFT
     start, count = extra >> _PLACE_SHIFT, extra & ((1 << _PLACE_SHIFT) - 1)
     for token in range(0, count, 8 // item_size(ids)):
         store64(ids, cursor + token, load64(cache.table.arena, start + token * item_size(ids)))

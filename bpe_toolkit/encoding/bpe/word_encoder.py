@@ -89,7 +89,7 @@ class WordEncoder:
         while True:
             word, count = trace_words(self.rules, scratch, words, spans, rate, seed % 2**63, word)
             if count >= 0:
-                return words.ids[:count], words.first_ids, spans[:count]
+                return words.ids[:count], words.first_ids[: len(starts) + 1], spans[:count]
             scratch = _after_failure(scratch, count)
 
     def spans(self, data: Bytes, starts: Uint32s, ends: Uint32s, ids: Unsigned, first_ids: Uint32s) -> Int64s:
@@ -109,11 +109,11 @@ class WordEncoder:
         try:
             scratch = generation.idle[BpeScratch].pop()
         except IndexError:
-            scratch = new_bpe_scratch(generation)
+            scratch = new_bpe_scratch(generation, self.dtype)
         words = _with_room_for_ids(data, starts, ends, self.dtype, self.growth)
         count, grown = _encode_all(self.tables, scratch, words, mark)
         generation.idle[BpeScratch].append(grown if len(grown.merging.symbols) <= _KEPT_SYMBOLS else scratch)
-        return words.ids[:count], words.first_ids
+        return words.ids[:count], words.first_ids[: len(starts) + 1]
 
 
 @dataclass(frozen=True)
@@ -133,12 +133,12 @@ class _Vocabulary:
         elif not self.tables.rules.alphabet.form_mask:
             words = _with_room_for_ids(data, starts, ends, self.dtype, self.growth)
             with suppress(UnknownCharacter):
-                _encode_all(self.tables, new_bpe_scratch(generation), words, 0)
+                _encode_all(self.tables, new_bpe_scratch(generation, self.dtype), words, 0)
 
 
 def _with_room_for_ids(data: Bytes, starts: Uint32s, ends: Uint32s, dtype: np.dtype, growth: int) -> WordsAndIds:
     size = ends.item(-1) - starts.item(0) if len(starts) else 0
-    first_ids = np.empty(len(starts) + 1, np.uint32)
+    first_ids = np.empty(len(starts) + SPARE_IDS, np.uint32)
     first_ids[0] = 0
     return WordsAndIds(data, starts, ends, np.empty(size * growth + SPARE_IDS, dtype), first_ids)
 
