@@ -16,6 +16,9 @@ class OneOf:
     def __init__(self, *dtypes: type[np.generic]) -> None:
         self.dtypes = dtypes
 
+    def __repr__(self) -> str:  # the same in every process, since it is part of a kernel's fingerprint
+        return f"OneOf{self.dtypes}"
+
 
 Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]

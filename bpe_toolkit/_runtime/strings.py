@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int64s
+from bpe_toolkit._runtime.compiled import instruction, llvm
 from bpe_toolkit._runtime.cpython import ObjectLayout, characters, list_items
-from bpe_toolkit._runtime.intrinsics import array_at, select, store64
+from bpe_toolkit._runtime.intrinsics import array_at, select, stack_array, store64
 from bpe_toolkit._runtime.kernels import PyObject, inline, kernel, signed, subroutine
 
 UNREADABLE = -1  # anything but a plain str that has no lone surrogate
@@ -51,7 +52,7 @@ def write_string(layout: ObjectLayout, text: PyObject, data: Bytes, at: int) -> 
     """Write one string from data[at] on, and return where it ends, or UNREADABLE."""
     address, length, width, is_ascii = characters(layout, text)
     if is_ascii:
-        _narrow(array_at(address, length, np.uint8), 0, length, data, at)
+        _copy(array_at(address, length, np.uint8), data[at:])
         return at + length
     if width == 1:
         return _write_points(array_at(address, length, np.uint8), data, at)
@@ -61,38 +62,47 @@ def write_string(layout: ObjectLayout, text: PyObject, data: Bytes, at: int) -> 
 
 
 @inline
+def _copy(points: Bytes, data: Bytes) -> None:
+    for index in range(len(points)):
+        data[index] = points[index]
+
+
+@inline
 def _write_points(points: Any, data: Bytes, at: int) -> int:
-    surrogates = first = 0
-    while first < len(points):
-        count = min(_GROUP, len(points) - first)
-        if count == _GROUP and _narrow(points, first, _GROUP, data, at) < 0x80:
+    spelt, surrogates = stack_array(_GROUP), 0
+    for first in range(0, len(points), _GROUP):
+        group = points[first : first + _GROUP]
+        if len(group) == _GROUP and _narrow(group, 0, data[at:]) < 0x80:
             at += _GROUP
-        else:
-            for index in range(first, first + count):
-                point = signed(points[index])
-                surrogates += point >> 11 == 0xD800 >> 11
-                at = _write_point(point, data, at)
-        first += count
+            continue
+        for index in range(len(group)):  # apart from the next loop, this one runs on vectors
+            surrogates |= group[index] >> 11 == 0xD800 >> 11
+            spelt[index] = _utf8(signed(group[index]))
+        for index in range(len(group)):
+            store64(data, at, spelt[index])
+            at += spelt[index] >> 32
     return UNREADABLE if surrogates else at
 
 
-@inline
-def _narrow(points: Any, first: int, count: int, data: Bytes, at: int) -> int:
-    """Write so many code points as a byte each, and return all their bits ored together."""
-    bits = 0
-    for index in range(count):
-        data[at + index] = points[first + index]
-        bits |= points[first + index]
-    return bits
+@instruction(items=_GROUP)
+def _narrow(points: Any, first: int, data: Bytes) -> int:
+    """Write a group of code points as a byte each, and return all their bits ored together."""
+    return llvm(f"""
+        %items = load <{_GROUP} x $item>, ptr %address, align 1
+        %wide = zext <{_GROUP} x $item> %items to <{_GROUP} x i64>
+        %bytes = trunc <{_GROUP} x i64> %wide to <{_GROUP} x i8>
+        store <{_GROUP} x i8> %bytes, ptr %data, align 1
+        %bits = call $item @llvm.vector.reduce.or.v{_GROUP}$item(<{_GROUP} x $item> %items)
+        %result = zext $item %bits to i64
+        ret i64 %result
+    """)
 
 
 @inline
-def _write_point(point: int, data: Bytes, at: int) -> int:
-    """Write one character, and return where it ends. Text mixes their lengths too freely for a branch."""
+def _utf8(point: int) -> int:
+    """A character's bytes, with their number above them. Text mixes their lengths too freely for a branch."""
     last, middle = point & 0x3F, point >> 6 & 0x3F
-    if point >= 0x10000:
-        store64(data, at, 0x808080F0 | point >> 18 | (point >> 12 & 0x3F) << 8 | middle << 16 | last << 24)
-        return at + 4
-    two, three = 0x80C0 | middle | last << 8, 0x8080E0 | point >> 12 | middle << 8 | last << 16
-    store64(data, at, select(point < 0x80, point, select(point < 0x800, two, three)))
-    return at + 1 + (point >= 0x80) + (point >= 0x800)
+    two = 2 << 32 | 0x80C0 | middle | last << 8
+    three = 3 << 32 | 0x8080E0 | point >> 12 | middle << 8 | last << 16
+    four = 4 << 32 | 0x808080F0 | point >> 18 | (point >> 12 & 0x3F) << 8 | middle << 16 | last << 24
+    return select(point < 0x800, select(point < 0x80, 1 << 32 | point, two), select(point < 0x10000, three, four))

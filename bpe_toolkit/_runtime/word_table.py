@@ -33,11 +33,12 @@ _USAGE = np.dtype([("slots", "i8"), ("arena", "i8")])
 
 _ROW_PADDING = 40  # so that the rows of the scratch fall in different cache sets
 
-# By mark and length, for both halves of a key: the bits to keep of a word's first sixteen bytes, then the bits to set.
-# For a long word, that gives a key that no slot holds.
-_KEY_RULES = np.zeros((2, SHORT + 2, 4), np.int64)
-_KEY_RULES.view(np.uint8)[..., :SHORT] = 0xFF * np.tri(SHORT + 2, SHORT, -1)
-_KEY_RULES[..., 3] = np.arange(SHORT + 2) << LENGTH_SHIFT | np.array([[0], [MARK]])
+# By mark and length: the bits of a word's first sixteen bytes that are in its key, once the last byte is all ones. For
+# a long word, that gives a key that no slot holds.
+_KEY_MASKS = np.zeros((2, SHORT + 2, 2), np.int64)
+_KEY_MASKS.view(np.uint8)[..., :SHORT] = 0xFF * np.tri(SHORT + 2, SHORT, -1)
+_KEY_MASKS[..., 1] |= np.arange(SHORT + 2) << LENGTH_SHIFT | np.array([[0], [MARK]])
+_LAST_BYTE = -1 << LENGTH_SHIFT
 
 
 class Salt(NamedTuple):
@@ -87,8 +88,8 @@ def key(salt: Salt, data: Bytes, start: int, end: int) -> tuple[int, int]:
     """The `low` and `high` of the word data[start:end]."""
     length = end - start
     if length <= SHORT:
-        rule = _KEY_RULES[0, length]
-        return load64(data, start) & rule[0], load64(data, start + 8) & rule[1] | rule[3]
+        mask = _KEY_MASKS[0, length]
+        return load64(data, start) & mask[0], (load64(data, start + 8) | _LAST_BYTE) & mask[1]
     digest = salt.low
     for at in range(start, end - 16, 16):
         digest = mix(load64(data, at) ^ digest, load64(data, at + 8) ^ salt.high)
@@ -137,10 +138,11 @@ def fetch_homes(table: WordTable, data: Bytes, starts: Integers, ends: Integers,
 
     `mark` is MARK or zero, and without it no word may be empty.
     """
-    keys, rules = lookup_of(table).keys, _KEY_RULES[mark // MARK]
+    keys, masks = lookup_of(table).keys, _KEY_MASKS[mark // MARK]
+    for word in range(len(homes)):  # a loop for each step is the fastest: this one runs on vectors
+        homes[word] = 16 * min(np.uint32(ends[word] - starts[word]), np.uint32(SHORT + 1))
     for word in range(len(homes)):
-        start = signed(starts[word])
-        _write_short_key(data, start, rules[min(np.uint64(ends[word] - start), np.uint64(SHORT + 1))], keys, word)
+        _write_short_key(data, starts[word], masks, homes[word], keys, word)
     for word in range(len(homes)):
         at = homes[word] = home(table, keys[2 * word], keys[2 * word + 1])
         prefetch(table.slots, at)
@@ -174,15 +176,14 @@ def has_key(slots: Slots, index: int, keys: Int64s, word: int) -> int:
 
 
 @instruction(size=16)
-def _write_short_key(data: Bytes, start: int, rule: Int64s, keys: Int64s, word: int) -> None:
-    """Apply one of the _KEY_RULES to the sixteen bytes at a word's start, all at once."""
-    return llvm("""
+def _write_short_key(data: Bytes, start: int, masks: Matrix[Int64s], offset: int, keys: Int64s, word: int) -> None:
+    """As `key`, for both halves at once. The mask is so many bytes into the masks."""
+    return llvm(f"""
         %bytes = load <2 x i64>, ptr %address, align 1
-        %keep = load <2 x i64>, ptr %rule, align 8
-        %rest = getelementptr i64, ptr %rule, i64 2
-        %set = load <2 x i64>, ptr %rest, align 8
-        %kept = and <2 x i64> %bytes, %keep
-        %key = or <2 x i64> %kept, %set
+        %row = getelementptr i8, ptr %masks, i64 %offset
+        %mask = load <2 x i64>, ptr %row, align 8
+        %filled = or <2 x i64> %bytes, <i64 0, i64 {_LAST_BYTE}>
+        %key = and <2 x i64> %filled, %mask
         %place = getelementptr <2 x i64>, ptr %keys, i64 %word
         store <2 x i64> %key, ptr %place, align 8
         ret void

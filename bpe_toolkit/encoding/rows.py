@@ -131,8 +131,12 @@ class RowBuilder:
     def batch(self, columns: list[list[Any]], spans: bool, is_row: bool = False) -> Batch:
         """Row i is made of columns[0][i] and, for pairs, columns[1][i]. `is_row` says that it stands for one call."""
         is_plain = self._is_plain and not spans
-        encoded = [self._encode(texts, side, is_plain, spans) for side, texts in enumerate(columns)]
-        if unknown := sum(documents.unknown for documents in encoded):
+        encoded = [self._encode(columns[0], 0, is_plain, spans)]
+        unknown = encoded[0].unknown
+        if len(columns) > 1:
+            encoded.append(self._encode(columns[1], 1, is_plain, spans))
+            unknown += encoded[1].unknown
+        if unknown:
             if is_row:
                 self._on_unknown(unknown)
             else:

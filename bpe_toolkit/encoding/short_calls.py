@@ -122,6 +122,7 @@ class ShortCalls:
 
 
 @kernel_with_gil
+@inline  # which saves copying all its arguments once more
 def _encode_text(
     tables: PassTables,
     scratch: PassScratch,
@@ -156,10 +157,9 @@ def _as_list(ids: Unsigned, ints: PyObject) -> PyObject:
     if result:
         items, objects = list_items(result), list_items(ints)
         for index in range(len(ids)):
-            items[index] = objects[ids[index]]
-        for index in range(len(ids)):  # apart, since a count waits for the last one, which may be of the same object
-            prefetch(array_at(items[index], 1, np.int64), 0)
-        for index in range(len(ids)):
+            item = items[index] = objects[ids[index]]
+            prefetch(array_at(item, 1, np.int64), 0)
+        for index in range(len(ids)):  # apart, since each count waits for the last, which may be of the same object
             new_reference(items[index])
     return result
 

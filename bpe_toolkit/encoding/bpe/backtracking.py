@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Int32s, Int64s, Matrix, Records, Unsigned
-from bpe_toolkit._runtime.intrinsics import select
+from bpe_toolkit._runtime.intrinsics import prefetch, select
 from bpe_toolkit._runtime.kernels import inline, kernel, signed, subroutine
 from bpe_toolkit.encoding.bpe.merge_by_rank import MergeScratch, growth, merge_word, new_merge_scratch
 from bpe_toolkit.encoding.bpe.merge_table import NO_RANK, MergeTable, rank_of
@@ -23,7 +23,7 @@ _MAX_TRIE = 1 << 25
 _NONE = -1
 _LONGEST = 0  # in a node of the trie: the longest token that it starts with. Its children follow, by letter
 _NO_LETTER = _NO_BIRTH = 0
-_JUMP_BITS = 16
+_JUMP_BITS, _MAX_STRIDE = 16, 8
 _OLD_MERGES = 8192  # the tokens that these make have their joints worked out beforehand
 
 # `birth` counts the letters first, then the tokens by the rank of the merge that makes them.
@@ -36,9 +36,9 @@ class SearchTables(NamedTuple):
     letters: Bytes  # by byte, from 1 up
     trie: Int32s  # nodes end to end; a child is given by where it starts, or 0
     tokens: Annotated[Records, _TOKEN]  # by id; empty if the search does not apply
-    # By the next `stride` letters, at `bits` each: the longest token, or if it may be longer, ~node after them.
+    # By the next `stride` letters: the longest token, or if it may be longer, ~node after them.
     jumps: Int32s
-    bits: int
+    digits: Matrix[Int32s]  # by place and byte: what each of the next _MAX_STRIDE adds to that index
     stride: int
     # By an old token's birth, a bit for each old token that may follow: whether an old merge crosses their joint. The
     # bits are in alphabetical order, so the tokens that are tried at one place share a cache line.
@@ -48,7 +48,8 @@ class SearchTables(NamedTuple):
 def search_for(model: Model, rules: Rules, spellings: TokenTexts) -> SearchTables:
     """The tables, if the model has few letters, all single bytes, and makes each token after its two parts."""
     empty = np.zeros(0, np.int32)
-    nothing = SearchTables(np.zeros(256, np.uint8), empty, np.zeros(0, _TOKEN), empty, 0, 0, np.zeros((0, 0), np.int64))
+    digits, crossed = np.zeros((_MAX_STRIDE, 256), np.int32), np.zeros((0, 0), np.int64)
+    nothing = SearchTables(np.zeros(256, np.uint8), empty, np.zeros(0, _TOKEN), empty, digits, 0, crossed)
     (letters,) = np.isin(rules.alphabet.ids[0, :128], model.merges[:, :2], kind="table").nonzero()
     width, lengths = len(letters) + 1, spellings.ends - spellings.starts
     if rules.joinable.all() or not 0 < len(letters) <= _MAX_LETTERS or lengths.sum() * width > _MAX_TRIE:
@@ -65,8 +66,9 @@ def search_for(model: Model, rules: Rules, spellings: TokenTexts) -> SearchTable
     tokens["column"][old] = range(len(old))
     search = search._replace(crossed=_crossings(births[old_merges], births[old]))
     bits = max((len(letters) - 1).bit_length(), 1)
-    stride = min(_JUMP_BITS // bits, 8)
-    return search._replace(jumps=_jumps(trie, len(letters), bits, stride), bits=bits, stride=stride)
+    stride = min(_JUMP_BITS // bits, _MAX_STRIDE)
+    digits[:stride, letters] = np.arange(len(letters)) << bits * np.arange(stride)[::-1, None]
+    return search._replace(jumps=_jumps(trie, len(letters), bits, stride), stride=stride)
 
 
 def _jumps(trie: Int32s, letters: int, bits: int, stride: int) -> Int32s:
@@ -161,7 +163,7 @@ def search_word(
     if len(search.tokens) == 0 or not _all_letters(search, data, start, end):
         return 0
     tokens, cursor, at = search.tokens, first, start
-    token = _longest(search, data, at, end)
+    token = _longest(search, data, at, end, _NO_BIRTH)
     while True:
         if token == _NONE:
             cursor -= 1
@@ -175,7 +177,7 @@ def search_word(
             at += tokens[token].length
             if at == end:
                 return cursor - first
-            token = _longest(search, data, at, end)
+            token = _longest(search, data, at, end, tokens[token].birth)
 
 
 @inline
@@ -187,12 +189,14 @@ def _all_letters(search: SearchTables, data: Bytes, start: int, end: int) -> boo
 
 
 @inline
-def _longest(search: SearchTables, data: Bytes, at: int, end: int) -> int:
+def _longest(search: SearchTables, data: Bytes, at: int, end: int, after: int) -> int:
+    """The longest token that starts here. It also starts fetching that token's bit in the row `after` of `crossed`."""
     node = 0
     if at + search.stride <= end:
         letters = 0
-        for position in range(at, at + search.stride):
-            letters = letters << search.bits | signed(search.letters[data[position]]) - 1
+        for place in range(_MAX_STRIDE):
+            letters += search.digits[place, data[at + place]]
+        prefetch(search.crossed, (after << _JUMP_BITS | letters) * search.crossed.shape[1] >> _JUMP_BITS)  # a guess
         if search.jumps[letters] >= 0:
             return signed(search.jumps[letters])
         node, at = ~signed(search.jumps[letters]), at + search.stride

@@ -124,7 +124,7 @@ def _encode_batch(
     return len(words.starts), _copy_hits(hits, done, len(words.starts), words, cursor)
 
 
-@inline
+@subroutine
 def _merge_new_words(
     rules: Rules, lanes: Lanes, cache: CacheView, words: WordsAndIds, places: Int64s, new: Int64s, free: int
 ) -> None:

@@ -178,7 +178,7 @@ def is_full(table: WordTable) -> bool:
     return 2 * table.used[0].slots > len(table.slots) or table.used[0].arena + PADDING > len(table.arena)
 
 
-@inline
+@subroutine
 def recall_hits(cache: CacheView, data: Bytes, starts: Uint32s, ends: Uint32s, mark: int, hits: Hits) -> int:
     """Write the ids of the hits among up to BATCH words, and list and count the others."""
     slots, lookup, ids = cache.table.slots, lookup_of(cache.table), hits.ids
@@ -200,7 +200,7 @@ def recall_hits(cache: CacheView, data: Bytes, starts: Uint32s, ends: Uint32s, m
     return misses
 
 
-@inline
+@subroutine
 def place_misses(
     cache: CacheView, data: Bytes, starts: Uint32s, ends: Uint32s, mark: int, misses: int
 ) -> tuple[Int64s, Int64s, Int64s]:
