@@ -15,7 +15,7 @@ if sys.platform != "win32":
     import fcntl
 
 _HUB_CACHE = re.compile(r"/(?:models|datasets|spaces)--[^/]+/(?:snapshots|blobs)/")
-_DRAFT = re.compile(r"\.bpe-[0-9a-f]{16}\.tmp")
+_TEMPORARY = re.compile(r"\.bpe-[0-9a-f]{16}\.tmp")
 
 
 def check_writable(path: PathName, name: PathName | None = None) -> None:
@@ -33,7 +33,7 @@ def check_writable(path: PathName, name: PathName | None = None) -> None:
         folder = next(parent for parent in target.parents if os.path.lexists(parent))
         if not folder.is_dir():
             raise OutputError(f"{path}: {folder} is not a folder; choose another output")
-        with _draft(folder):
+        with _temporary_file(folder):
             pass
 
 
@@ -42,25 +42,25 @@ def atomic_files(*paths: PathName, tidy: bool = True, name: PathName | None = No
     """One open file per path. They take their names together, and only if the block ends without an exception.
 
     Missing folders are made, and removed again on failure. A link is written through; a file keeps its permissions.
-    With `tidy`, the drafts that killed runs left in the same folders are removed first.
+    With `tidy`, the temporary files that killed runs left in the same folders are removed first.
     A failure to write is reported under `name`, or else under the first path.
     """
     for path in paths:
         check_writable(path, name)
     targets = [_target(path) for path in paths]
     for folder in {target.parent for target in targets if tidy}:
-        remove_dead_drafts(folder)
+        remove_leftovers(folder)
     with _reporting(name or paths[0]), ExitStack() as undo:
         files: list[BinaryIO] = []
         for target in targets:
             for folder in reversed(target.parents):
                 if not folder.exists():
-                    undo.callback(_remove_if_empty, folder)
+                    undo.callback(remove_if_empty, folder)
                     folder.mkdir(exist_ok=True)
-            files.append(undo.enter_context(_draft(target.parent)))
+            files.append(undo.enter_context(_temporary_file(target.parent)))
             if target.exists():
                 Path(files[-1].name).chmod(target.stat().st_mode)
-        drafts = [Path(file.name) for file in files]
+        sources = [Path(file.name) for file in files]
         yield files
         for file, target in zip(files, targets, strict=True):
             file.flush()
@@ -68,9 +68,9 @@ def atomic_files(*paths: PathName, tidy: bool = True, name: PathName | None = No
                 os.fsync(file.fileno())
             file.close()
         try:
-            _move(drafts, targets)
+            _move(sources, targets)
         except KeyboardInterrupt:  # too late to go back, and a mixture of old and new files is worst of all
-            _move(drafts, targets)
+            _move(sources, targets)
             raise
 
 
@@ -96,26 +96,26 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def is_draft(name: str) -> bool:
+def is_temporary(name: str) -> bool:
     """Whether this is the name that `atomic_files` gives a file until it is finished."""
-    return bool(_DRAFT.fullmatch(name))
+    return bool(_TEMPORARY.fullmatch(name))
 
 
-def remove_dead_drafts(folder: PathName) -> None:
+def remove_leftovers(folder: PathName) -> None:
     """Remove the unfinished files that killed runs left here. A live run holds a lock on each of its own."""
     with suppress(OSError):
-        for draft in [Path(folder, name) for name in os.listdir(folder) if is_draft(name)]:  # noqa: PTH208
+        for path in [Path(folder, name) for name in os.listdir(folder) if is_temporary(name)]:  # noqa: PTH208
             with suppress(OSError):
                 if sys.platform == "win32":  # where a file that is open cannot be removed
-                    draft.unlink()
+                    path.unlink()
                     continue
-                with draft.open("r+b") as file:
+                with path.open("r+b") as file:
                     fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    draft.unlink()
+                    path.unlink()
 
 
 @contextmanager
-def _draft(folder: Path) -> Iterator[BinaryIO]:
+def _temporary_file(folder: Path) -> Iterator[BinaryIO]:
     """A new file, locked until the block ends, even once it is closed. It is then removed, unless it was renamed."""
     with ExitStack() as stack:
         while True:
@@ -124,9 +124,9 @@ def _draft(folder: Path) -> Iterator[BinaryIO]:
             file = stack.enter_context(path.open("x+b"))
             if sys.platform != "win32":
                 stack.callback(os.close, lock := os.dup(file.fileno()))
-                with suppress(OSError):  # on a file system without locks, no run can take a draft for dead either
+                with suppress(OSError):  # on a file system without locks, no run can take it for a leftover either
                     fcntl.flock(lock, fcntl.LOCK_EX)
-            if path.exists():  # or another run took it for dead, before it was locked
+            if path.exists():  # or another run took it for a leftover, before it was locked
                 break
         yield file
 
@@ -135,13 +135,13 @@ def _target(path: PathName) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _move(drafts: list[Path], targets: list[Path]) -> None:
-    for draft, target in zip(drafts, targets, strict=True):
-        if draft.exists():
-            draft.replace(target)
+def _move(sources: list[Path], targets: list[Path]) -> None:
+    for source, target in zip(sources, targets, strict=True):
+        if source.exists():
+            source.replace(target)
 
 
-def _remove_if_empty(folder: Path) -> None:
+def remove_if_empty(folder: Path) -> None:
     with suppress(OSError):
         folder.rmdir()
 

@@ -19,7 +19,8 @@ from bpe_toolkit.notices import Notices
 Result = TypeVar("Result")
 
 _PROBED_FILES = 8  # to learn whether the workers share our storage
-_LARGEST_BLOCK, _BLOCKS_PER_WORKER = 4, 16  # the former in units of BLOCK_SIZE
+_LARGEST_BLOCK = 4  # times BLOCK_SIZE
+_BLOCKS_PER_WORKER = 16  # at least, if they are large
 _TASK_SIZE = 1 << 25  # stored bytes; small shards travel together, since each task costs the caller milliseconds
 _TASKS_PER_SLOT = 3  # at least, so that workers finish at about the same time
 
@@ -62,9 +63,7 @@ def map_shards(
     A job stays in this process, and sends its blocks to the executor, if the workers cannot read the shards themselves
     or would not all get one.
     """
-    is_remote = len(shards) >= workers.slots > 0 and all(shard.is_portable for shard in shards)
-    is_remote = is_remote and _are_shared([shards[0], shards[-1]], workers)
-
+    is_remote = _are_read_remotely(shards, workers)
     with workers.progress_bar(label, _total(shards), "B") as advance, Pool(workers.threads) as pool:
 
         def run_here(index: int) -> Result:
@@ -92,6 +91,12 @@ def map_blocks(
         yield from ShardReader(0, corpus, workers, pool, advance, notices).map(work, find_cut, block_size)
 
 
+def shards_for(corpus: Corpus, size: int, workers: Workers) -> list[Corpus]:
+    """The corpus as shards, or whole if its blocks must be sent to an executor: only one shard's are sent at a time."""
+    shards = corpus.shards(size)
+    return shards if workers.executor is None or _are_read_remotely(shards, workers) else [corpus]
+
+
 def large_block_size(corpora: Iterable[Corpus], workers: Workers) -> int:
     """The largest that still leaves each worker many blocks. A block of any size takes about 0.5 ms under the GIL."""
     per_block = sum(corpus.stored_size or 0 for corpus in corpora) // (_BLOCKS_PER_WORKER * workers.count)
@@ -114,6 +119,11 @@ def _on_executor(
     for task, results in zip(tasks, workers.map(partial(_on_shards, Shared(job)), tasks), strict=True):
         advance(sum(shard.stored_size or 0 for _, shard in task))
         yield from results
+
+
+def _are_read_remotely(shards: Sequence[Corpus], workers: Workers) -> bool:
+    are_enough = len(shards) >= workers.slots > 0
+    return are_enough and all(it.is_portable for it in shards) and _are_shared([shards[0], shards[-1]], workers)
 
 
 def _are_shared(shards: list[Corpus], workers: Workers) -> bool:

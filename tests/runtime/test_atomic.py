@@ -59,9 +59,9 @@ def test_ctrl_c_while_writing_leaves_nothing(tmp_path):
 def test_ctrl_c_between_two_moves_leaves_no_mixture(tmp_path, monkeypatch):
     replace = Path.replace
 
-    def interrupted(draft, target):
+    def interrupted(source, target):
         monkeypatch.undo()
-        replace(draft, target)
+        replace(source, target)
         raise KeyboardInterrupt
 
     monkeypatch.setattr(Path, "replace", interrupted)
@@ -116,7 +116,7 @@ def test_checking_changes_nothing(tmp_path):
     assert contents(tmp_path) == {}
 
 
-def test_a_rerun_removes_a_killed_runs_drafts_and_never_a_live_runs(tmp_path):
+def test_a_rerun_removes_a_killed_runs_files_and_never_a_live_runs(tmp_path):
     program = "import sys; from bpe_toolkit._runtime.atomic import *\nwith atomic_files(sys.argv[1]): print(); input()"
     command = [sys.executable, "-uc", program, tmp_path / "out"]
     runs = []

@@ -22,7 +22,7 @@ from bpe_toolkit import BpeError, encode_files, train
 from bpe_toolkit._runtime import cluster as cluster_module
 from bpe_toolkit._runtime.workers import Shared, Workers, open_workers
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.mapping import map_shards
+from bpe_toolkit.corpus.mapping import map_shards, shards_for
 from bpe_toolkit.corpus.opening.sources import Source
 from bpe_toolkit.corpus.reading.file_chunk import FileChunk
 from bpe_toolkit.errors import CorpusError, OptionError
@@ -257,3 +257,11 @@ def test_small_shards_travel_together(tmp_path):
         results = map_shards(attrgetter("index", "shard.sources"), Corpus(names).shards(2), workers, "")
         assert [(index, source.name) for index, (source,) in results] == list(enumerate(names))
     assert executor.tasks == 1 + 7  # the look at the workers' storage, and then five shards at a time
+
+
+def test_a_corpus_is_divided_only_if_the_workers_read_it_themselves(tmp_path, monkeypatch):
+    corpus = Corpus([write(tmp_path / f"{number}.txt", "ab") for number in range(4)])
+    with ThreadPoolExecutor(3) as executor, open_workers({"executor": executor}) as workers:
+        assert [len(shards_for(corpus, size, workers)) for size in (2, 4)] == [4, 1]
+        monkeypatch.setattr(Workers, "can_see", lambda *_: False)
+        assert shards_for(corpus, 2, workers) == [corpus]

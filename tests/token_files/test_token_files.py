@@ -3,6 +3,7 @@ import io
 import json
 import pickle
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 
 import numpy as np
@@ -278,4 +279,7 @@ def test_archives_give_the_same_file_on_any_number_of_threads(tmp_path, monkeypa
     for threads in 1, 5:
         tokens = encode_files(small, tmp_path / "in", tmp_path / str(threads) / "t.bin", threads=threads)
         assert rows(tokens) == small.encode_batch(DOCUMENTS).tolist()
+    with ThreadPoolExecutor(2) as executor:
+        encode_files(small, tmp_path / "in", tmp_path / "sent" / "t.bin", executor=executor)
+    assert contents(tmp_path / "1") == contents(tmp_path / "sent")
     assert contents(tmp_path / "1") == contents(tmp_path / "5") and len(list((tmp_path / "5").iterdir())) == 3

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from operator import attrgetter
 from pathlib import Path
 
-from bpe_toolkit._runtime.atomic import is_draft
+from bpe_toolkit._runtime.atomic import is_temporary
 from bpe_toolkit.corpus.finding.folder_filter import FolderFilter, is_note
 from bpe_toolkit.corpus.finding.ignore_rules import IgnoreRules
 from bpe_toolkit.corpus.opening.sources import Source
@@ -42,7 +42,7 @@ class _Walker:
             ignores = [(prefix, IgnoreRules(rules.path, Path(rules).read_bytes())), *ignores]
         absolute = os.path.realpath(folder) + os.sep
         for name, entry in entries.items():
-            if absolute + name in self._written or is_draft(name):
+            if absolute + name in self._written or is_temporary(name):
                 continue
             path, is_folder = prefix + name, os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112
             reason = self.filter.reason_to_skip(path, is_folder) or self._ignored(entry, path, is_folder, ignores)

@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from bpe_toolkit._runtime.atomic import remove_dead_drafts, write_files
+from bpe_toolkit._runtime.atomic import remove_if_empty, remove_leftovers, write_files
 from bpe_toolkit.errors import FormatError, OutputError
 from bpe_toolkit.token_files.description import Description
 from bpe_toolkit.token_files.token_folder import FORMAT, HELD_OUT, MANIFEST, Manifest, ShardEntry, shard_name
@@ -101,7 +101,7 @@ class FolderFiles:
             write_files(manifests)
         receipts = {task.receipt_path(self.work).name for task in self._tasks}
         _remove_work_files(self.work, spared=receipts)
-        remove_dead_drafts(self.work)
+        remove_leftovers(self.work)
 
     def _clear(self) -> None:
         """Before the first change: remove the manifests and what is stale, and take the numbers off the rest."""
@@ -120,8 +120,7 @@ class FolderFiles:
                     file.unlink(missing_ok=True)
         self._old, self._kept = {}, {}
         _remove_work_files(self.work, spared={task.key for task in self._tasks})
-        with suppress(OSError):
-            self._sides[True].rmdir()
+        remove_if_empty(self._sides[True])
 
 
 def _our_shards(folder: Path) -> dict[Path, Description]:

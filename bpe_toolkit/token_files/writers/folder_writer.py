@@ -1,16 +1,22 @@
-"""Writing a token folder: plan the tasks, keep what earlier runs finished, and have workers do the rest."""
+"""Writing a token folder, so that a run can resume.
+
+1. The inputs are divided into *parts*, and each gets a Task, whose key is a hash of all that its ids depend on.
+2. A task is skipped if an earlier run left a Receipt under that key, and the shards that it lists are intact.
+3. Workers do the other tasks. A part gives one shard, or several if it is large or some of it is held out.
+4. The shards get their numbers in input order, and the manifest is written last.
+"""
 
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from bpe_toolkit import __version__
-from bpe_toolkit._runtime.atomic import check_writable, locked, remove_dead_drafts
+from bpe_toolkit._runtime.atomic import check_writable, locked, remove_if_empty, remove_leftovers
 from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.mapping import large_block_size, map_shards
@@ -44,9 +50,9 @@ def write_folder(
         if receipts:
             logger.info(f"Resuming: {len(receipts):,} of {len(parts):,} parts of the input are already encoded")
 
-        shards = [parts[task] for task in to_do]
-        job = ShardWriter(encoder, blank, work, folder, to_do, large_block_size(shards, workers))
-        with closing(map_shards(job, shards, workers, LABEL)) as results:
+        corpora = [parts[task] for task in to_do]
+        job = ShardWriter(encoder, blank, work, folder, to_do, large_block_size(corpora, workers))
+        with closing(map_shards(job, corpora, workers, LABEL)) as results:
             for task in parts:
                 if task not in receipts:
                     receipts[task] = next(results)
@@ -103,17 +109,12 @@ def _work_folder(folder: Path) -> Iterator[Path]:
     work = folder.resolve() / WORK
     with ExitStack() as stack:
         for missing in reversed([path for path in (work, *work.parents) if not path.exists()]):
-            stack.callback(_remove_if_empty, missing)
+            stack.callback(remove_if_empty, missing)
         folder.resolve().mkdir(parents=True, exist_ok=True)
         with locked(folder):
             work.mkdir(exist_ok=True)
-            remove_dead_drafts(work)
+            remove_leftovers(work)
             yield work
-
-
-def _remove_if_empty(folder: Path) -> None:
-    with suppress(OSError):
-        folder.rmdir()
 
 
 def _check_shared(folder: Path, work: Path, workers: Workers) -> None:

@@ -13,14 +13,15 @@ from typing import TypeVar
 from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, FindCut
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.mapping import ShardReader, map_blocks, map_shards
+from bpe_toolkit.corpus.mapping import ShardReader, map_blocks, map_shards, shards_for
 from bpe_toolkit.notices import Notices
 
 Result = TypeVar("Result")
 
 LABEL = "Encoding"
 
-_SHARDS = 96  # small ones leave less to wait, but each that waits may hold a file open
+_SHARDS_PER_SLOT = 4  # of an executor
+_SHARDS = 96  # on threads: small ones leave less to wait, but each that waits may hold a file open
 _SMALLEST_SHARD = 1 << 20
 _LARGEST_SENT = 1 << 29  # stored bytes, of a shard whose results an executor returns in one message
 
@@ -65,10 +66,10 @@ def _shards(corpus: Corpus, workers: Workers) -> list[Corpus]:
     stored, has_large_plain_files = corpus.stored_size, (corpus.size or 0) > BLOCK_SIZE * len(corpus.sources)
     if stored is None or has_large_plain_files or workers.count == 1:
         return []
-    size = max(stored // _SHARDS, _SMALLEST_SHARD)
     if workers.executor is None:
-        return corpus.shards(size)
-    shards = corpus.shards(min(size, _LARGEST_SENT // 8))
+        return corpus.shards(max(stored // _SHARDS, _SMALLEST_SHARD))
+    size = min(max(stored // (_SHARDS_PER_SLOT * workers.slots), _SMALLEST_SHARD), _LARGEST_SENT // 8)
+    shards = shards_for(corpus, size, workers)
     return shards if all((shard.stored_size or 0) <= _LARGEST_SENT for shard in shards) else []
 
 
