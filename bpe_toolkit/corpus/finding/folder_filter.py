@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -45,13 +46,20 @@ class FolderFilter:
     def data_files(self, files: dict[str, Source]) -> list[Source]:
         """The files; but if most of their bytes are records, not a README, a licence or a writer's own `_` paths."""
         files = self._without_saved_state(files)
-        half = _size(files.values()) / 2
-        tables = [it for it in files.values() if it.suffixes[0] in FORMATS_WITH_FIELD]
-        if _size(unparsed := [it for it in tables if not format_by_name(it, self._options)]) > half:
-            self._notices.add(WITHOUT_FIELD, (source.name for source in unparsed), len(unparsed))
-        notes = {path for path, source in files.items() if self._is_aside(path, source)}
-        if not notes or _size(filter(self._holds_records, files.values())) <= half:
+        half, by_suffixes = _size(files.values()) / 2, defaultdict(list)
+        for source in files.values():
+            by_suffixes[source.suffixes].append(source)
+        records, tables = [], []
+        for (suffix, _), group in by_suffixes.items():
+            if self._holds_records(group[0]):
+                records += group
+            elif suffix in FORMATS_WITH_FIELD and not self._options["format"]:
+                tables += group
+        if _size(tables) > half:
+            self._notices.add(WITHOUT_FIELD, (source.name for source in tables), len(tables))
+        if _size(records) <= half:
             return list(files.values())
+        notes = {path for path, source in files.items() if self._is_aside(path, source)}
         names = (source.name for path, source in files.items() if path in notes)
         self._notices.add("Skipped a data set's notes and paths that start with _", names, len(notes))
         return [source for path, source in files.items() if path not in notes]

@@ -137,6 +137,20 @@ def stored_bytes(source: Source) -> Generator[bytes, None, None]:
     return _local_bytes(source) if source.local_path or source.is_pipe else _remote_bytes(source)
 
 
+def small_file(source: Source) -> bytes | None:
+    """The bytes of a local file in one read, or None if its size has changed."""
+    assert isinstance(source.location, str) and source.size is not None
+    try:
+        descriptor = os.open(source.location, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            data = os.read(descriptor, source.size + 1)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        raise unreadable(source.name, error) from error
+    return data if len(data) == source.size else None
+
+
 def _local_bytes(source: Source) -> Generator[bytes, None, None]:
     is_stdin = source.path == "-" and not source.spool
     path = source.local_path or source.path

@@ -12,7 +12,7 @@ Its *format* is what --format names. Its *layout* says more exactly how its byte
 import codecs
 import re
 
-from bpe_toolkit.corpus.opening.sources import Source, Stream
+from bpe_toolkit.corpus.opening.sources import BOM, Source, Stream
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.corpus.reading.residues import are_residues, are_sequences, sequence_format, sequence_text
@@ -88,12 +88,17 @@ def reason_to_skip(stream: Stream, settings: ReadSettings) -> str | None:
         return "files in UTF-16 (pass --encoding utf-16)"
     if is_binary(head):
         return "binary files"
-    if not head.isascii() and not _is_utf8(stream):
+    if not _is_utf8(head, stream.complete):
         return "files not in UTF-8 (see --encoding)"
     # A folder of sequences often holds a README, an index and checksums too.
     if settings.sequences and head.strip() and not are_residues(sequence_text(with_line_feeds(head))):
         return NO_SEQUENCES
     return None
+
+
+def is_surely_text(data: bytes) -> bool:
+    """Whether a whole file is UTF-8 with no byte order mark, which none of the checks here would skip or refuse."""
+    return not (is_binary(data) or data.startswith(BOM) or _BINARY_START.match(data)) and _is_utf8(data, True)
 
 
 def layout_of(stream: Stream, format: str | None, settings: ReadSettings) -> str:
@@ -172,9 +177,8 @@ def _refuse_other_text(source: Source, head: bytes) -> None:
             raise CorpusError(f"{source.name}: this is {problem}")
 
 
-def _is_utf8(stream: Stream) -> bool:
+def _is_utf8(head: bytes, is_complete: bool) -> bool:
     try:
-        codecs.utf_8_decode(stream.head, "strict", stream.complete)
+        return head.isascii() or bool(codecs.utf_8_decode(head, "strict", is_complete))
     except UnicodeDecodeError:
         return False
-    return True

@@ -10,7 +10,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import PADDING
 from bpe_toolkit.corpus.block import Block, Chunk, FindCut
 from bpe_toolkit.corpus.cuts import COMMENT_MARKS, Span, WindowAt, next_document, scanned_spans, spans
-from bpe_toolkit.corpus.opening.sources import Source, Stream, UndecodableError, open_source
+from bpe_toolkit.corpus.opening.sources import Source, Stream, UndecodableError, open_source, small_file
 from bpe_toolkit.corpus.parsing.places import FilePart, FileRange
 from bpe_toolkit.corpus.parsing.records import FILES, Continued, finish_records
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
@@ -20,6 +20,7 @@ from bpe_toolkit.corpus.reading.detection import (
     WITHOUT_FIELD,
     format_by_name,
     has_mac_line_ends,
+    is_surely_text,
     layout_of,
     reason_to_skip,
 )
@@ -71,12 +72,25 @@ class FilePass:
                 yield from self._flush()
                 for block in columnar_blocks(source, format, self._block_size, self._settings):
                     yield from self._split(finish_records(block, self._settings))
-                continue
-            with self.opened(source) as file:
-                if file:
-                    self._count_file()
-                    yield from self._file_chunks(file)
+            elif format in (None, "text") and (text := self._small_text(source)):
+                self._count_file()
+                layout = "lines" if self._settings.options["documents"] == "line" else "text"
+                yield from self._make_room(layout)
+                self._pack(text, FilePart(source.name, len(self._small), 0), len(text))
+            else:
+                with self.opened(source) as file:
+                    if file:
+                        self._count_file()
+                        yield from self._file_chunks(file)
         yield from self._flush()
+
+    def _small_text(self, source: Source) -> bytes | None:
+        """A folder's small file of plain text. `opened` gives the same, but takes three times as long for each."""
+        options, is_small = self._settings.options, source.size is not None and source.size <= self._block_size
+        if self._settings.sequences or options["encoding"] or options["field"] or source.span or source.suffixes[1]:
+            return None
+        text = small_file(source) if source.found and is_small and isinstance(source.location, str) else None
+        return text if text and is_surely_text(text) else None
 
     @contextmanager
     def opened(self, source: Source) -> Iterator[_OpenFile | None]:
@@ -147,7 +161,9 @@ class FilePass:
         stream = file.stream
         is_small = stream.complete and len(stream.head) <= self._block_size and stream.source.span is None
         if is_small and file.layout not in ("csv", "json", "wrapped fastq"):
-            yield from self._pack(file)
+            yield from self._make_room(file.layout)
+            if (text := stream.head[file.start :]) or file.layout == "text":
+                self._pack(text, file.part(len(self._small), 0, file.lines_above), stream.take_stored())
             return
         yield from self._flush()
         if file.layout == "json":
@@ -159,15 +175,18 @@ class FilePass:
         with closing(chunks):
             yield from self._with_long_documents(chunks)
 
-    def _pack(self, file: _OpenFile) -> Iterator[FileChunk]:
-        if file.layout != self._layout or len(self._small) + len(self._parts) >= self._block_size:
+    def _make_room(self, layout: str) -> Iterator[FileChunk]:
+        """Send off the small files that wait, unless one more of this layout can join them."""
+        if layout != self._layout or len(self._small) + len(self._parts) >= self._block_size:
             yield from self._flush()
-        if (text := file.stream.head[file.start :]) or file.layout == "text":
-            self._parts.append(file.part(len(self._small), 0, file.lines_above))
-            self._small += text
-            self._layout, self._stored = file.layout, self._stored + file.stream.take_stored()
-            if file.layout not in _KEEP_LINE_ENDS and not text.endswith(b"\n"):
-                self._small += b"\n"
+        self._layout = layout
+
+    def _pack(self, text: bytes, part: FilePart, stored: int) -> None:
+        self._parts.append(part)
+        self._small += text
+        self._stored += stored
+        if self._layout not in _KEEP_LINE_ENDS and not text.endswith(b"\n"):
+            self._small += b"\n"
 
     def _flush(self) -> Iterator[FileChunk]:
         if self._parts:
