@@ -45,6 +45,7 @@ class Records(NamedTuple):
     indices: Int64s  # each record's line or row
     keys: Callable[[int], list[str]]  # of a record, for an error
     columns: Callable[[Int64s], dict[str, Any]]  # the columns to keep, for these records, as Arrow arrays
+    is_joined: bool = False  # each field has one string to a record, end to end, in a buffer that a block may own
 
 
 def first_key(keys: Iterable[str], path: str) -> tuple[str, str] | None:
@@ -86,7 +87,11 @@ def record_block(records: Records, problems: Problems, settings: ReadSettings) -
         concerned = indices[which]
         notices.add(what, map(places.mention, map(int, concerned)), len(concerned))
 
-    data, starts, kept = _joined(fields, states)
+    if records.is_joined and len(fields) == 1 and len(states) and not problems:
+        kept = np.flatnonzero(states == TEXT)
+        data, starts = fields[0].data, np.append(fields[0].starts[kept], fields[0].ends[-1])
+    else:
+        data, starts, kept = _joined(fields, states)
     if without_text := _count(states, EMPTY, NULL):
         note(f"Skipped records with no {names}", (states == EMPTY) | (states == NULL))
     notices.found[WITH_FIELDS] = len(kept) + without_text + len(problems)

@@ -67,7 +67,8 @@ def parse_json_lines(
         }
 
     fields = [_values(data, lines, field, problems, stops_if_broken) for field in settings.fields]
-    return record_block(Records(fields, places, np.arange(len(lines) - 1), keys, columns), problems, settings)
+    records = Records(fields, places, np.arange(len(lines) - 1), keys, columns, is_joined=True)
+    return record_block(records, problems, settings)
 
 
 def _values(data: Bytes, lines: Int64s, field: str, problems: Problems, stops_if_broken: bool) -> Values:

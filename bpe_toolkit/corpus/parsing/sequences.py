@@ -2,6 +2,7 @@
 
 import re
 from fnmatch import translate
+from itertools import compress
 
 import numpy as np
 
@@ -72,10 +73,10 @@ def parse_sequences(
     is_wanted = roles == LETTERS
     if not is_kept.all():
         is_wanted[firsts[0] :] &= np.repeat(is_kept, np.diff(firsts, append=len(roles)))
+        headers, names = list(compress(headers, is_kept)), list(compress(names, is_kept))
     _keep_lines(data, lines, is_wanted, False, False)
     if settings.upper_case:
         _upper_case(data, int(lines[-1]))
-    kept = np.flatnonzero(is_kept).tolist() if headers else []
     return Block(
         data,
         np.append(lines[firsts[is_kept]], lines[-1]),
@@ -84,8 +85,8 @@ def parse_sequences(
         notices=notices,
         origin=RecordOrigin(places, firsts[is_kept]),
         records=True,
-        headers=[headers[i] for i in kept] if layout == "fasta" else None,
-        metadata=metadata([names[i] for i in kept], {}, settings) if settings.metadata else None,
+        headers=headers if layout == "fasta" else None,
+        metadata=metadata(names, {}, settings) if settings.metadata else None,
     )
 
 
@@ -139,7 +140,8 @@ def _headers(data: Bytes, lines: Int64s, firsts: Int64s, problems: Problems) -> 
     """These lines, without their first character and their ends."""
     joined, starts = gather(data, lines[firsts] + 1, lines[firsts + 1])
     text = str(joined[: starts[-1]].data, "utf-8", "replace")
-    headers = text.split("\n")[: len(firsts)]
+    headers = text.split("\n")
+    del headers[len(firsts) :]
     if "\r" in text:
         headers = [header.rstrip("\r") for header in headers]
         problems |= {int(line): _LONE_RETURN for line, it in zip(firsts, headers, strict=True) if "\r" in it.rstrip()}
