@@ -12,7 +12,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Integers, Matrix, Records, aligned_zeros
 from bpe_toolkit._runtime.compiled import instruction, llvm
-from bpe_toolkit._runtime.intrinsics import load64, mix, prefetch, rarely, store64
+from bpe_toolkit._runtime.intrinsics import load64, mix, prefetch, store64
 from bpe_toolkit._runtime.kernels import inline, signed
 
 SHORT = 15
@@ -106,24 +106,6 @@ def hash_of(salt: Salt, low: int, high: int) -> int:
 def home(table: WordTable, low: int, high: int) -> int:
     """The slot where the search for a key starts."""
     return hash_of(table.salt, low, high) & (len(table.slots) - 1)
-
-
-@inline
-def look_at_home(table: WordTable, data: Bytes, starts: Integers, ends: Integers, mark: int) -> tuple[Lookup, int]:
-    """Take each of up to BATCH words to be in its home slot, and list and count those that are not.
-
-    No other thread may be writing to the table. The lookup lasts until the next call.
-    """
-    lookup, misses = lookup_of(table), 0
-    for first in range(0, len(starts), GROUP):
-        homes = lookup.places[first : min(first + GROUP, len(starts))]
-        fetch_homes(table, data, starts[first:], ends[first:], mark, homes)
-        for word in range(len(homes)):
-            if rarely(not has_key(table.slots, homes[word], lookup.keys, word)):
-                lookup.misses[misses] = first + word
-                misses += 1
-    fetch_misses(table, data, starts, ends, mark, misses)
-    return lookup, misses
 
 
 @inline

@@ -11,7 +11,7 @@ from bpe_toolkit._runtime.kernels import kernel, signed
 from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.mapping import ShardReader, map_shards
+from bpe_toolkit.corpus.mapping import ShardReader, map_shards, shards_for
 from bpe_toolkit.corpus.scan import first_invalid_byte
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.notices import Notices
@@ -56,7 +56,7 @@ def count_corpus(
     job = partial(_count_apart, finder) if workers.executor else partial(_count_here, finder, total, watch)
     shard_size = min(max((corpus.stored_size or 0) // (_SHARDS_PER_WORKER * workers.count), _MIN_SHARD), _MAX_SHARD)
     size, notices = 0, Notices()
-    with closing(map_shards(job, corpus.shards(shard_size), workers, "Counting")) as results:
+    with closing(map_shards(job, shards_for(corpus, shard_size, workers), workers, "Counting")) as results:
         for result in results:
             size += result.size
             notices.update(result.notices)

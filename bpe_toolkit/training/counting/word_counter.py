@@ -3,22 +3,25 @@
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Integers, aligned_zeros, with_room
-from bpe_toolkit._runtime.intrinsics import store64
+from bpe_toolkit._runtime.intrinsics import rarely, store64
 from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit._runtime.word_table import (
     BATCH,
+    GROUP,
     LENGTH_SHIFT,
     LONG,
     SHORT,
     SLOT,
-    Lookup,
     Salt,
     Slots,
     WordTable,
     claim,
+    fetch_homes,
+    fetch_misses,
     find,
+    has_key,
     home,
-    look_at_home,
+    lookup_of,
     new_table,
 )
 from bpe_toolkit.training.counting.word_counts import WordCounts, empty_counts
@@ -58,10 +61,11 @@ class WordCounter:
         while True:
             first = _add(self._table, data, starts, ends, counts, first)
             self.distinct, self.long_bytes = self._table.used.item()
-            if first == len(starts) or self.distinct == capacity(self.slots):
+            if first == len(starts) or _is_full(self.slots, self.distinct):
                 return first
-            arena = with_room(self._table.arena, self.long_bytes, int(ends[first] - starts[first]) + PADDING)
-            self._table = self._table._replace(arena=arena)
+            batch = slice(first, first + _batch_size(self.slots))
+            size = int((ends[batch] - starts[batch]).sum()) + PADDING
+            self._table = self._table._replace(arena=with_room(self._table.arena, self.long_bytes, size))
 
     @property
     def slots(self) -> int:
@@ -69,7 +73,7 @@ class WordCounter:
 
     def grow(self, least_words: int = 0) -> None:
         slots = self.slots * (4 if self.slots < _SMALL_TABLE else 2)
-        while capacity(slots) < least_words:
+        while _is_full(slots, least_words):
             slots *= 2
         old, self._table = self._table.slots, self._table._replace(slots=aligned_zeros(slots, SLOT))
         _rehash(old, self._table)
@@ -95,38 +99,55 @@ class WordCounter:
 
 
 @inline
-def capacity(slots: int) -> int:
-    """How many words so many slots may hold. The common words come early, and so still get their home slots."""
-    return slots // 4 * 3
+def _is_full(slots: int, words: int) -> bool:
+    """Whether a batch of new words might not fit. The common words come early, and so still get their home slots."""
+    return words + _batch_size(slots) > slots // 4 * 3
+
+
+@inline
+def _batch_size(slots: int) -> int:
+    return min(BATCH, slots // 8)
 
 
 @kernel
 def _add(table: WordTable, data: Bytes, starts: Integers, ends: Integers, counts: Int64s, first: int) -> int:
-    """Count words from `first` on, until the slots or the arena are full. Returns the first that is not counted."""
-    while first < len(starts):
-        lookup, placed = _place(table, data, starts[first : first + BATCH], ends[first:])
-        for word in range(placed):
-            table.slots[lookup.places[word]].value += counts[first + word] if len(counts) else 1
-        first += placed
-        if placed < BATCH:
+    """Count words from `first` on, while a batch would fit if all were new. Returns the first that is left."""
+    used = table.used[0]
+    while first < len(starts) and not _is_full(len(table.slots), used.slots):
+        last, size = min(first + _batch_size(len(table.slots)), len(starts)), 0
+        for word in range(first, last):
+            size += signed(ends[word] - starts[word])
+        if used.arena + size + PADDING > len(table.arena):
             break
+        if len(counts):  # two copies, so that neither tests this for each word
+            _add_batch(table, data, starts[first:last], ends[first:last], counts[first:last])
+        else:
+            _add_batch(table, data, starts[first:last], ends[first:last], counts[:0])
+        first = last
     return first
 
 
 @inline
-def _place(table: WordTable, data: Bytes, starts: Integers, ends: Integers) -> tuple[Lookup, int]:
-    """Find each word's slot, up to the first new one for which there is no room. Also returns how many have one."""
-    lookup, misses = look_at_home(table, data, starts, ends, 0)
-    used = table.used[0]
+def _add_batch(table: WordTable, data: Bytes, starts: Integers, ends: Integers, counts: Int64s) -> None:
+    """Count the words that are in their home slots, and then the others."""
+    slots, lookup, misses = table.slots, lookup_of(table), 0
+    for first in range(0, len(starts), GROUP):
+        homes = lookup.places[: min(GROUP, len(starts) - first)]
+        fetch_homes(table, data, starts[first:], ends[first:], 0, homes)
+        for word in range(len(homes)):
+            if rarely(not has_key(slots, homes[word], lookup.keys, word)):
+                lookup.misses[misses] = first + word
+                misses += 1
+            else:
+                slots[homes[word]].value += counts[first + word] if len(counts) else 1
+    fetch_misses(table, data, starts, ends, 0, misses)
     for miss in range(misses):
         word, low, high = lookup.misses[miss], lookup.miss_lows[miss], lookup.miss_highs[miss]
         start, end = signed(starts[word]), signed(ends[word])
-        lookup.places[word] = place = find(table, low, high, data, start, end)
-        if table.slots[place].high == 0:
-            if used.slots == capacity(len(table.slots)) or used.arena + end - start + PADDING > len(table.arena):
-                return lookup, word
+        place = find(table, low, high, data, start, end)
+        if slots[place].high == 0:
             claim(table, place, low, high, data, start, end)
-    return lookup, len(starts)
+        slots[place].value += counts[word] if len(counts) else 1
 
 
 @kernel
