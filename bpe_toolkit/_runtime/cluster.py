@@ -2,14 +2,15 @@
 
 import os
 import pickle
+import threading
 import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
 from bpe_toolkit import __version__
-from bpe_toolkit._runtime.pool import thread_count
+from bpe_toolkit._runtime.pool import starting_threads, thread_count
 from bpe_toolkit.errors import BpeError, OptionError, import_extra
 from bpe_toolkit.notices import notify
 
@@ -69,14 +70,6 @@ class DaskCluster(Cluster):
     def submit(self, call: Callable[[], Any]) -> Future[bytes]:
         return self._executor.submit(pickle.loads, _packed(call), key=f"bpe-{os.urandom(16).hex()}")
 
-    def result(self, future: Future[bytes]) -> Any:
-        while not future.done():
-            try:
-                future.exception(LOOK_SECONDS)  # a time limit on `result` would cut a long transfer short
-            except TimeoutError:
-                _wait_for_a_worker(self._executor)
-        return super().result(future)
-
     def cancel(self, future: Any) -> None:
         future.release()  # unlike cancelling, this waits for no answer
 
@@ -105,7 +98,12 @@ def _dask_client(scheduler: str | None, client: Any) -> Iterator[Any]:
             raise OptionError("the executor's Dask client is closed; open another")
         address = client.scheduler.address
         try:
-            _wait_for_a_worker(client)
+            if not client.nthreads():
+                _ask_for_a_worker(client)
+                client.wait_for_workers(1)
+            stack.callback((has_ended := threading.Event()).set)
+            with starting_threads():
+                threading.Thread(target=_watch_workers, args=(client, has_ended), daemon=True).start()
             yield client
         except distributed.KilledWorker as error:
             raise BpeError(f"{address}: one task made several workers die; give them more memory") from error
@@ -117,10 +115,19 @@ def _dask_client(scheduler: str | None, client: Any) -> Iterator[Any]:
             raise BpeError(f"{address}: the scheduler went away or cancelled the work; run again") from error
 
 
-def _wait_for_a_worker(client: Any) -> None:
-    if not client.nthreads():
-        notify(f"Waiting for a worker: start one with `dask worker {client.scheduler.address}`")
-        client.wait_for_workers(1)
+def _watch_workers(client: Any, has_ended: threading.Event) -> None:
+    """Say so whenever the last worker has gone: Dask waits for another in silence."""
+    had_workers = True
+    with suppress(Exception):  # the job itself reports a scheduler that has failed
+        while not has_ended.wait(LOOK_SECONDS):
+            has_workers = bool(client.nthreads())
+            if had_workers and not has_workers:
+                _ask_for_a_worker(client)
+            had_workers = has_workers
+
+
+def _ask_for_a_worker(client: Any) -> None:
+    notify(f"Waiting for a worker: start one with `dask worker {client.scheduler.address}`")
 
 
 class _Call:

@@ -108,7 +108,7 @@ def test_the_loss_of_the_last_worker_is_told(monkeypatch):
 
     def items():
         cluster.scale(0)
-        while client.nthreads():
+        while client.nthreads() and not notes:
             time.sleep(0.01)
         yield -1
 
