@@ -19,9 +19,9 @@ import click
 import sentencepiece
 
 from bpe_toolkit import Tokenizer, convert, inspect, train_from_iterator
-from bpe_toolkit.formats.gguf_file import BYTE_LEVEL_KIND, gguf_bytes
+from bpe_toolkit.formats.gguf.file import BYTE_LEVEL_KIND, gguf_bytes
 from bpe_toolkit.formats.llama_cpp import PRE_TOKENIZERS
-from bpe_toolkit.formats.scored_vocabulary import TokenType
+from bpe_toolkit.formats.sentencepiece.scores import TokenType
 from bpe_toolkit.presets import PRESETS
 
 CORPORA = Path(__file__).parents[1] / "corpora"

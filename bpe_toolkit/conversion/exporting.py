@@ -12,11 +12,11 @@ from bpe_toolkit.conversion.to_tiktoken import as_rank_file
 from bpe_toolkit.corpus.outputs import refuse_replacing
 from bpe_toolkit.errors import OptionError, OutputError
 from bpe_toolkit.formats.folders import PAIRS, VOCAB, pair_with
-from bpe_toolkit.formats.gguf_file import holds_tensors
+from bpe_toolkit.formats.gguf.file import holds_tensors
 from bpe_toolkit.formats.rank_file import settings_path
 from bpe_toolkit.formats.reading import naming, read_head
 from bpe_toolkit.formats.records import tokenizer_path
-from bpe_toolkit.formats.sentencepiece_model import is_sentencepiece
+from bpe_toolkit.formats.sentencepiece.model_file import is_sentencepiece
 from bpe_toolkit.formats.storage import check_output, save_model
 from bpe_toolkit.model import Model
 

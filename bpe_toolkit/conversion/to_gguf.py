@@ -21,11 +21,17 @@ from bpe_toolkit.encoding.template import Template
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.byte_level import split_on
 from bpe_toolkit.formats.chat_templates import templates_in
-from bpe_toolkit.formats.gguf_file import BYTE_LEVEL_KIND, ROLE_KEYS, SCORED_KIND, gguf_bytes
+from bpe_toolkit.formats.gguf.file import BYTE_LEVEL_KIND, ROLE_KEYS, SCORED_KIND, gguf_bytes
 from bpe_toolkit.formats.llama_cpp import pre_tokenizer_name, with_same_patterns
 from bpe_toolkit.formats.roles import role_id
 from bpe_toolkit.formats.schema import brief
-from bpe_toolkit.formats.scored_vocabulary import SPACE_MARK, TokenType, merges_by_score, plain_normalizers, word_splits
+from bpe_toolkit.formats.sentencepiece.scores import (
+    SPACE_MARK,
+    TokenType,
+    merges_by_score,
+    plain_normalizers,
+    word_splits,
+)
 from bpe_toolkit.model import FALLBACK_TOKENS, AddedToken, Model, steps
 from bpe_toolkit.notices import notify
 

@@ -18,11 +18,12 @@ from bpe_toolkit.formats.chat_templates import (
     with_chat_template,
     with_templates,
 )
-from bpe_toolkit.formats.folder_config import TOKEN_LISTS, mentions
+from bpe_toolkit.formats.config.reading import TOKEN_LISTS, mentions
 from bpe_toolkit.formats.roles import role_tokens, with_roles
 from bpe_toolkit.formats.schema import brief
 from bpe_toolkit.formats.vocabulary import check_token_text, with_new_tokens
-from bpe_toolkit.model import FALLBACK_TOKENS, Component, Model
+from bpe_toolkit.model import FALLBACK_TOKENS, Component, Model, steps
+from bpe_toolkit.notices import notify
 
 
 def edit_model(old: Model, history: History, options: EditOptions, old_ids: Callable[[str], list[int]]) -> Edited:
@@ -38,6 +39,10 @@ def edit_model(old: Model, history: History, options: EditOptions, old_ids: Call
     specials = list(options["add_special"] or ())
     model = with_new_tokens(model, specials, special=True)
     model = with_new_tokens(model, options["add_tokens"] or (), special=False)
+    if options["add_tokens"] and _adds_space_after_tokens(model):
+        notify(
+            "This pipeline puts a space after each added token; `bpe extend` learns words that need none."
+        )
     if specials:
         listed = [token for key, token in mentions(model.config) if key == "additional_special_tokens"] + specials
         model = replace(model, config=model.config | {"additional_special_tokens": listed})
@@ -48,6 +53,15 @@ def edit_model(old: Model, history: History, options: EditOptions, old_ids: Call
     new_to_old = {token.id: old_ids(token.content) for token in model.added_tokens if token.id >= old.id_limit}
     id_map = new_id_map(old, new_to_old=new_to_old)
     return Edited(model, None, id_map, History(history, id_map))
+
+
+def _adds_space_after_tokens(model: Model) -> bool:
+    """Whether the prefix for the start of a text also goes before the text that follows an added token."""
+    pipeline = *steps(model.normalizer), *steps(model.pre_tokenizer)
+    return any(
+        step["type"] == "Prepend" or step.get("prepend_scheme") == "always" or step.get("add_prefix_space")
+        for step in pipeline
+    )
 
 
 def _renamed(model: Model, names: Mapping[str, str]) -> Model:

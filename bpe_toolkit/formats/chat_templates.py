@@ -45,7 +45,20 @@ def read_chat_template(path: PathName) -> str:
             template = templates_in(any_object(parse_json(template.encode()), "")).get(DEFAULT, "")
     if "{{" not in template and "{%" not in template:
         raise FormatError(f"{path}: has no {{{{ or {{%, so it is not a chat template; give a Jinja file")
+    _check_syntax(template, path)
     return template
+
+
+def _check_syntax(template: str, path: PathName) -> None:
+    try:
+        import jinja2
+    except ImportError:  # only those who render a chat need it
+        return
+    try:  # transformers adds the tag `generation`, which has the syntax of a bare `with`
+        plain = re.sub(r"(\{%[-+]?\s*(?:end)?)generation\b", r"\1with", template)
+        jinja2.Environment(extensions=["jinja2.ext.loopcontrols"]).parse(plain)
+    except jinja2.TemplateSyntaxError as error:
+        raise FormatError(f"{path}: line {error.lineno} of the template is not valid Jinja: {error.message}") from None
 
 
 def with_chat_template(model: Model, template: str) -> Model:

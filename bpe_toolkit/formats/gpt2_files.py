@@ -9,10 +9,10 @@ import orjson
 
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.byte_level import BYTE_LEVEL, from_byte_level
+from bpe_toolkit.formats.config.writing import added_tokens_decoder, config_for
 from bpe_toolkit.formats.folders import CONFIG, MERGES, VOCAB
 from bpe_toolkit.formats.reading import json_bytes, naming, parse_json, read_bytes
 from bpe_toolkit.formats.schema import any_object, brief, refuse
-from bpe_toolkit.formats.transformers_config import added_tokens_decoder, config_for
 from bpe_toolkit.formats.vocabulary import VERSION_LINE, read_merges, read_vocab
 from bpe_toolkit.model import AddedToken, Model
 from bpe_toolkit.notices import notify

@@ -6,14 +6,13 @@ scripts/check_llama_cpp.py compares every name with `llama-tokenize`.
 from typing import NamedTuple
 
 from bpe_toolkit.model import Model, steps
-from bpe_toolkit.presets import GPT2_PATTERN
+from bpe_toolkit.presets import GPT2_PATTERN, PRESETS
 
 _CONTRACTIONS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
 _DIGIT = r"\p{N}"
-_LLAMA3 = _CONTRACTIONS + r"|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|" + _SPACES
-_QWEN2 = _LLAMA3.replace(r"\p{N}{1,3}", _DIGIT)
-_QWEN35 = _CONTRACTIONS + r"|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|" + _SPACES
+_LLAMA3, _QWEN2, _QWEN35, _O200K = (str(PRESETS[name].pattern) for name in ("llama3", "qwen2", "text", "o200k"))
+_TEKKEN = _O200K.replace(f"{_CONTRACTIONS}?", "").replace(r"\p{N}{1,3}", _DIGIT)
 _SEED_CODER = _CONTRACTIONS + r"|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1}| ?[^\s\p{L}\p{N}\r\n]+|" + _SPACES
 _DEEPSEEK_V3 = (
     r"\p{N}{1,3}",
@@ -25,12 +24,6 @@ _DEEPSEEK_CODER = r"[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", "[\u4e00-\u9fa5\u0800-\
 _FALCON = r"[\p{P}$+<=>^~|`]+", GPT2_PATTERN, "[0-9][0-9][0-9]"
 _DEFAULT = r"[\p{P}$+<=>^~|]+", GPT2_PATTERN, r"\p{N}+", "[0-9][0-9][0-9]"
 _BLOOM = r" ?[^(\s|.,!?…。，、।۔،)]+"
-_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
-
-
-def _split_by_case(word_ending: str, number: str) -> str:
-    words = (rf"[^\r\n\p{{L}}\p{{N}}]?{word}{word_ending}" for word in (f"{_UPPER}*{_LOWER}+", f"{_UPPER}+{_LOWER}*"))
-    return "|".join([*words, number, r" ?[^\s\p{L}\p{N}]+[\r\n/]*", _SPACES])
 
 
 class PreTokenizer(NamedTuple):
@@ -59,8 +52,8 @@ _FAMILIES = {
     "bloom poro-chat gpt3-finnish": PreTokenizer((_BLOOM,)),
     "viking": PreTokenizer((_BLOOM, _DIGIT)),
     "default": PreTokenizer(_DEFAULT),
-    "tekken": PreTokenizer((_split_by_case("", _DIGIT),), ignore_merges=True, adds_bos=True, exact=False),
-    "gpt-4o llama4 minimax-m2": PreTokenizer((_split_by_case(f"{_CONTRACTIONS}?", r"\p{N}{1,3}"),), exact=False),
+    "tekken": PreTokenizer((_TEKKEN,), ignore_merges=True, adds_bos=True, exact=False),
+    "gpt-4o llama4 minimax-m2": PreTokenizer((_O200K,), exact=False),
 }
 PRE_TOKENIZERS = {name: pre_tokenizer for names, pre_tokenizer in _FAMILIES.items() for name in names.split()}
 

@@ -1,4 +1,4 @@
-"""The one way in for a TOKENIZER: telling its format from a file's content or a folder's files, and reading it.
+"""Loading any TOKENIZER: a file's content, or the files of a folder, tell which reader to call.
 
 The reader of each rarer format is imported when it is needed, so that a command starts quickly.
 """
@@ -12,7 +12,7 @@ from typing import Any
 from bpe_toolkit._runtime.collector import collection_paused
 from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit.errors import FormatError, OptionError
-from bpe_toolkit.formats.folders import CONFIG, HUB_PREFIX, PAIRS, TOKENIZER, Folder, LocalFolder, pair_with
+from bpe_toolkit.formats.folders import HUB_PREFIX, PAIRS, TOKENIZER, Folder, LocalFolder, pair_with
 from bpe_toolkit.formats.reading import SpecialTokens, Supplied, naming, parse_json, read_bytes, read_head
 from bpe_toolkit.formats.tokenizer_json import read_document
 from bpe_toolkit.model import Model
@@ -76,7 +76,7 @@ def _from_folder(folder: Folder, name: str, supplied: Supplied) -> Model:
 
 
 def _from_pair(vocab: Path, merges: Path, folder: Folder, supplied: Supplied) -> Model:
-    from bpe_toolkit.formats.importing import from_pair
+    from bpe_toolkit.formats.bare_vocabularies import from_pair
 
     return from_pair(vocab, merges, folder, supplied)
 
@@ -86,7 +86,7 @@ def _from_file(path: Path, name: str, supplied: Supplied, folder: Folder | None 
     """`folder` is the one that was named, if the file itself was not."""
     head = read_head(path)
     if head.startswith(_GGUF_MAGIC):  # of any size, so it is not read whole
-        from bpe_toolkit.formats.gguf_file import read_gguf
+        from bpe_toolkit.formats.gguf.file import read_gguf
 
         with naming(name):
             model = read_gguf(path)
@@ -96,14 +96,18 @@ def _from_file(path: Path, name: str, supplied: Supplied, folder: Folder | None 
         is_json = path.suffix.lower() == ".json" or re.match(_JSON_START, data)
         may_be_ranks = re.match(_RANK_LINE, data) or supplied.pattern or path.suffix == ".tiktoken"
         if may_be_ranks and not is_json and not _is_sentencepiece(data):
-            from bpe_toolkit.formats.importing import from_ranks
+            from bpe_toolkit.formats.bare_vocabularies import from_ranks
 
             return from_ranks(data, path, name, folder or LocalFolder(path.parent), supplied)
         with naming(name):
             model = _from_json(parse_json(data), name) if is_json else _from_sentencepiece(data)
     if supplied != Supplied():
         raise OptionError(f"{name}: has its own split and special tokens; leave those options out")
-    return model if folder is None else _with_folder(model, folder, Path(name).name)
+    if folder is None:
+        return model
+    from bpe_toolkit.formats.config.reading import with_folder_config
+
+    return with_folder_config(model, folder, Path(name).name)
 
 
 def _from_json(document: Any, name: str) -> Model:
@@ -116,13 +120,13 @@ def _from_json(document: Any, name: str) -> Model:
 
 
 def _is_sentencepiece(data: bytes) -> bool:
-    from bpe_toolkit.formats.sentencepiece_model import is_sentencepiece
+    from bpe_toolkit.formats.sentencepiece.model_file import is_sentencepiece
 
     return is_sentencepiece(data)
 
 
 def _from_sentencepiece(data: bytes) -> Model:
-    from bpe_toolkit.formats.sentencepiece_model import read_sentencepiece
+    from bpe_toolkit.formats.sentencepiece.model_file import read_sentencepiece
 
     if not _is_sentencepiece(data):
         raise FormatError("is not a tokenizer.json, a rank file, a SentencePiece model or a GGUF file; check the name")
@@ -135,19 +139,3 @@ def _refuse_other_kinds(head: bytes, name: str) -> None:
     for start, kind in _NOT_TOKENIZERS.items():
         if re.match(start, head):
             raise FormatError(f"{name}: is {kind}")
-
-
-def _with_folder(model: Model, folder: Folder, file: str) -> Model:
-    """The model of one of the folder's files, with what the config says."""
-    from bpe_toolkit.formats import folder_config
-    from bpe_toolkit.formats.tokenizer_classes import RENUMBERING_CLASSES, class_name
-
-    config, place = folder_config.read_config(folder), folder.place(CONFIG)
-    model = folder_config.with_listed_tokens(folder_config.with_config(model, config), config, place)
-    if file == TOKENIZER:
-        return model
-    if class_name(config) in RENUMBERING_CLASSES:
-        raise FormatError(f"{place}: its class gives the tokens of {file} other ids; use the model's {TOKENIZER}")
-    if config.get("add_prefix_space") is False:
-        model = folder_config.without_prefix(model)
-    return folder_config.with_stated_template(model, config, place)

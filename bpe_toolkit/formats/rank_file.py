@@ -3,10 +3,7 @@
 import base64
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-
-import numpy as np
 
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.byte_level import BYTE_LEVEL, byte_level_split, to_byte_level
@@ -22,8 +19,8 @@ from bpe_toolkit.formats.schema import (
     string,
     token_id,
 )
-from bpe_toolkit.formats.vocabulary import read_vocab, with_added_tokens
-from bpe_toolkit.model import MAX_IDS, MAX_MERGES, AddedToken, Model
+from bpe_toolkit.formats.vocabulary import merge_rows, read_vocab, with_added_tokens
+from bpe_toolkit.model import MAX_IDS, AddedToken, Model
 from bpe_toolkit.text.pattern.compiled import compile_pattern
 
 _EMPTY_TOKEN = b"="  # as Whisper's rank file writes it
@@ -91,15 +88,10 @@ def ranked_model(ranks: dict[bytes, int], pattern: str, special_tokens: Mapping[
     tiktoken takes a word that is a token whole. In others it joins the neighbours that make the token of lowest rank.
     """
     vocab = read_vocab({to_byte_level(token): rank for token, rank in ranks.items()}, "ranks")
-    merges = [
-        (vocab[left], vocab[right], vocab[left + right]) for left, right in islice(_splits(vocab), MAX_MERGES + 1)
-    ]
-    if len(merges) > MAX_MERGES:
-        raise FormatError(f"its tokens make more merges than the limit of {MAX_MERGES:,}; keep fewer of them")
     keeps_all = compile_pattern(pattern).unmatched_example() is None
     model = Model(
         vocab,
-        np.array(merges, np.int32).reshape(-1, 3),
+        merge_rows(_splits(vocab), vocab),
         pre_tokenizer=byte_level_split(pattern) if keeps_all else byte_level_split(pattern, "Removed", invert=True),
         decoder=BYTE_LEVEL,
         ignore_merges=True,

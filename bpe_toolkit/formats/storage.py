@@ -1,6 +1,10 @@
-"""Saving a tokenizer as a .json file or a folder, with its records. A user's own files are never replaced."""
+"""Saving a tokenizer as a .json file or a folder, with its records. A user's own files are never replaced.
+
+The code for a config is imported only for a folder, so that a command starts quickly.
+"""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from bpe_toolkit import __version__
@@ -8,12 +12,13 @@ from bpe_toolkit._runtime.atomic import check_writable, write_files
 from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit.corpus.outputs import refuse_replacing
 from bpe_toolkit.errors import OptionError, OutputError
-from bpe_toolkit.formats.folder_config import read_config
+from bpe_toolkit.formats.chat_templates import templates_in
 from bpe_toolkit.formats.folders import (
     CHAT_TEMPLATE,
     CONFIG,
     HUB_PREFIX,
     MORE_CHAT_TEMPLATES,
+    TOKENIZER,
     TRAINING,
     LocalFolder,
 )
@@ -26,8 +31,9 @@ from bpe_toolkit.formats.records import (
     stored_training,
     tokenizer_path,
 )
+from bpe_toolkit.formats.roles import role_tokens
+from bpe_toolkit.formats.schema import brief
 from bpe_toolkit.formats.tokenizer_json import dump
-from bpe_toolkit.formats.transformers_config import notify_of_lone_file, transformers_files
 from bpe_toolkit.model import Model
 from bpe_toolkit.notices import notify
 
@@ -42,6 +48,8 @@ def check_output(out: PathName, *, with_training: bool = False, with_id_map: boo
     if with_id_map:
         _check_record(id_map_path(out), stored_id_map(out), "an id map")
     if not is_file_name(out):
+        from bpe_toolkit.formats.config.reading import read_config
+
         check_writable(Path(out, CONFIG))
         read_config(LocalFolder(Path(out)))
         if with_training:
@@ -66,8 +74,10 @@ def save_model(model: Model, out: PathName, training: Record | None = None, id_m
     elif not is_unchanged and stored_id_map(out):
         files[id_map_path(out)] = None
     if is_file_name(out):
-        notify_of_lone_file(model, path)
+        _notify_of_lone_file(model, path)
     else:
+        from bpe_toolkit.formats.config.writing import transformers_files
+
         folder = Path(out)
         files |= transformers_files(model, folder)
         is_stale = not is_unchanged and stored_training(out) is not None
@@ -78,6 +88,21 @@ def save_model(model: Model, out: PathName, training: Record | None = None, id_m
     for file in (file for file, content in files.items() if content is None):
         file.unlink()
         notify(f"Removed {file}, which belonged to the tokenizer that was there before.")
+
+
+def _notify_of_lone_file(model: Model, path: Path) -> None:
+    """Tell what a lone tokenizer.json cannot hold, and of a config beside it that no longer fits."""
+    kept = role_tokens(replace(model, config={}))
+    roles = {role: token for role, token in role_tokens(model).items() if role in ("bos", "eos", "pad")}
+    lost = [f"{role} token {brief(token)}" for role, token in roles.items() if kept.get(role) != token]
+    if templates_in(model.config):
+        lost.append("chat template")
+    if lost:
+        notify(f"{path}: one file cannot hold the {', '.join(lost)}; save to a folder to keep roles and templates.")
+    if path.name == TOKENIZER and (path.parent / CONFIG).exists():
+        from bpe_toolkit.formats.config.writing import notify_of_stale_config
+
+        notify_of_stale_config(model, path.parent)
 
 
 def _spare_inputs(files: list[Path], training: Record) -> None:

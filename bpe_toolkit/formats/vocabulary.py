@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from operator import add
 from typing import Any, NoReturn
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import Int32s
-from bpe_toolkit.errors import OptionError
+from bpe_toolkit.errors import FormatError, OptionError
 from bpe_toolkit.formats.byte_level import is_misread, with_escape_steps
 from bpe_toolkit.formats.schema import brief, refuse, token_id
 from bpe_toolkit.model import BYTE_CHARACTERS, FALLBACK_TOKENS, MAX_IDS, MAX_MERGES, AddedToken, Model
@@ -70,6 +70,14 @@ def read_merges(merges: list[Any], vocab: dict[str, int], prefix: str, place: Ca
     if (is_idle := (table[:, 0] == table[:, 2]) | (table[:, 1] == table[:, 2])).any():
         refuse_merge(int(is_idle.argmax()), "has an empty part; remove the merge")
     return _without_repeats(table)
+
+
+def merge_rows(pairs: Iterable[tuple[str, str]], vocab: Mapping[str, int]) -> Int32s:
+    """Rows of ids for merges that were derived from the vocabulary, and so need no checks."""
+    rows = [(vocab[left], vocab[right], vocab[left + right]) for left, right in islice(pairs, MAX_MERGES + 1)]
+    if len(rows) > MAX_MERGES:
+        raise FormatError(f"its tokens make more merges than the limit of {MAX_MERGES:,}; keep fewer of them")
+    return np.array(rows, np.int32).reshape(-1, 3)
 
 
 def _parts(merges: list[Any], kinds: set[type]) -> list[str] | None:

@@ -8,10 +8,10 @@ from bpe_toolkit.conversion.to_gguf import llama_cpp_support
 from bpe_toolkit.encoding.reachability import unreachable_tokens
 from bpe_toolkit.formats.byte_level import from_byte_level
 from bpe_toolkit.formats.components import STAGES
-from bpe_toolkit.formats.portability import differences, misread_tokens, refusals
 from bpe_toolkit.formats.schema import brief
 from bpe_toolkit.formats.tokenizer_json import settings_of
 from bpe_toolkit.formats.vocabulary import covers_all_text, missing_bytes
+from bpe_toolkit.inspection.portability import differences, misread_tokens, refusals
 from bpe_toolkit.model import Model, steps
 from bpe_toolkit.text.normalizing import matched_tokens
 

@@ -1,7 +1,7 @@
 """The Precompiled normalizer: SentencePiece's rules, applied as `tokenizers` applies them.
 
 A grapheme of under six bytes is replaced whole by the rule for its shortest start. Otherwise each character is looked
-up alone. SentencePiece itself takes the longest rule at each position, which formats/sentencepiece_rules.py restores.
+up alone. SentencePiece itself takes the longest rule at each position, which formats/sentencepiece/rules.py restores.
 """
 
 import base64

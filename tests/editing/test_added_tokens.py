@@ -102,6 +102,23 @@ def test_added_tokens_with_accents_decode_to_themselves_in_every_library(tmp_pat
     assert not inspect(new)["health"]["warnings"]
 
 
+def test_a_space_that_follows_each_added_token_gets_a_notice(caplog):
+    edit(Tokenizer(load(LAYOUTS["gpt2"])), add_tokens=["<x>"])
+    assert not caplog.text
+    spaced = edit(Tokenizer(load(document(normalizer={"type": "Prepend", "prepend": " "}))), add_tokens=["<x>"])
+    assert spaced.decode(spaced.encode("<x>a")) == "<x> a" and "a space after each added token" in caplog.text
+
+
+def test_a_template_must_parse_as_in_transformers(tmp_path):
+    tokenizer, path = Tokenizer(load(document())), tmp_path / "chat.jinja"
+    path.write_text("{% for m in messages %}{%- generation %}a{% endgeneration -%}{% break %}\n{% endfor %}")
+    edit(tokenizer, chat_template=path, out=tmp_path / "out")
+    assert assert_chats_alike(tokenizer, tmp_path / "out") == "a"
+    path.write_text("{% for m in messages %}\n{{ m.content }{% endfor %}")
+    with pytest.raises(BpeError, match=r"chat\.jinja: line 2 of the template is not valid Jinja"):
+        edit(tokenizer, chat_template=path)
+
+
 def test_a_template_that_writes_unknown_tokens_gets_a_notice(jinja, caplog):
     edit(Tokenizer(load(LAYOUTS["gpt2"])), chat_template=jinja)
     assert "writes <|turn|>, which will be ordinary text" in caplog.text

@@ -274,16 +274,18 @@ def test_a_model_type_that_forces_its_own_split_is_overruled(tmp_path, caplog):
         assert oracle.describe(tmp_path, ["12 e\u0301"])["ids"] == [other.encode("12 e\u0301")]
 
 
-def test_a_tekken_file_that_would_be_preferred_gets_a_notice(tmp_path, caplog):
-    Tokenizer(load(document())).save(folder_of(tmp_path, {"config.json": {"model_type": "mistral"}, "tekken.json": {}}))
-    assert f"{tmp_path / 'tekken.json'}: AutoTokenizer" in caplog.text
+def test_a_tekken_file_that_would_be_preferred_is_overruled(tmp_path, caplog):
+    tokenizer = Tokenizer(load(document()))
+    tokenizer.save(folder_of(tmp_path, {"config.json": {"model_type": "mistral"}, "tekken.json": {}}))
+    assert f"{tmp_path / 'tekken.json'}: for the model_type 'mistral'" in caplog.text
+    assert_agree(tokenizer, tmp_path)
 
 
 def test_the_forced_classes_are_those_of_transformers():
     from transformers.models.auto import tokenization_auto as auto
     from transformers.models.qwen3_5.tokenization_qwen3_5 import PRETOKENIZE_REGEX
 
-    from bpe_toolkit.formats.tokenizer_classes import CLASSES, FORCED_CLASSES
+    from bpe_toolkit.formats.config.classes import CLASSES, FORCED_CLASSES
 
     for model_type, name in FORCED_CLASSES.items():
         assert model_type in auto.MODELS_WITH_INCORRECT_HUB_TOKENIZER_CLASS

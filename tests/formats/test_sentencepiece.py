@@ -9,7 +9,7 @@ from sentencepiece import SentencePieceProcessor
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from bpe_toolkit import BpeError, FormatError, Tokenizer
-from bpe_toolkit.formats.sentencepiece_model import is_sentencepiece, read_sentencepiece
+from bpe_toolkit.formats.sentencepiece.model_file import is_sentencepiece, read_sentencepiece
 from bpe_toolkit.text.splitter import Splitter
 from tests.formats.shipped import DOCUMENTS, MISTRAL, MISTRAL_V1, damaged, hard_texts, in_tokenizers, trained
 from tests.oracles import FIXTURES

@@ -7,16 +7,14 @@ from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from itertools import groupby
 
-import numpy as np
-
 from bpe_toolkit._runtime.arrays import Int32s
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.rank_file import all_splits
-from bpe_toolkit.formats.safe_splits import SafeSplits, splits_before
 from bpe_toolkit.formats.schema import brief
-from bpe_toolkit.formats.sentencepiece_rules import replacing
-from bpe_toolkit.formats.vocabulary import read_vocab
-from bpe_toolkit.model import MAX_MERGES, Component
+from bpe_toolkit.formats.sentencepiece.rules import replacing
+from bpe_toolkit.formats.sentencepiece.safe_splits import SafeSplits, splits_before
+from bpe_toolkit.formats.vocabulary import merge_rows, read_vocab
+from bpe_toolkit.model import Component
 
 SPACE_MARK = "▁"
 
@@ -61,9 +59,7 @@ def merges_by_score(scores: Mapping[str, float], vocab: Mapping[str, int]) -> In
                 raise _unmatched(f"{brief(tokens[0])} and {brief(tokens[-1])} have the same score")
             tied.sort(key=lambda merge: (len(merge[0]), len(merge[1])), reverse=True)
         merges += tied
-    if len(merges) > MAX_MERGES:
-        raise FormatError(f"its tokens make more merges than the limit of {MAX_MERGES:,}; keep fewer of them")
-    return np.array([(vocab[a], vocab[b], vocab[a + b]) for a, b in merges], np.int32).reshape(-1, 3)
+    return merge_rows(merges, vocab)
 
 
 def _refuse_unknown_parts(scores: Mapping[str, float]) -> None:

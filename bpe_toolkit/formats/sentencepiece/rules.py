@@ -17,6 +17,7 @@ from itertools import pairwise
 
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.schema import brief
+from bpe_toolkit.formats.sentencepiece.safe_splits import class_of
 from bpe_toolkit.model import Component
 from bpe_toolkit.text import unicode
 from bpe_toolkit.text.charsmap import Charsmap
@@ -63,7 +64,7 @@ def rule_normalizers(name: str, data: bytes, symbols: Iterable[str], collapses_s
 def space_class(data: bytes) -> str:
     """The class of the characters that become one space. The charsmap may be empty."""
     rules = Charsmap(data).rules() if data else {}
-    return unicode.as_class(unicode.of(" " + "".join(old for old, new in rules.items() if (len(old), new) == (1, " "))))
+    return class_of([" ", *(old for old, new in rules.items() if (len(old), new) == (1, " "))])
 
 
 def _resized_class(charsmap: Charsmap) -> str:
@@ -72,7 +73,7 @@ def _resized_class(charsmap: Charsmap) -> str:
     candidates = unicode.union(latin_1, unicode.ranges("@normalized"))
     characters = unicode.members(unicode.intersection(candidates, unicode.complement(korean_syllables)))
     resized = (old for old in characters if (new := charsmap.replacement(old)) is not None and len(new) != 1)
-    return unicode.as_class(unicode.of("".join(resized) or _BARRIER[0]))
+    return class_of("".join(resized) or _BARRIER[0])
 
 
 def _may_change(symbol: str, charsmap: Charsmap, long_rules: Iterable[str]) -> bool:
@@ -131,9 +132,6 @@ def _barriers_within_characters() -> str:
             for mark, following in pairwise(parts[1:]):
                 if unicodedata.combining(mark):
                     marks_after[mark].add(following)
-
-    def class_of(characters: Iterable[str]) -> str:
-        return unicode.as_class(unicode.of("".join(characters)))
 
     options = [f"(?<!{class_of(closed)}){_BARRIER}(?={class_of(later_parts)})"]
     options += (f"(?<={class_of(mark)}){_BARRIER}(?={class_of(marks_after[mark])})" for mark in sorted(marks_after))

@@ -1,4 +1,4 @@
-"""Rank files and vocab.json hold no pipeline: it comes from the user, or else from the config beside them."""
+"""Loading a rank file or a vocab.json. They hold no pipeline, so that comes from the user or the config beside them."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,13 +7,13 @@ from typing import Any
 
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.formats.byte_level import byte_level_split, to_byte_level
-from bpe_toolkit.formats.folder_config import read_config, with_config, with_listed_tokens, with_stated_template
+from bpe_toolkit.formats.config.classes import CLASSES, class_name
+from bpe_toolkit.formats.config.reading import read_config, with_config, with_listed_tokens, with_stated_template
 from bpe_toolkit.formats.folders import ADDED_TOKENS, CONFIG, TOKENIZER, Folder
 from bpe_toolkit.formats.gpt2_files import likely_special_tokens, notify_of_unmade_tokens, read_pair
 from bpe_toolkit.formats.rank_file import parse_ranks, ranked_model, read_settings, settings_path
 from bpe_toolkit.formats.reading import SpecialTokens, Supplied, naming
 from bpe_toolkit.formats.schema import brief
-from bpe_toolkit.formats.tokenizer_classes import CLASSES, class_name
 from bpe_toolkit.formats.vocabulary import with_added_tokens
 from bpe_toolkit.model import AddedToken, Model
 from bpe_toolkit.notices import notify

@@ -5,12 +5,8 @@ from typing import Any, NamedTuple
 
 from bpe_toolkit.formats.roles import Role
 from bpe_toolkit.model import Component
-from bpe_toolkit.presets import GPT2_PATTERN
+from bpe_toolkit.presets import GPT2_PATTERN, PRESETS
 
-_QWEN2_PATTERN = (
-    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
-)
-_QWEN3_5_PATTERN = _QWEN2_PATTERN.replace(r"\p{L}+", r"[\p{L}\p{M}]+").replace(r"[^\s\p{L}", r"[^\s\p{L}\p{M}")
 _END = "<|endoftext|>"
 
 
@@ -24,7 +20,7 @@ class TokenizerClass(NamedTuple):
 
 
 _GPT2 = TokenizerClass({"bos": _END, "eos": _END, "unk": _END}, GPT2_PATTERN)
-_QWEN2 = TokenizerClass({"eos": _END, "unk": _END, "pad": _END}, _QWEN2_PATTERN, {"type": "NFC"})
+_QWEN2 = TokenizerClass({"eos": _END, "unk": _END, "pad": _END}, PRESETS["qwen2"].pattern, {"type": "NFC"})
 _LLAMA = TokenizerClass({"bos": "<s>", "eos": "</s>", "unk": "<unk>"})
 _ROBERTA = TokenizerClass(
     {**_LLAMA.roles, "cls": "<s>", "sep": "</s>", "pad": "<pad>", "mask": "<mask>"}, GPT2_PATTERN, adds_cls_and_sep=True
@@ -34,7 +30,7 @@ CLASSES = {
     "CodeGen": _GPT2,
     "GPTNeoX": TokenizerClass({**_GPT2.roles, "pad": "<|padding|>"}, GPT2_PATTERN, {"type": "NFC"}),
     "Qwen2": _QWEN2,
-    "Qwen3_5": _QWEN2._replace(pattern=_QWEN3_5_PATTERN),
+    "Qwen3_5": _QWEN2._replace(pattern=PRESETS["text"].pattern),
     "Llama": _LLAMA,
     **dict.fromkeys(("Roberta", "Bart", "Longformer", "LED", "Mvp"), _ROBERTA),
 }

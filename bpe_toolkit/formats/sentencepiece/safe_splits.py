@@ -30,7 +30,7 @@ class SafeSplits:
     def usual_places(self) -> list[str]:
         """Patterns for the character after each split: at spaces, and between letters and signs."""
         space, signs = self._space, set(filter(self._is_known, _SIGNS))
-        letter = f"[^{_class_of({*_SIGNS, space})[1:]}"
+        letter = f"[^{class_of({*_SIGNS, space})[1:]}"
         after_letter = {b for a, b in self._joined if a not in _SIGNS and a != space}
         before_letter = {a for a, b in self._joined if b not in _SIGNS and b != space}
         alone = signs.difference(*self._joined)
@@ -40,11 +40,11 @@ class SafeSplits:
         elif self._is_known(space) and not any(a == space != b for a, b in self._joined):
             patterns.append(f"(?<={space})[^{space}]")
         if starting := signs - after_letter - alone:
-            patterns.append(f"(?<={letter}){_class_of(starting)}")
+            patterns.append(f"(?<={letter}){class_of(starting)}")
         if ending := signs - before_letter:
-            patterns.append(f"(?<={_class_of(ending)}){letter}")
+            patterns.append(f"(?<={class_of(ending)}){letter}")
         if alone:  # a run of these stays one word, which is quicker than a word for each
-            patterns.append(f"(?<!{_class_of(alone)}){_class_of(alone)}")
+            patterns.append(f"(?<!{class_of(alone)}){class_of(alone)}")
         return patterns
 
     def _is_known(self, character: str) -> bool:
@@ -54,7 +54,7 @@ class SafeSplits:
 
 def place_between(pair: Pair) -> str:
     """A pattern for the second character, after the first."""
-    return f"(?<={_class_of(pair[0])}){_class_of(pair[1])}"
+    return f"(?<={class_of(pair[0])}){class_of(pair[1])}"
 
 
 def splits_before(patterns: list[str]) -> list[Component]:
@@ -62,5 +62,6 @@ def splits_before(patterns: list[str]) -> list[Component]:
     return [split_on({"Regex": "|".join(patterns)}, "MergedWithNext")] if patterns else []
 
 
-def _class_of(characters: Iterable[str]) -> str:
+def class_of(characters: Iterable[str]) -> str:
+    """A pattern for any one of these characters."""
     return unicode.as_class(unicode.of("".join(characters)))

@@ -10,9 +10,10 @@ from typing import Any
 from bpe_toolkit._runtime.collector import collection_paused
 from bpe_toolkit.errors import FormatError, import_extra
 from bpe_toolkit.formats.byte_level import in_sequence, split_on
-from bpe_toolkit.formats.safe_splits import Pair, SafeSplits, place_between, splits_before
 from bpe_toolkit.formats.schema import brief
-from bpe_toolkit.formats.scored_vocabulary import (
+from bpe_toolkit.formats.sentencepiece.rules import replacing, rule_normalizers, space_class
+from bpe_toolkit.formats.sentencepiece.safe_splits import Pair, SafeSplits, place_between, splits_before
+from bpe_toolkit.formats.sentencepiece.scores import (
     SPACE_MARK,
     TokenType,
     merges_by_score,
@@ -21,7 +22,6 @@ from bpe_toolkit.formats.scored_vocabulary import (
     space_decoder,
     word_splits,
 )
-from bpe_toolkit.formats.sentencepiece_rules import replacing, rule_normalizers, space_class
 from bpe_toolkit.model import FALLBACK_TOKENS, AddedToken, Component, Model
 from bpe_toolkit.notices import notify
 from bpe_toolkit.text.pattern.reader import escape
@@ -41,6 +41,7 @@ def is_sentencepiece(head: bytes) -> bool:
 
 @collection_paused()
 def read_sentencepiece(data: bytes) -> Model:
+    """The model in the bytes of a .model file."""
     proto = _parse(data)
     vocab = numbered(piece.piece for piece in proto.pieces)
     by_type: dict[int, dict[str, float]] = {kind: {} for kind in TokenType}

@@ -1,4 +1,4 @@
-"""The tokenizer in a GGUF file, llama.cpp's format: reading it from a file of any size, and writing it alone."""
+"""Reading the tokenizer from a GGUF file of any size, and writing a file that holds only a tokenizer."""
 
 import math
 import tempfile
@@ -15,7 +15,7 @@ from bpe_toolkit.formats.llama_cpp import PRE_TOKENIZERS, PreTokenizer
 from bpe_toolkit.formats.post_processors import template_around
 from bpe_toolkit.formats.roles import Role
 from bpe_toolkit.formats.schema import Reader, brief, flag, integer_below, refuse, satisfying, string
-from bpe_toolkit.formats.scored_vocabulary import (
+from bpe_toolkit.formats.sentencepiece.scores import (
     TokenType,
     merges_by_score,
     numbered,
@@ -43,14 +43,9 @@ _PHI_3_NAMES, _PHI_3_PLAIN_TOKENS = ("phi-3", "phi3"), ("<unk>", "<s>", "<|endof
 _REQUIRED = object()
 
 
-def is_gguf(head: bytes) -> bool:
-    """Whether a file that starts with these bytes is GGUF. A small version number follows the name."""
-    return head.startswith(b"GGUF") and b"\0" in head[4:8]
-
-
 def holds_tensors(head: bytes) -> bool:
-    """Whether a file that starts with these bytes is GGUF with tensors, whose count follows the version."""
-    return is_gguf(head) and any(head[8:16])
+    """Whether a file that starts with these bytes is GGUF with tensors, whose count follows a small version."""
+    return head.startswith(b"GGUF") and b"\0" in head[4:8] and any(head[8:16])
 
 
 class _Settings:
@@ -79,7 +74,7 @@ class _Settings:
 def read_gguf(path: Path) -> Model:
     """The model that gives llama.cpp's ids, with its roles and chat templates. No tensor is read."""
     import_extra("gguf", "gguf")
-    from bpe_toolkit.formats.gguf_metadata import read_metadata
+    from bpe_toolkit.formats.gguf.metadata import read_metadata
 
     metadata = read_metadata(path, ("tokenizer.", _NAME_KEY))
     settings = _Settings(metadata)

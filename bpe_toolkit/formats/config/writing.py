@@ -10,7 +10,8 @@ from typing import Any
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.byte_level import byte_level_split
 from bpe_toolkit.formats.chat_templates import DEFAULT, is_markup, templates_in, usable_templates, with_templates
-from bpe_toolkit.formats.folder_config import (
+from bpe_toolkit.formats.config.classes import CLASSES, FORCED_CLASSES
+from bpe_toolkit.formats.config.reading import (
     TOKEN_LISTS,
     listed_contents,
     mentions,
@@ -32,7 +33,6 @@ from bpe_toolkit.formats.folders import (
 from bpe_toolkit.formats.reading import json_bytes, read_json_object
 from bpe_toolkit.formats.roles import GENERIC_CLASSES, USUAL_NAMES, role_tokens, roles_by_use, token_text
 from bpe_toolkit.formats.schema import brief
-from bpe_toolkit.formats.tokenizer_classes import CLASSES, FORCED_CLASSES
 from bpe_toolkit.model import Component, Model, steps
 from bpe_toolkit.notices import notify
 
@@ -72,7 +72,7 @@ def config_for(model: Model, folder: Path) -> dict[str, Any]:
     return with_templates(_for_version_4(config, model), own | inherited)
 
 
-def config_files(config: Mapping[str, Any], folder: Path) -> dict[Path, bytes | None]:
+def _config_files(config: Mapping[str, Any], folder: Path) -> dict[Path, bytes | None]:
     """The files that hold a config. A template's file that would outrank it and is to go has None.
 
     A lone chat template goes in the config, unless the folder keeps it in a file; several get a file each.
@@ -93,43 +93,33 @@ def added_tokens_decoder(model: Model) -> dict[str, Any]:
 
 
 def transformers_files(model: Model, folder: Path) -> dict[Path, bytes | None]:
-    """The files beside tokenizer.json from which `AutoTokenizer` gets the model, whatever the folder's config.json."""
-    config = config_for(model, folder)
+    """The files beside tokenizer.json from which `AutoTokenizer` gets the model, whatever else the folder holds."""
+    config, overruling = config_for(model, folder), None
     model_type = str(read_model_config(LocalFolder(folder)).get("model_type"))
     if model_type.startswith(_MISTRAL_TYPES) and (folder / "tekken.json").exists():
-        notify(
-            f"{folder / 'tekken.json'}: AutoTokenizer in transformers 5 prefers it to this tokenizer if mistral-common "
-            "is installed; move it away, or pass mistral_format=False."
-        )
-    if model_type not in FORCED_CLASSES:
-        return config_files(config, folder)
-    forced = CLASSES[FORCED_CLASSES[model_type]]
-    theirs = Model(normalizer=forced.normalizer, pre_tokenizer=byte_level_split(forced.pattern or ""))
-    config = {f"{role}_token": None for role in forced.roles} | config  # or the class would add its own tokens
-    if _splitting(model) == _splitting(theirs) and len(list(steps(model.decoder))) <= 1:
-        return config_files(config, folder)
+        overruling = "tekken.json"
+    elif model_type in FORCED_CLASSES:
+        forced = CLASSES[FORCED_CLASSES[model_type]]
+        config = {f"{role}_token": None for role in forced.roles} | config  # or the class would add its own tokens
+        theirs = Model(normalizer=forced.normalizer, pre_tokenizer=byte_level_split(forced.pattern or ""))
+        if _splitting(model) != _splitting(theirs) or len(list(steps(model.decoder))) > 1:
+            overruling = MODEL_CONFIG
+    if overruling is None:
+        return _config_files(config, folder)
     module = folder / f"{_OWN_MODULE}.py"
     notify(
-        f"{folder / MODEL_CONFIG}: for the model_type {model_type!r}, AutoTokenizer in transformers 5 would take that "
-        f"model's pipeline in place of this one. To prevent that, {CONFIG} names {module.name} in its auto_map."
+        f"{folder / overruling}: for the model_type {model_type!r}, it would overrule this tokenizer in AutoTokenizer "
+        f"of transformers 5. To prevent that, {CONFIG} names {module.name} in its auto_map."
     )
     config["auto_map"] = {"AutoTokenizer": [None, f"{_OWN_MODULE}.SavedTokenizer"]}
-    return config_files(config, folder) | {module: _OWN_CLASS}
+    return _config_files(config, folder) | {module: _OWN_CLASS}
 
 
-def notify_of_lone_file(model: Model, path: Path) -> None:
-    """Tell what a lone tokenizer.json cannot hold, and of a config beside it that no longer fits."""
-    kept = role_tokens(replace(model, config={}))
-    roles = {role: token for role, token in role_tokens(model).items() if role in ("bos", "eos", "pad")}
-    lost = [f"{role} token {brief(token)}" for role, token in roles.items() if kept.get(role) != token]
-    if templates_in(model.config):
-        lost.append("chat template")
-    if lost:
-        notify(f"{path}: one file cannot hold the {', '.join(lost)}; save to a folder to keep roles and templates.")
-    if path.name == TOKENIZER and (path.parent / CONFIG).exists():
-        with suppress(FormatError):
-            if gone := _markup_in(path.parent, read_config(LocalFolder(path.parent))) - model.ids.keys():
-                notify(f"{path.parent / CONFIG}: still names {brief(min(gone))}; save to the folder instead.")
+def notify_of_stale_config(model: Model, folder: Path) -> None:
+    """Tell if the config, which stays as it is, names a token that the folder's new tokenizer.json lacks."""
+    with suppress(FormatError):
+        if gone := _markup_in(folder, read_config(LocalFolder(folder))) - model.ids.keys():
+            notify(f"{folder / CONFIG}: still names {brief(min(gone))}; save to the folder instead.")
 
 
 def _splitting(model: Model) -> list[Component]:

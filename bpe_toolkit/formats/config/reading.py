@@ -1,4 +1,4 @@
-"""The one reader of what a folder says about its tokenizer: added tokens, roles, chat templates and settings.
+"""Reading what a folder says about its tokenizer: added tokens, roles, chat templates and settings.
 
 It follows `AutoTokenizer`, whichever file holds the vocabulary.
 """
@@ -11,6 +11,7 @@ from typing import Any
 
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.chat_templates import DEFAULT, templates_in, with_templates
+from bpe_toolkit.formats.config.classes import CLASSES, RENUMBERING_CLASSES, class_name, default_class
 from bpe_toolkit.formats.folders import (
     ADDED_TOKENS,
     CHAT_TEMPLATE,
@@ -18,13 +19,13 @@ from bpe_toolkit.formats.folders import (
     MODEL_CONFIG,
     MORE_CHAT_TEMPLATES,
     SPECIAL_TOKENS_MAP,
+    TOKENIZER,
     Folder,
 )
 from bpe_toolkit.formats.post_processors import template_around
 from bpe_toolkit.formats.reading import naming, read_json_object, read_text
 from bpe_toolkit.formats.roles import GENERIC_CLASSES, role_tokens, token_text
 from bpe_toolkit.formats.schema import Default, any_object, brief, flag, id_key, map_of, record, token_id, token_string
-from bpe_toolkit.formats.tokenizer_classes import CLASSES, class_name, default_class
 from bpe_toolkit.formats.vocabulary import notify_of_moved_ids, with_added_tokens
 from bpe_toolkit.model import AddedToken, Component, Model, steps
 from bpe_toolkit.notices import NAMED, notify
@@ -69,6 +70,19 @@ def template_files(folder: Folder) -> dict[str, Path]:
     more = [name for name in folder.names(MORE_CHAT_TEMPLATES) if name.endswith(".jinja") and not name.startswith(".")]
     files = {DEFAULT: CHAT_TEMPLATE} | {name.removesuffix(".jinja"): f"{MORE_CHAT_TEMPLATES}/{name}" for name in more}
     return {name: path for name, file in files.items() if (path := folder.find(file))}
+
+
+def with_folder_config(model: Model, folder: Folder, file: str) -> Model:
+    """The model, which came from this file of the folder, with all that the folder's config says."""
+    config, place = read_config(folder), folder.place(CONFIG)
+    model = with_listed_tokens(with_config(model, config), config, place)
+    if file == TOKENIZER:
+        return model
+    if class_name(config) in RENUMBERING_CLASSES:
+        raise FormatError(f"{place}: its class gives the tokens of {file} other ids; use the model's {TOKENIZER}")
+    if config.get("add_prefix_space") is False:
+        model = _without_prefix(model)
+    return with_stated_template(model, config, place)
 
 
 def with_config(model: Model, config: Mapping[str, Any]) -> Model:
@@ -131,7 +145,7 @@ def with_stated_template(model: Model, config: Mapping[str, Any], place: str) ->
     return replace(model, post_processor=template_around(bos, eos, model.ids) if bos or eos else None)
 
 
-def without_prefix(model: Model) -> Model:
+def _without_prefix(model: Model) -> Model:
     """A SentencePiece model that puts no space before a text, for a config with add_prefix_space false."""
 
     def without(stage: Component | None, members: str, kind: str) -> Component | None:

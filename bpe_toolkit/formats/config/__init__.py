@@ -1,0 +1,1 @@
+"""tokenizer_config.json and the files that go with it, as `transformers` reads them."""

@@ -1,0 +1,1 @@
+"""SentencePiece's BPE models. Start at `model_file.py`."""
