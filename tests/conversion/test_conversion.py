@@ -151,7 +151,7 @@ def test_any_rank_file_gives_tiktokens_ids(tmp_path):
 
 
 def test_a_rank_file_with_too_many_splits_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("bpe_toolkit.formats.rank_file.MAX_MERGES", 9)
+    monkeypatch.setattr("bpe_toolkit.formats.vocabulary.MAX_MERGES", 9)
     path = write_ranks(tmp_path / "ranks", {b"a" * length: length for length in range(1, 6)})
     with pytest.raises(FormatError, match="ranks: its tokens make more merges than the limit of 9"):
         convert(path, tmp_path / "t.json", preset="gpt2")
