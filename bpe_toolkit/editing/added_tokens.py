@@ -40,9 +40,7 @@ def edit_model(old: Model, history: History, options: EditOptions, old_ids: Call
     model = with_new_tokens(model, specials, special=True)
     model = with_new_tokens(model, options["add_tokens"] or (), special=False)
     if options["add_tokens"] and _adds_space_after_tokens(model):
-        notify(
-            "This pipeline puts a space after each added token; `bpe extend` learns words that need none."
-        )
+        notify("This pipeline puts a space after each added token; `bpe extend` learns words that need none.")
     if specials:
         listed = [token for key, token in mentions(model.config) if key == "additional_special_tokens"] + specials
         model = replace(model, config=model.config | {"additional_special_tokens": listed})

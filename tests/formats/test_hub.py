@@ -67,6 +67,7 @@ def hub(tmp_path, monkeypatch):
             constants, "HUGGINGFACE_CO_URL_TEMPLATE", endpoint + "/{repo_id}/resolve/{revision}/{filename}"
         )
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", constants.DEFAULT_ETAG_TIMEOUT)  # for this server
         monkeypatch.setattr(huggingface_hub, "list_repo_tree", HfApi(endpoint, False).list_repo_tree)
         monkeypatch.setattr("time.sleep", lambda _: None)  # the client's waits between tries
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
