@@ -29,7 +29,7 @@ OPTIONS = {
     "suffix": {"treat_whitespace_as_suffix": True},
     "suffix, spaces kept": _PLAIN | {"treat_whitespace_as_suffix": True, "allow_whitespace_only_pieces": True},
     "no splits": {"split_by_whitespace": False, "split_by_unicode_script": False, "split_by_number": False},
-    "symbols": {"user_defined_symbols": ("<sep>", "<sep>>", "\n", "①", "▁▁"), "control_symbols": ("<cls>",)},
+    "symbols": {"user_defined_symbols": ("<sep>", "<sep>>", "\n", "①", "▁▁", "the"), "control_symbols": ("<cls>",)},
     "as Llama": _PLAIN | _BYTES | {"user_defined_symbols": ("<sep>", "ing")},
     "as Gemma": _PLAIN | _BYTES | {"user_defined_symbols": ("<sep>", "\n", "▁▁"), "add_dummy_prefix": False},
     "other ids": {"unk_id": 3, "bos_id": -1, "eos_id": 1, "pad_id": 0, "pad_piece": "[PAD]"},
@@ -74,12 +74,12 @@ def test_any_text_gets_sentencepieces_ids(name, texts):
     assert_same_ids(loaded(name), [text for text in texts if not (has_rules and NO_RULE.search(text))])
 
 
-@pytest.mark.parametrize("name", ["byte fallback", "nfkc", "case folding"])
+@pytest.mark.parametrize("name", ["byte fallback", "nfkc", "case folding", "symbols"])
 def test_combining_sequences_get_sentencepieces_ids(name):
     """Precompiled alone fails on the first four, and NFKC on the others."""
     decomposed = [unicodedata.normalize("NFD", text) for text in DOCUMENTS[:200:4]]
     others = ["Vie\u0323\u0302t", "ａ\u0301", "ｶﾞｷﾞ", "\u0628\u0651\u064e", "ê\u0301", "e\u0302\u0323", "～", "가ㄳ"]
-    assert_same_ids(loaded(name), [*decomposed, *others])
+    assert_same_ids(loaded(name), [*decomposed, *others, "the\u0302"])
 
 
 @pytest.mark.parametrize("name", [MISTRAL_V1.name, "byte fallback", "as Gemma", "suffix"])

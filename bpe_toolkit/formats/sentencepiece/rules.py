@@ -34,7 +34,7 @@ def replacing(old: str, new: str, kind: str = "String") -> Component:
     return {"type": "Replace", "pattern": {kind: old}, "content": new}
 
 
-def rule_normalizers(name: str, data: bytes, symbols: Iterable[str], collapses_spaces: bool) -> list[Component]:
+def rule_normalizers(name: str, data: bytes, symbols: Sequence[str], collapses_spaces: bool) -> list[Component]:
     """The steps that apply a charsmap of this name. User-defined symbols are exempt from it."""
     charsmap = Charsmap(data)
     if charsmap.replacement(" ") not in (None, " "):
@@ -54,6 +54,8 @@ def rule_normalizers(name: str, data: bytes, symbols: Iterable[str], collapses_s
         steps.append(replacing("\r", "\r" + _BARRIER))
     if composes:  # what a rule expands or deletes takes no mark: with two barriers, one stays
         steps.append(replacing(f"(?<={_resized_class(charsmap)}){_BARRIER}", _BARRIER * 2, "Regex"))
+        words = [symbol for symbol in symbols if symbol[-1].isalpha() and symbol not in exempt]  # nor does a symbol
+        steps += (replacing(word + _BARRIER, word + _BARRIER * 2) for word in words[: MAX_REPLACED - len(replaced)])
     steps.append({"type": "Precompiled", "precompiled_charsmap": base64.b64encode(data).decode()})
     if composes:
         steps += [replacing(_barriers_within_characters(), "", "Regex"), {"type": "NFC"}]
