@@ -30,20 +30,18 @@ class Origin(Protocol):
 
 
 class Numbered(NamedTuple):
-    """The origin of documents known by number: the items of a list, or the rows of a table."""
+    """The origin of strings in memory, which are known by their numbers."""
 
-    file: str = ""
-    unit: str = "document"
-    numbers: range | Int64s = range(1 << 62)  # one per document of the block
+    numbers: range = range(1 << 62)  # one per document of the block
     earlier: int = 0  # how many bytes of its first document lie in earlier blocks
 
     def name(self, block: "Block", offset: int) -> str:
-        return self.file or f"{self.unit} {self.numbers[block.document_at(offset)]}"
+        return f"document {self.numbers[block.document_at(offset)]}"
 
     def locate(self, block: "Block", offset: int) -> str:
         document = block.document_at(offset)
         byte = offset - block.starts[document] + (0 if document else self.earlier)
-        return f"{self.file}, {self.unit} {self.numbers[document]}, byte {byte}".removeprefix(", ")
+        return f"{self.name(block, offset)}, byte {byte}"
 
 
 class Metadata(NamedTuple):

@@ -28,7 +28,7 @@ class TextChunk(NamedTuple):
     first: int  # the number of the first
 
     def read(self) -> Block:
-        origin = Numbered(numbers=range(self.first, self.first + len(self.items)))
+        origin = Numbered(range(self.first, self.first + len(self.items)))
         return Block(*self._joined(), origin=origin, records=True)
 
     def _joined(self) -> tuple[Bytes, Int64s]:
@@ -65,10 +65,7 @@ def text_chunks(texts: Iterable[Any], find_cut: FindCut, block_size: int) -> Ite
             starts = starts_of(items)
         for low, high in groups(starts, block_size):
             if starts[high] - starts[low] > 2 * block_size:
-                document = _as_bytes(items[low], first + low)
-                yield from _long_document(
-                    document, Numbered(numbers=range(first + low, first + high)), find_cut, block_size
-                )
+                yield from _long_document(_as_bytes(items[low], first + low), first + low, find_cut, block_size)
             else:
                 yield TextChunk(items[low:high], starts.item(high) - starts.item(low), first + low)
         first += len(items)
@@ -99,14 +96,12 @@ def groups(starts: Int64s, block_size: int) -> Iterator[tuple[int, int]]:
         low = high
 
 
-def _long_document(text: bytes | memoryview, origin: Numbered, find_cut: FindCut, block_size: int) -> Iterator[Block]:
+def _long_document(text: bytes, number: int, find_cut: FindCut, block_size: int) -> Iterator[Block]:
     """One document as several blocks."""
-    view = memoryview(text)
-    name = f"{origin.file}, {origin.unit} {origin.numbers[0]}".removeprefix(", ")
-    for span in spans(lambda at, size: bytes(view[at : at + size]), "text", find_cut, block_size, name):
-        part = view[span.start : span.end]
-        place = origin._replace(earlier=span.start)
-        yield Block(padded(part), np.array([0, len(part)]), span.continues, span.unfinished, origin=place, records=True)
+    for span in spans(lambda at, size: text[at : at + size], "text", find_cut, block_size, f"document {number}"):
+        part, origin = memoryview(text)[span.start : span.end], Numbered(range(number, number + 1), span.start)
+        starts = np.array([0, len(part)])
+        yield Block(padded(part), starts, span.continues, span.unfinished, origin=origin, records=True)
 
 
 def _as_bytes(item: object, number: int) -> bytes:

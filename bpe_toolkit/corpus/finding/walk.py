@@ -28,6 +28,8 @@ def walk(root: str, options: ReadOptions, notices: Notices, written: set[str]) -
 
 
 class _Walker:
+    """One walk down a folder, which remembers where links have led."""
+
     def __init__(self, root: str, options: ReadOptions, notices: Notices, written: set[str]) -> None:
         self._options, self._notices, self._written = options, notices, written
         self.filter = FolderFilter(root, options, notices)

@@ -17,6 +17,7 @@ from bpe_toolkit.errors import OutputError
 
 @contextmanager
 def spooled_source(source: Source, encoding: str | None) -> Iterator[Source]:
+    """The source as a temporary file, decompressed and in UTF-8."""
     stream = open_source(source, encoding)
     with _temporary_file(chain([BOM[: stream.offset], stream.head], stream.rest)) as path:
         yield source._replace(size=path.stat().st_size, spool=str(path))
@@ -24,6 +25,7 @@ def spooled_source(source: Source, encoding: str | None) -> Iterator[Source]:
 
 @contextmanager
 def spooled_texts(texts: Iterable[Any]) -> Iterator[Iterable[Any]]:
+    """The texts in a form that can be iterated again."""
     if isinstance(texts, list | tuple | _Replay):
         yield texts
         return
@@ -33,6 +35,8 @@ def spooled_texts(texts: Iterable[Any]) -> Iterator[Iterable[Any]]:
 
 @dataclass(frozen=True)
 class _Replay:
+    """The texts in a temporary file, to iterate any number of times."""
+
     path: Path
 
     def __iter__(self) -> Iterator[Any]:

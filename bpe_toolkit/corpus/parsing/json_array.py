@@ -24,7 +24,7 @@ from bpe_toolkit.errors import CorpusError
 
 QUOTE, BACKSLASH, COMMA, SPACE, OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY = b'"\\, {}[]'
 
-_MOST_RECORDS = 1 << 16  # in one chunk
+_SHORT_RECORD = 16  # bytes; a chunk ends early if its records are shorter still
 
 
 class Items(NamedTuple):
@@ -41,7 +41,7 @@ def array_parts(stream: Stream, block_size: int) -> Iterator[tuple[bytearray, Fi
     while buffer:
         while len(buffer) <= wanted and (piece := next(stream.rest, None)) is not None:
             buffer += piece
-        size, starts = min(len(buffer), wanted), np.zeros(min(wanted, _MOST_RECORDS) + 1, np.int64)
+        size, starts = min(len(buffer), wanted), np.zeros(block_size // _SHORT_RECORD + 2, np.int64)
         content = buffer[:size] + bytes(PADDING)
         data = np.frombuffer(content, np.uint8)
         count, is_open = _find_records(data, size, in_array, starts)

@@ -77,10 +77,11 @@ class FileReader(ReadSettings):
             raise CorpusError(f"{inputs}: the tokenizer is for sequences, and no file holds any; give FASTA or FASTQ")
         for field in self.fields if found.get(WITH_FIELDS) else ():
             if not found.get(HAVE_FIELD.format(field)):
-                raise CorpusError(f"{inputs}: no record has {field!r}; check the spelling of --field")
+                remedy = "check the spelling of --field, or give each input its own with --corpora"
+                raise CorpusError(f"{inputs}: no record has {field!r}; {remedy}")
         for glob in [*self.options["records"], *self.options["skip_records"]]:
             if not found.get(MATCH_GLOB.format(glob)):
-                remedy = "give the first word of a header, or a glob"
+                remedy = "give the first word of a header, or a glob, and repeat the option for several"
                 raise CorpusError(f"{inputs}: no FASTA or FASTQ record is named {glob!r}; {remedy}")
         if self.options["both_strands"] and found.get(FILES) and not found.get(REVERSED):
             if self.chooses_records and not found.get(CHOSEN):
