@@ -51,7 +51,8 @@ def test_a_source_tree_gives_its_text_files_in_order_and_says_what_it_skipped(tm
 
 def git_files(root):
     git = ["git", "-C", root, "-c", f"core.excludesFile={os.devnull}"]
-    subprocess.run([*git, "init", "-q"], check=True)
+    if not (root / ".git").exists():
+        subprocess.run([*git, "init", "-q"], check=True)
     listed = subprocess.check_output([*git, "ls-files", "-z", "--others", "--exclude-standard"]).split(b"\0")[:-1]
     return sorted(name for name in listed if not name.endswith(b".gitignore"))
 

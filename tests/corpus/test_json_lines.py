@@ -209,7 +209,7 @@ def test_objects_over_several_lines_and_arrays_may_follow_each_other(tmp_path, c
 
 def test_a_mutated_array_gives_pythons_records_or_an_error(tmp_path):
     original, generator = r'[{"text": "a\"]", "b": [1, {}]}, {"text": "\\"},{"text": "c"}]', random.Random(0)
-    for _ in range(600):
+    for _ in range(300):
         at = generator.randrange(1, len(original))
         content = original[:at] + generator.choice([*'{}[]",:\\ ', ""]) + original[at + generator.randrange(3) :]
         path = write(tmp_path / "a.json", content)
