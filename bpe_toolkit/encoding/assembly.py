@@ -3,6 +3,7 @@
 With `before` [1], the documents "a<x>b" and "c" become 1 a <x> b 1 c, which start at 0 and 4.
 """
 
+from functools import lru_cache
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ class Surround(NamedTuple):
     unfinished: bool = False  # then none come after the last
 
 
+@lru_cache
 def surround_of(before: tuple[int, ...], after: tuple[int, ...], *cut_ends: bool) -> Surround:
     return Surround(np.array(before, np.int32), np.array(after, np.int32), *cut_ends)
 

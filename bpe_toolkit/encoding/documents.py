@@ -16,7 +16,7 @@ from bpe_toolkit.encoding.spans import localize
 from bpe_toolkit.errors import CorpusError, EncodingError
 
 _MAX_GUESS = 1 << 30  # ids. A generous guess is cheap, since memory that stays untouched costs nothing
-_MUCH_TEXT = 1 << 24  # from here on, the largest blocks still keep the threads evenly busy
+_BLOCKS_PER_THREAD = 8  # so many keep the threads evenly busy
 _SAMPLE = 10_000  # texts
 
 
@@ -69,9 +69,10 @@ def encode_documents(
             length = localize(encoded.spans, encoded.starts, block, isinstance(texts[0], str))
         return encoded.ids, _BlockResult(encoded.starts, block.continues, encoded.spans, length, encoded.unknown)
 
-    chunks = text_chunks(
-        texts, encoder.splitter.find_cut, block_size_for(1 if dropout or size < _MUCH_TEXT else max(workers, 4))
-    )
+    # A block costs time under the GIL, whatever its size. Only the single pass is as quick on a large one.
+    largest = block_size_for(4) * (3 if encoder.takes_one_pass and not spans else 1)
+    share = 0 if dropout else size // (_BLOCKS_PER_THREAD * workers)
+    chunks = text_chunks(texts, encoder.splitter.find_cut, max(block_size_for(1), min(share, largest)))
     parts, starts = [], []
     try:
         for new_ids, part in ordered_map(encode, enumerate(chunks), workers):

@@ -38,6 +38,7 @@ class Encoder:
         self.words = WordEncoder(model, splitter.raw_bytes, drop_unknown)
         self.dtype = self.words.dtype
         self.pass_tables = pass_tables(splitter.simple, self.words.tables)
+        self.takes_one_pass = self.pass_tables is not None and not len(self.pass_tables.changing_bytes)  # as a rule
 
     @cached_property
     def ints(self) -> list[int]:

@@ -18,6 +18,7 @@ from bpe_toolkit._runtime.cpython import (
 )
 from bpe_toolkit._runtime.intrinsics import array_at, prefetch
 from bpe_toolkit._runtime.kernels import PyObject, bound, inline, kernel_with_gil
+from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit._runtime.strings import UNREADABLE, measure_strings, write_string, write_strings
 from bpe_toolkit.encoding.assembly import PROGRESS, Output, Surround
 from bpe_toolkit.encoding.bpe.word_cache import Generation, is_full
@@ -54,8 +55,13 @@ class _Workspace:
         data, flags = np.empty(_MAX_SIZE + PADDING, np.uint8), np.zeros(2, np.uint8)
         buffers = _Buffers(object_layout(), data, documents, self.out, flags)
         self.flags = flags.data  # Python reads a memoryview sooner than an array
-        self.encode_text = bound(_encode_text, tables, scratch, buffers, None, encoder.ints, *arguments)
         self.encode_texts = bound(_encode_texts, tables, scratch, buffers)
+        self._bind_text = lambda: bound(_encode_text, tables, scratch, buffers, None, encoder.ints, *arguments)
+
+    @cached_property
+    def encode_text(self) -> Callable[..., list[int] | None]:
+        """Bound on first use, since a batch has no need of the ints."""
+        return self._bind_text()
 
 
 class ShortCalls:
@@ -93,11 +99,9 @@ class ShortCalls:
             space, idle = self._new_workspace(self._tables)
         count, documents = space.encode_texts(surround, texts), None
         if count >= 0:
-            starts, unknown = (
-                space.out.starts[: count + 1].copy(),
-                self._take_care(space) if space.flags[_NEEDS_CARE] else 0,
-            )
-            documents = Documents(space.out.ids[: starts[count]].copy(), starts, None, unknown)
+            starts = space.out.starts[: count + 1].copy()
+            unknown = self._take_care(space) if space.flags[_NEEDS_CARE] else 0
+            documents = Documents(space.out.ids[: starts.item(count)].copy(), starts, None, unknown)
         idle.append(space)
         return documents
 

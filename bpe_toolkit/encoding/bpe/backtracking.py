@@ -163,21 +163,23 @@ def search_word(
     if len(search.tokens) == 0 or not _all_letters(search, data, start, end):
         return 0
     tokens, cursor, at = search.tokens, first, start
-    token = _longest(search, data, at, end, _NO_BIRTH)
+    token = _longest(search, data, at, end, _jump_index(search, data, at))
     while True:
-        if token == _NONE:
+        while token == _NONE:
             cursor -= 1
             at -= tokens[ids[cursor]].length
             token = tokens[ids[cursor]].shorter
-        elif cursor > first and not _compatible(search, merges, signed(ids[cursor - 1]), token):
+        after = at + tokens[token].length
+        jump = _jump_index(search, data, after)
+        _fetch_ahead(search, token, jump)
+        if cursor > first and not _compatible(search, merges, signed(ids[cursor - 1]), token):
             token = tokens[token].shorter
-        else:
-            ids[cursor] = token
-            cursor += 1
-            at += tokens[token].length
-            if at == end:
-                return cursor - first
-            token = _longest(search, data, at, end, tokens[token].birth)
+            continue
+        ids[cursor] = token
+        cursor, at = cursor + 1, after
+        if at == end:
+            return cursor - first
+        token = _longest(search, data, at, end, jump)
 
 
 @inline
@@ -189,17 +191,30 @@ def _all_letters(search: SearchTables, data: Bytes, start: int, end: int) -> boo
 
 
 @inline
-def _longest(search: SearchTables, data: Bytes, at: int, end: int, after: int) -> int:
-    """The longest token that starts here. It also starts fetching that token's bit in the row `after` of `crossed`."""
+def _jump_index(search: SearchTables, data: Bytes, at: int) -> int:
+    index = 0
+    for place in range(_MAX_STRIDE):
+        index += search.digits[place, data[at + place]]
+    return index
+
+
+@inline
+def _fetch_ahead(search: SearchTables, token: int, jump: int) -> None:
+    """Start fetching what comes next, whether or not this token fits. The jump's letters foretell the next column."""
+    birth, row_length = signed(search.tokens[token].birth), search.crossed.shape[1]
+    prefetch(search.tokens, search.tokens[token].shorter)
+    prefetch(search.jumps, jump)
+    prefetch(search.crossed, (birth << _JUMP_BITS | jump) * row_length >> _JUMP_BITS)
+
+
+@inline
+def _longest(search: SearchTables, data: Bytes, at: int, end: int, jump: int) -> int:
+    """The longest token that starts here, given the _jump_index here."""
     node = 0
     if at + search.stride <= end:
-        letters = 0
-        for place in range(_MAX_STRIDE):
-            letters += search.digits[place, data[at + place]]
-        prefetch(search.crossed, (after << _JUMP_BITS | letters) * search.crossed.shape[1] >> _JUMP_BITS)  # a guess
-        if search.jumps[letters] >= 0:
-            return signed(search.jumps[letters])
-        node, at = ~signed(search.jumps[letters]), at + search.stride
+        if search.jumps[jump] >= 0:
+            return signed(search.jumps[jump])
+        node, at = ~signed(search.jumps[jump]), at + search.stride
     for position in range(at, end):
         child = signed(search.trie[node + search.letters[data[position]]])
         if child == 0:
