@@ -173,7 +173,8 @@ def _cells(text: Bytes, dialect: Dialect, needed: list[str], name: str) -> tuple
         )
     except arrow.ArrowException as error:
         raise CorpusError(f"{name}: cannot be read as CSV ({' '.join(str(error).split())[:200]}); repair it") from None
-    return {column: cells.combine_chunks() for column, cells in zip(needed, table.columns, strict=True)}, ragged
+    arrays = (cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks() for cells in table.columns)
+    return dict(zip(needed, arrays, strict=True)), ragged
 
 
 def _repeated_headers(data: Bytes, starts: Int64s, dialect: Dialect) -> list[int]:
@@ -181,7 +182,8 @@ def _repeated_headers(data: Bytes, starts: Int64s, dialect: Dialect) -> list[int
         return []  # such a row may well be a text
     extra = np.diff(starts) - len(dialect.header)
     alike = np.flatnonzero((extra >= 0) & (extra <= len(BOM + b"\r\n")))
-    alike = alike[np.isin(data[starts[alike]], [dialect.header[0], BOM[0]])]
+    first = data[starts[alike]]
+    alike = alike[(first == dialect.header[0]) | (first == BOM[0])]
     texts = ((row, data[starts[row] : starts[row + 1]].tobytes()) for row in alike.tolist())
     return [row for row, text in texts if text.removeprefix(BOM).rstrip(b"\r\n") == dialect.header]
 
