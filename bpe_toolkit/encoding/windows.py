@@ -80,11 +80,8 @@ def text_windows(
             segments = segments_of(block, encoder.encode(block, spans=True), np.array([position]), np.arange(1))
             position = int(segments.ranges[-1, 1])
             for batch in cutter.cut(segments, ["the text"]):
-                ids, places = (
-                    batch.ids.tolist(),
-                    zip(pairwise(batch.starts.tolist()), batch.ranges.tolist(), strict=True),
-                )
-                windows += [Window(ids[first:last], start, end) for (first, last), (start, end) in places]
+                ids = [batch.ids[first:last].tolist() for first, last in pairwise(batch.starts.tolist())]
+                windows += map(Window, ids, *batch.ranges.T.tolist())
     except CorpusError as error:
         raise EncodingError(str(error)) from None
     return windows
