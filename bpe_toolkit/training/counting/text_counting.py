@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bpe_toolkit._runtime import library
 from bpe_toolkit._runtime.arrays import Bytes, Uint32s
 from bpe_toolkit._runtime.kernels import kernel, signed
 from bpe_toolkit._runtime.workers import Workers
@@ -52,6 +53,7 @@ def count_corpus(
     corpus: Corpus, finder: WordFinder, total: SharedCounter, workers: Workers, vocab_size: int | None
 ) -> tuple[int, Notices]:
     """Add a corpus's words to the total. Returns the bytes of its text, and what its readers noticed."""
+    library.load()  # or else every thread would, at its first kernel
     watch = MemoryWatch(corpus.size, vocab_size)
     job = partial(_count_apart, finder) if workers.executor else partial(_count_here, finder, total, watch)
     shard_size = min(max((corpus.stored_size or 0) // (_SHARDS_PER_WORKER * workers.count), _MIN_SHARD), _MAX_SHARD)
