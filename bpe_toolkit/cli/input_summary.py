@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bpe_toolkit.cli.terminal import cell_width, printable, say
+from bpe_toolkit._runtime.escaping import printable
+from bpe_toolkit.cli.terminal import cell_width, say
 
 # The heading and the format of each column that a row of the mixture may have.
 _COLUMNS = {

@@ -18,7 +18,7 @@ from bpe_toolkit import BpeError, Tokenizer, train, train_from_counts, train_fro
 from bpe_toolkit.formats.tokenizer_json import dump
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.training import memory
-from bpe_toolkit.training.merges import pair_index
+from bpe_toolkit.training.merges import learner, merging, pair_index
 from tests.oracles import BPE_COMMAND, CORPORA, published
 
 
@@ -196,6 +196,16 @@ def test_command_fails_in_one_line_and_writes_nothing(bpe, tmp_path, source, out
     result = bpe("train", tmp_path / source, "--vocab-size", 300, "-o", tmp_path / out)
     assert (result.exit_code, len(result.stderr.splitlines())) == (1, 1)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["empty", "text"]
+
+
+def test_ctrl_c_dismisses_the_threads_that_share_merges(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(learner, "core_count", lambda: 2)
+    monkeypatch.setattr(merging, "merge_many", interrupt)
+    with pytest.raises(KeyboardInterrupt):  # and not a wait for ever
+        train_from_iterator(["ab" * 10_000], 300, threads=2)
 
 
 def test_ctrl_c_leaves_nothing(tmp_path):

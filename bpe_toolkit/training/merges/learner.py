@@ -69,8 +69,14 @@ class Learner:
         """Merge until there are enough tokens or no pair is left, telling `advance` of the merges made."""
         while self._remaining and self._run_round(advance):
             pass
+        self._write_token_texts(self._made)
         merges = self._tokens.merges[: self._written] - 1
         return replace(self._model, vocab=self._vocab, merges=np.concatenate((self._model.merges, merges)))
+
+    @property
+    def _made(self) -> int:
+        """How many merges there are so far."""
+        return int(self._tokens.state[0]["merges"])
 
     @property
     def _remaining(self) -> int:
@@ -87,31 +93,35 @@ class Learner:
         index, longest = built
         neighbours = merging.new_neighbours(self._symbols, self._team.size, longest)
         while self._remaining:
+            made = self._made
             pair, longest = self._merge_many(index, neighbours, longest)
-            advance(self._write_token_texts())
-            if pair == NO_PAIR:
-                break
             if pair == merging.CROWDED:
                 thin(index, self._pairs_to_keep)
-            elif pair != merging.PAUSED and (merged := self._symbol_for(pair)):
+            elif pair not in (merging.PAUSED, NO_PAIR) and (merged := self._symbol_for(pair)):
                 merging.merge(self._symbols, index, self._tokens, neighbours, 1, pair, merged)
-        advance(self._write_token_texts())
+            advance(self._made - made)
+            if pair == NO_PAIR:
+                break
         return True
 
     def _merge_many(self, index: PairIndex, neighbours: merging.Neighbours, longest: int) -> tuple[int, int]:
         """Run that kernel, with as many assistants as lists of this size keep busy."""
-        symbols, workers = self._symbols, max(min(longest // _POSITIONS_PER_WORKER, self._team.size), 1)
+        symbols, made = self._symbols, self._made
+        workers = max(min(longest // _POSITIONS_PER_WORKER, self._team.size), 1)
 
         def work(worker: int) -> Any:
-            if worker:
-                return merging.assist(symbols, index.positions, neighbours, worker)
-            result = merging.merge_many(symbols, index, self._tokens, neighbours, workers, _POSITIONS_PER_WORKER)
-            neighbours.parts["dismissed"] = True
-            return result
+            if worker == 0:
+                result = merging.merge_many(symbols, index, self._tokens, neighbours, workers, _POSITIONS_PER_WORKER)
+                neighbours.parts["dismissed"] = True
+                return result
+            if worker == 1:  # the kernel leaves the GIL free meanwhile
+                self._write_token_texts(made)
+            return merging.assist(symbols, index.positions, neighbours, worker) if worker < workers else None
 
+        threads = min(max(workers, 2 if made > self._written else 1), self._team.size, core_count())
         neighbours.parts["dismissed"] = False
         try:
-            return self._team.map(work, range(min(workers, core_count())))[0]  # an assistant needs a core to itself
+            return self._team.map(work, range(threads))[0]
         finally:
             neighbours.parts["dismissed"] = True  # after Ctrl-C too
 
@@ -133,17 +143,17 @@ class Learner:
                 return None
             wanted_pairs *= 16
 
-    def _write_token_texts(self) -> int:
+    def _write_token_texts(self, made: int) -> None:
         texts, skip = self._texts, len(self._prefix)
-        lefts, rights, merged = (self._tokens.merges[self._written : self._tokens.state[0]["merges"]].T - 1).tolist()
+        lefts, rights, merged = (self._tokens.merges[self._written : made].T - 1).tolist()
         for left, right, id_ in zip(lefts, rights, merged, strict=True):
             texts[id_] = texts[left] + (texts[right][skip:] if skip else texts[right])
         self._vocab.update(zip(map(texts.__getitem__, merged), merged, strict=True))
-        self._written += len(merged)
-        return len(merged)
+        self._written = made
 
     def _symbol_for(self, pair: int) -> int | None:
         """The symbol that the pair merges into; or None, for good, if that would give a token a second meaning."""
+        self._write_token_texts(self._made)
         left, right = unpack(pair)
         text = self._texts[left - 1] + self._texts[right - 1][len(self._prefix) :]
         if text not in self._vocab:

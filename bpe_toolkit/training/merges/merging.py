@@ -40,7 +40,7 @@ from bpe_toolkit.training.merges.tokens import Tokens, add_merge, fits, may_exis
 _BEFORE, _AFTER = 0, 1
 _BATCH = 64  # positions that are checked at once, into a bit each
 _POSITIONS_PER_LINE = 16  # of the processor's cache
-_WORK_PER_CALL = 1 << 20  # positions: some tens of milliseconds
+_WORK_PER_CALL = 1 << 19  # positions: a few hundredths of a second
 _PATIENCE = 1 << 21  # polls, about a millisecond: an assistant that is so late has to share its core, and is dismissed
 PAUSED, CROWDED = -1, -2
 

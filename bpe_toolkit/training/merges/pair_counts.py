@@ -69,7 +69,7 @@ class PairCounts:
         for run in runs:
             _count_in_grid(self._symbols, table, self._width, run.start, run.stop)
         filled = np.flatnonzero(table["size"])
-        table["pair"][filled] = filled // self._width << 32 | filled % self._width
+        table["pair"][filled] = pack(*np.divmod(filled, self._width))
         table["count"][filled] += table["size"][filled]
         return table
 
@@ -146,7 +146,7 @@ def _slot_at(symbols: Symbols, position: int, table: PairSlots, width: int) -> A
 
 @kernel
 def _count_in_grid(symbols: Symbols, table: PairSlots, width: int, first: int, last: int) -> None:
-    """As `_count`, but each weight counts one less. Most positions have the weight one, and so need just one store."""
+    """As `_count`, but the caller adds each size to its count, so that the weight one takes just one store."""
     for segment in range(first, last):
         surplus = weight_at(symbols, symbols.starts[segment]) - 1
         for position in range(symbols.starts[segment], symbols.ends[segment]):

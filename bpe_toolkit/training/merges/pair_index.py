@@ -76,7 +76,7 @@ def fill(index: PairIndex, rows: PairSlots) -> None:
 
 
 @inline
-def pack(left: int, right: int) -> int:
+def pack(left: Any, right: Any) -> Any:
     """A pair as one integer, ordered by left, then right."""
     return signed(left) << 32 | signed(right)
 
