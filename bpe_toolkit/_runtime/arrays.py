@@ -60,7 +60,7 @@ def with_room(array: NDArray[Any], used: int, more: int) -> NDArray[Any]:
     return larger
 
 
-def offsets(lengths: Integers) -> Int64s:
+def offsets(lengths: Integers | Bools) -> Int64s:
     """Where pieces of these lengths start when laid end to end, then the total: [2, 3] gives [0, 2, 5]."""
     result = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=result[1:])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s, Matrix, Uint32s, offsets, padded
+from bpe_toolkit._runtime.arrays import Bytes, Int64s, Integers, Matrix, Uint32s, offsets, padded
 from bpe_toolkit._runtime.intrinsics import below, trailing_zeros
 from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit._runtime.lazy import cached_property
@@ -151,7 +151,7 @@ def _touches_word(data: Bytes, first: int, start: int, stop: int, end: int, word
 
 
 @kernel
-def find_tokens(tables: TokenTables, data: Bytes, starts: Uint32s, ends: Uint32s, found: Matrix[Uint32s]) -> int:
+def find_tokens(tables: TokenTables, data: Bytes, starts: Integers, ends: Integers, found: Matrix[Uint32s]) -> int:
     """Find the start, end and id of each token in these segments, with the whitespace that it swallows.
 
     Returns their number. Those that do not fit all go to the last column.

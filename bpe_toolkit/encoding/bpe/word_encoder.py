@@ -126,8 +126,8 @@ class _Vocabulary:
     growth: int
 
     def add_to(self, generation: Generation) -> None:
-        ids, data, starts, ends = self.texts
-        starts, ends = starts.astype(np.uint32), ends.astype(np.uint32)
+        ids, data = self.texts.ids, self.texts.data
+        starts, ends = self.texts.starts.astype(np.uint32), self.texts.ends.astype(np.uint32)
         if self.tables.fragment_mark:
             add_whole_words(generation.view(), data, starts, ends, np.pad(ids.astype(self.dtype), (0, SPARE_IDS)))
         elif not self.tables.rules.alphabet.form_mask:
