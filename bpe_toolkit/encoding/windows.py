@@ -73,7 +73,8 @@ def text_windows(
         raise OptionError(f"windows count characters, so the text must be a str, not {type(text).__name__}")
     template = (compiled.template.before, compiled.template.after) if add_special_tokens else ((), ())
     cutter = WindowCutter(check_count("size", size), check_count("overlap", overlap, 0), *template)
-    windows, position = [], 0
+    windows: list[Window] = []
+    position = 0
     try:
         for chunk in text_chunks([text], encoder.splitter.find_cut, _BATCH_IDS):
             block = chunk.read()
