@@ -109,7 +109,7 @@ class WordCache:
 
     def expect(self, size: int) -> None:
         """Grow at once to the size that so many bytes of text are likely to need, by Heaps' law."""
-        slots = min(_power_of_two(2 * (self._words + int(5 * size**0.62))), self._max_slots)
+        slots = min(_power_of_two(2 * (self._words + int(7 * size**0.62))), self._max_slots)
         if slots > len(self.current.table.slots):
             self._renew(self.current, slots)
 
