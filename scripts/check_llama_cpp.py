@@ -20,7 +20,7 @@ import sentencepiece
 
 from bpe_toolkit import Tokenizer, convert, inspect, train_from_iterator
 from bpe_toolkit.formats.gguf.file import BYTE_LEVEL_KIND, gguf_bytes
-from bpe_toolkit.formats.llama_cpp import PRE_TOKENIZERS
+from bpe_toolkit.formats.llama_cpp import BUILT_IN_SPLITS
 from bpe_toolkit.formats.sentencepiece.scores import TokenType
 from bpe_toolkit.presets import PRESETS
 
@@ -49,7 +49,7 @@ def files_by_name(text: str, folder: Path) -> Iterator[tuple[str, Path, bool]]:
     types = [TokenType.CONTROL if token in unsplit.special_tokens else TokenType.NORMAL for token in tokens]
     merges = [" ".join(merge) for merge in unsplit.merges if "".join(merge) != WHOLE_WORD]
     settings = {"model": BYTE_LEVEL_KIND, "tokens": tokens, "token_type": list(map(int, types)), "merges": merges}
-    for name, pre_tokenizer in PRE_TOKENIZERS.items():
+    for name, pre_tokenizer in BUILT_IN_SPLITS.items():
         path = folder / "named.gguf"
         path.write_bytes(gguf_bytes(settings | {"pre": name, "bos_token_id": 0, "eos_token_id": 0}, {}))
         yield name, path, pre_tokenizer.exact

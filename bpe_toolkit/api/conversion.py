@@ -8,7 +8,7 @@ from typing import Unpack
 from bpe_toolkit._runtime.options import PathName, checked, plain
 from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
 from bpe_toolkit.conversion.convert_options import SourceOptions, Target, TargetOptions
-from bpe_toolkit.conversion.exporting import export, main_file, spare_source
+from bpe_toolkit.conversion.exporting import export, main_file, refuse_replacing_source
 from bpe_toolkit.encoding.compiled_model import CompiledModel
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.formats.loading import load_model
@@ -32,7 +32,7 @@ def convert(source: TokenizerLike, out: PathName, to: Target = "hf", **options: 
     path = main_file(out, to)
     if isinstance(source, str | os.PathLike):
         name = os.fspath(source)
-        spare_source(Path(name), path, to)
+        refuse_replacing_source(Path(name), path, to)
         model = load_model(name, pattern, special_tokens)
         with naming(name):
             CompiledModel(model).splitter()  # a pipeline that we could not run is refused, not written

@@ -48,7 +48,7 @@ def main_file(out: PathName, to: Target) -> Path:
     return path
 
 
-def spare_source(source: Path, out: Path, to: Target) -> None:
+def refuse_replacing_source(source: Path, out: Path, to: Target) -> None:
     """Converting in place is allowed, but a JSON file of one format must not become one of another."""
     if to == "tiktoken":
         refuse_replacing([settings_path(out)], [source])

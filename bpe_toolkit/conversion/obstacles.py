@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-import numpy as np
-
-from bpe_toolkit._runtime.arrays import offsets, padded
+from bpe_toolkit._runtime.arrays import padded
 from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.corpus.texts import starts_of
 from bpe_toolkit.encoding.encoder import Encoder
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.byte_level import from_byte_level
@@ -24,11 +23,11 @@ _SAMPLES = (
     *("1234567", " 12", "a  1", "é", "e\u0301", "ﬁ²", "中文"),
 )
 _NEIGHBOURS = (*map(chr, range(32, 127)), "\n", "é", "ж", "中")
-_MAX_SUSPECTS = 200  # tokens around which examples are sought
+_MAX_PROBED_TOKENS = 200  # tokens around which examples are sought
 
 
 class Obstacle(NamedTuple):
-    """One way in which a format differs from a model."""
+    """One reason why an export would not give the model's ids."""
 
     reason: str
     probes: Iterable[str] = ()  # texts that may show it
@@ -116,7 +115,7 @@ def token_texts(model: Model, numbers: Iterable[int]) -> Iterator[str]:
 
 def among_neighbours(model: Model, numbers: Iterable[int]) -> Iterator[str]:
     """Texts in which these tokens stand beside themselves and common characters."""
-    for text in islice(token_texts(model, numbers), _MAX_SUSPECTS):
+    for text in islice(token_texts(model, numbers), _MAX_PROBED_TOKENS):
         for other in (text, *_NEIGHBOURS):
             yield from (text + other, other + text, other + text + other)
 
@@ -134,7 +133,7 @@ def _encode(model: Model, texts: list[str]) -> list[list[int] | None]:
     """The ids of each text, or None if it has a character that the model cannot encode."""
     failure, model = model.id_limit, with_unk_token(model)
     documents = [text.encode() for text in texts]
-    block = Block(padded(*documents), offsets(np.array(list(map(len, documents)))))
+    block = Block(padded(*documents), starts_of(documents))
     encoded = Encoder(model, Splitter(model)).encode(block)
     rows = (encoded.ids[start:end].tolist() for start, end in pairwise(encoded.starts.tolist()))
     return [None if failure in row else row for row in rows]

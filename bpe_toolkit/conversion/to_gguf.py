@@ -21,7 +21,7 @@ from bpe_toolkit.encoding.template import Template
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.byte_level import split_on
 from bpe_toolkit.formats.chat_templates import templates_in
-from bpe_toolkit.formats.gguf.file import BYTE_LEVEL_KIND, ROLE_KEYS, SCORED_KIND, gguf_bytes
+from bpe_toolkit.formats.gguf.file import BYTE_LEVEL_KIND, ROLE_ID_KEYS, SCORED_KIND, gguf_bytes
 from bpe_toolkit.formats.llama_cpp import pre_tokenizer_name, with_same_patterns
 from bpe_toolkit.formats.roles import role_id
 from bpe_toolkit.formats.schema import brief
@@ -36,7 +36,7 @@ from bpe_toolkit.model import FALLBACK_TOKENS, AddedToken, Model, steps
 from bpe_toolkit.notices import notify
 
 _SCORED_PRE = "default"  # what files with scores hold; llama.cpp splits nothing for them
-_IDLE_SPLIT = split_on({"String": " "}, "MergedWithPrevious")  # Gemma's, which comes after spaces have become marks
+_SPLIT_WITHOUT_EFFECT = split_on({"String": " "}, "MergedWithPrevious")  # Gemma's: no space is left by then
 
 
 class LlamaCppSupport(NamedTuple):
@@ -85,7 +85,7 @@ def _types(model: Model) -> dict[int, TokenType]:
 def _role_settings(model: Model) -> dict[str, Any]:
     """The ids of the roles, and whether to add BOS and EOS, which are all the template that llama.cpp has."""
     template = Template(model)
-    ids = {role: role_id(model, role) for role in ROLE_KEYS}
+    ids = {role: role_id(model, role) for role in ROLE_ID_KEYS}
     if len(template.before) == 1:
         ids["bos"] = template.before[0]
     if len(template.after) == 1 and ids["eos"] is None:
@@ -99,7 +99,7 @@ def _role_settings(model: Model) -> dict[str, Any]:
         )
     elif ids["bos"] is None:  # or llama.cpp would take an ordinary token for it
         ids["bos"] = ids["eos"]
-    settings = {ROLE_KEYS[role]: number for role, number in ids.items() if number is not None}
+    settings = {ROLE_ID_KEYS[role]: number for role, number in ids.items() if number is not None}
     return settings | {"add_bos_token": adds_bos, "add_eos_token": adds_eos}
 
 
@@ -169,7 +169,7 @@ def _scored_obstacles(model: Model) -> Iterator[Obstacle]:
         yield Obstacle(f"it only turns spaces into {SPACE_MARK}, and may put one before each text")
     if model.ignore_merges:
         yield Obstacle("it finds user-defined symbols only as added tokens, and puts a space after each")
-    if list(steps(model.pre_tokenizer)) not in ([], [_IDLE_SPLIT], word_splits(scores, byte_fallback=True)):
+    if list(steps(model.pre_tokenizer)) not in ([], [_SPLIT_WITHOUT_EFFECT], word_splits(scores, byte_fallback=True)):
         yield Obstacle("it does not split text that has byte fallback")
     for token in model.added_tokens:
         if token.normalized and (adds_prefix or {" ", SPACE_MARK}.intersection(token.content)):

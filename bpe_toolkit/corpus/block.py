@@ -29,7 +29,7 @@ class Origin(Protocol):
         """The file, and the place in it."""
 
 
-class Numbered(NamedTuple):
+class NumberedOrigin(NamedTuple):
     """The origin of strings in memory, which are known by their numbers."""
 
     numbers: range = range(1 << 62)  # one per document of the block
@@ -56,7 +56,7 @@ class Metadata(NamedTuple):
     columns: Any = None  # the columns to keep, as a pyarrow Table with the reader's schema
 
     def take(self, documents: Int64s, moved: Int64s | int = 0) -> "Metadata":
-        """That of these documents, whose positions have moved by so much."""
+        """The metadata of these documents, with `moved` added to their positions."""
         columns = None if self.columns is None else self.columns.take(documents)
         return Metadata([self.names[i] for i in documents.tolist()], self.positions[documents] + moved, columns)
 
@@ -73,7 +73,7 @@ class Block:
     continues: bool = False  # the first document began in the block before
     unfinished: bool = False  # the last document goes on in the block after
     notices: Notices = field(default_factory=Notices)  # what the reader left out
-    origin: Origin = field(default_factory=Numbered)
+    origin: Origin = field(default_factory=NumberedOrigin)
     framing: int = 0  # stored bytes less those of text: headers, line ends, JSON; negative for an archive
     records: bool = False  # the documents were records or lines, and have lost the line ends between them
     boms: Sequence[int] = ()  # the documents that have lost a byte order mark
@@ -104,7 +104,7 @@ class Block:
 
 
 class Chunk(Protocol):
-    """A picklable recipe for one block, so that workers do the reading. Read it once."""
+    """What a worker needs to read one block, such as a range of a file. It pickles, and is read once."""
 
     @property
     def size(self) -> int:
@@ -119,7 +119,7 @@ def block_size_for(workers: int) -> int:
 
 
 def bundles(chunks: Iterable[Chunk], size: int = 16 * BLOCK_SIZE) -> Iterator[list[Chunk]]:
-    """Chunks in lists that are worth a task's trip to another machine. A chromosome travels alone."""
+    """Group chunks into lists of about `size` bytes, each sent to a cluster as one task."""
     bundle, total = [], 0
     for chunk in chunks:
         bundle.append(chunk)

@@ -10,10 +10,10 @@ from typing import Any, Self
 from bpe_toolkit._runtime.options import PathName, declarations, only
 from bpe_toolkit.corpus.block import BLOCK_SIZE, Block, Chunk, FindCut
 from bpe_toolkit.corpus.finding.listing import find_sources
+from bpe_toolkit.corpus.globs import expand_globs
 from bpe_toolkit.corpus.opening.sources import Source
 from bpe_toolkit.corpus.read_options import ReadOptions, RecordOptions, parse_size
 from bpe_toolkit.corpus.reading.file_reader import FileReader
-from bpe_toolkit.corpus.table import expand_globs
 from bpe_toolkit.corpus.texts import check_texts, text_chunks
 from bpe_toolkit.notices import Notices, notify
 
@@ -48,7 +48,7 @@ class Corpus:
         return corpus
 
     def for_vocabulary(self, tokens: Collection[str]) -> Self:
-        """The same corpus, read as a tokenizer with these tokens needs it: as sequences, if that is what they spell."""
+        """The same corpus, read as a tokenizer with these tokens needs it: as sequences, if it is for those."""
         corpus = copy(self)
         corpus.reader = self.reader.for_vocabulary(tokens)
         return corpus
@@ -99,7 +99,7 @@ class Corpus:
             return None
         options = {name: value for name, value in self.options.items() if name in declarations(RecordOptions)}
         sample = self.options["sample"] and (self.options["sample"], self.options["seed"])
-        files = [(it.local_path, it.name, it.found, it.size, it.date, it.span) for it in self.sources]
+        files = [(it.local_path, it.name, it.found, it.size, it.date, it.byte_range) for it in self.sources]
         return repr((options, self.reader[1:], sample, files))
 
     def shards(self, size: int) -> list[Self]:
@@ -168,7 +168,9 @@ class Corpus:
         """A source as equal byte ranges of about this size, if it can be read so."""
         if source.size is None or (count := round(source.size / size)) < 2 or not self.reader.can_split(source):
             return [source]
-        return [source._replace(span=(source.size * i // count, source.size * (i + 1) // count)) for i in range(count)]
+        return [
+            source._replace(byte_range=(source.size * i // count, source.size * (i + 1) // count)) for i in range(count)
+        ]
 
     def _whole(self, find_cut: FindCut, block_size: int, notices: Notices) -> Iterator[Chunk]:
         if self._derived is not None:

@@ -1,4 +1,4 @@
-"""Where to end one chunk and begin the next, judged from small windows so that workers can do the real reading."""
+"""Where to end one chunk and begin the next. Only small windows are read here; the workers read the rest."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -28,8 +28,8 @@ SEEKABLE_LAYOUTS = tuple(_BETWEEN_DOCUMENTS)  # their next document can be found
 _NO_LETTER = re.compile(b"[>%s]" % COMMENT_MARKS)
 
 
-class Span(NamedTuple):
-    """The bytes of one chunk, and whether it starts and ends within a document."""
+class Extent(NamedTuple):
+    """The byte range of one chunk, and whether it starts and ends within a document."""
 
     start: int
     end: int | None  # None is the end of the input
@@ -37,8 +37,10 @@ class Span(NamedTuple):
     unfinished: bool
 
 
-def spans(window_at: WindowAt, layout: str, find_cut: FindCut | None, block_size: int, name: str) -> Iterator[Span]:
-    """Cover an input with spans of a little over block_size, or as much more as it takes to reach a cut.
+def chunk_extents(
+    window_at: WindowAt, layout: str, find_cut: FindCut | None, block_size: int, name: str
+) -> Iterator[Extent]:
+    """Cover an input with extents of a little over block_size, or as much more as it takes to reach a cut.
 
     Without find_cut, they end only between documents.
     """
@@ -53,33 +55,35 @@ def spans(window_at: WindowAt, layout: str, find_cut: FindCut | None, block_size
         else:
             cut, inside = _cut_inside(window, layout, find_cut), True
         if cut:
-            yield Span(start, position + cut, continues, inside)
+            yield Extent(start, position + cut, continues, inside)
             start, continues = position + cut, inside
             position, size = start + block_size, SMALLEST_WINDOW
         elif len(window) < size:
             break
         else:
-            # Windows overlap, since no cut can be judged near an edge.
+            # Windows overlap, since no cut can be found near an edge.
             position, size = position + size - size // 8, min(2 * size, LARGEST_WINDOW)
             if position - start > MAX_BLOCK - size:
                 raise too_long(name, start)
-    yield Span(start, None, continues, False)
+    yield Extent(start, None, continues, False)
 
 
-def scanned_spans(window_at: WindowAt, last_cut: Callable[[bytes], int], block_size: int, name: str) -> Iterator[Span]:
-    """As `spans`, for records that can be told apart only by reading from the start of one.
+def scanned_extents(
+    window_at: WindowAt, last_cut: Callable[[bytes], int], block_size: int, name: str
+) -> Iterator[Extent]:
+    """As `chunk_extents`, for records that can be told apart only by reading from the start of one.
 
     last_cut is given such text, and returns the last place where a record surely starts.
     """
     start, size = 0, block_size
     while len(window := window_at(start, size)) == size:
         if cut := last_cut(window):
-            yield Span(start, start + cut, False, False)
+            yield Extent(start, start + cut, False, False)
             start, size = start + cut, block_size
         elif (size := 2 * size) > MAX_BLOCK:
             raise too_long(name, start)
     if window:
-        yield Span(start, None, False, False)
+        yield Extent(start, None, False, False)
 
 
 def next_document(window_at: WindowAt, layout: str, start: int, end: int) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, offsets
 from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit.corpus.block import Block, FindCut
-from bpe_toolkit.corpus.cuts import spans
+from bpe_toolkit.corpus.cuts import chunk_extents
 from bpe_toolkit.corpus.scan import count_characters
 from bpe_toolkit.corpus.texts import groups
 
@@ -80,10 +80,10 @@ def _long_document(block: Block, document: int, find_cut: FindCut, block_size: i
     text, name = block.data[first:last], block.origin.name(block, first)
     direction = -1 if block.reverse is not None and block.reverse[document] else 1
     characters = 0
-    for span in spans(lambda at, size: text[at : at + size].tobytes(), "text", find_cut, block_size, name):
-        start, end = first + span.start, last if span.end is None else first + span.end
+    for extent in chunk_extents(lambda at, size: text[at : at + size].tobytes(), "text", find_cut, block_size, name):
+        start, end = first + extent.start, last if extent.end is None else first + extent.end
         part = excerpts(block, np.array([document]), np.array([start]), np.array([end]), direction * characters)
-        yield replace(part, continues=span.continues, unfinished=span.unfinished)
+        yield replace(part, continues=extent.continues, unfinished=extent.unfinished)
         if block.metadata:
             characters += count_characters(block.data, start, end)
 

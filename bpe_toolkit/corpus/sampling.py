@@ -38,12 +38,12 @@ class _SampleOrigin(NamedTuple):
 
 
 class Sampler:
-    """Draws a sample. Each document or part of one that falls in a window becomes a document of it."""
+    """Draws a uniform sample of a corpus. Each document, or part of one, in a window becomes a document of it."""
 
     def __init__(self, share: float, seed: int) -> None:
         self.taken = self.seen = 0
         self._edges = _edges(share, random.Random(seed))
-        self._edge, self._patience = next(self._edges)
+        self._edge, self._reach = next(self._edges)
         self._inside = False
         self._opened = 0  # where the latest document of the earlier blocks began
 
@@ -91,27 +91,27 @@ class Sampler:
             if self._inside and position < edge:
                 yield position, edge
             position, self._inside = edge, not self._inside
-            self._edge, self._patience = next(self._edges)
+            self._edge, self._reach = next(self._edges)
         if self._inside and position < block.size:
             yield position, block.size
 
     def _slide(self, block: Block, earliest: int) -> int | None:
-        """Where in this block the next edge comes to rest, if it does."""
+        """The place in this block to which the next edge slides, if it lies in this block."""
         if (edge := self._edge - self.seen) >= block.size:
             return None
         starts = block.starts[int(block.continues) :]
         following = int(np.searchsorted(starts, edge))
         opened = int(starts[following - 1]) if following else self._opened - self.seen
-        rest, last_resort = int(starts[following]), edge + 2 * self._patience
+        place, last_resort = int(starts[following]), edge + 2 * self._reach
         last_resort += (opened - last_resort) % FRAME
-        for start, pattern in ((last_resort, _CHARACTER), (edge + self._patience, _SPACE)):
-            if match := pattern.search(block.data.data, max(start, 0), rest):
-                rest = match.start()
-        return max(rest, earliest) if rest < block.size else None
+        for start, pattern in ((last_resort, _CHARACTER), (edge + self._reach, _SPACE)):
+            if match := pattern.search(block.data.data, max(start, 0), place):
+                place = match.start()
+        return max(place, earliest) if place < block.size else None
 
 
 def _edges(share: float, generator: random.Random) -> Iterator[tuple[int, int]]:
-    """The start and the end of each window in turn, and how far each waits for a better place."""
+    """The start and the end of each window in turn, and how far each may slide to find a better place."""
     position = -generator.random() * NARROWEST / share
     while True:
         width = min(max(position * share * GROWTH, NARROWEST), WIDEST)

@@ -1,4 +1,4 @@
-"""Passes over padded text that look at 64 bytes at a time, as one bit per byte."""
+"""Finding lines, counting bytes and checking UTF-8. Kernels take 64 bytes of padded text at a time, a bit for each."""
 
 import numpy as np
 

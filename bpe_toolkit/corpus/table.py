@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 from bpe_toolkit._runtime.options import Option, PathName, checked, chosen, only, plain
+from bpe_toolkit.corpus.globs import expand_globs, has_wildcards
 from bpe_toolkit.corpus.read_options import ReadOptions
-from bpe_toolkit.corpus.urls import has_wildcards, is_url, public_name
+from bpe_toolkit.corpus.urls import is_url, public_name
 from bpe_toolkit.errors import FormatError, OptionError
 
 MIN_WEIGHT, MAX_WEIGHT = 0.001, 1_000_000
@@ -43,7 +44,7 @@ Inputs = Input | Iterable[Input]
 
 
 class Entry(NamedTuple):
-    """A row of the table: one input as the user gave it, with the options that apply to it."""
+    """One input as the user gave it, with the options that apply to it: a row of the table of corpora."""
 
     name: str  # the key in a file, or else the first path, without credentials
     paths: list[PathName]
@@ -97,22 +98,6 @@ def joined(entries: list[Entry]) -> list[Entry]:
         else:
             result.append(entry._replace(paths=list(entry.paths)))
     return result
-
-
-def expand_globs(paths: Iterable[PathName]) -> list[PathName]:
-    """The paths, with each local glob replaced by its matches, as a shell would. A name that exists is no glob."""
-    expanded: list[PathName] = []
-    for path in paths:
-        name = os.fspath(path) if isinstance(path, str | os.PathLike) else ""
-        is_glob = has_wildcards(name) and not is_url(path) and not os.path.lexists(name)
-        matches = _matches(name) if is_glob else []
-        expanded += sorted(matches, key=lambda match: Path(match).parts) or [path]
-    return expanded
-
-
-def _matches(pattern: str) -> list[str]:
-    matches = glob.glob(pattern, recursive=True)  # noqa: PTH207 (Path.glob takes hidden files)
-    return list(filter(os.path.isfile, matches)) if "**" in pattern else matches  # ** takes a folder and its files too
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -8,8 +8,8 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, offsets, padded
 from bpe_toolkit._runtime.cpython import object_layout
 from bpe_toolkit._runtime.strings import UNREADABLE, measure_strings, write_strings
-from bpe_toolkit.corpus.block import Block, Chunk, FindCut, Numbered
-from bpe_toolkit.corpus.cuts import spans
+from bpe_toolkit.corpus.block import Block, Chunk, FindCut, NumberedOrigin
+from bpe_toolkit.corpus.cuts import chunk_extents
 from bpe_toolkit.errors import CorpusError, OptionError
 
 _LIST_SLICE = 1 << 17
@@ -28,7 +28,7 @@ class TextChunk(NamedTuple):
     first: int  # the number of the first
 
     def read(self) -> Block:
-        origin = Numbered(range(self.first, self.first + len(self.items)))
+        origin = NumberedOrigin(range(self.first, self.first + len(self.items)))
         return Block(*self._joined(), origin=origin, records=True)
 
     def _joined(self) -> tuple[Bytes, Int64s]:
@@ -98,10 +98,15 @@ def groups(starts: Int64s, block_size: int) -> Iterator[tuple[int, int]]:
 
 def _long_document(text: bytes, number: int, find_cut: FindCut, block_size: int) -> Iterator[Block]:
     """One document as several blocks."""
-    for span in spans(lambda at, size: text[at : at + size], "text", find_cut, block_size, f"document {number}"):
-        part, origin = memoryview(text)[span.start : span.end], Numbered(range(number, number + 1), span.start)
+    for extent in chunk_extents(
+        lambda at, size: text[at : at + size], "text", find_cut, block_size, f"document {number}"
+    ):
+        part, origin = (
+            memoryview(text)[extent.start : extent.end],
+            NumberedOrigin(range(number, number + 1), extent.start),
+        )
         starts = np.array([0, len(part)])
-        yield Block(padded(part), starts, span.continues, span.unfinished, origin=origin, records=True)
+        yield Block(padded(part), starts, extent.continues, extent.unfinished, origin=origin, records=True)
 
 
 def _as_bytes(item: object, number: int) -> bytes:

@@ -1,4 +1,4 @@
-"""Telling URLs and globs from paths. The credentials in a URL never reach a message or a saved file."""
+"""Telling URLs from paths. The credentials in a URL never reach a message or a saved file."""
 
 import os
 import re
@@ -37,7 +37,3 @@ def without_credentials(text: str, url: str) -> str:
         for part in (part for part in (credentials, *re.split(r"[:@&]", credentials)) if len(part) > 3):
             text = text.replace(part, "...").replace(unquote(part), "...")
     return text
-
-
-def has_wildcards(path: str) -> bool:
-    return any(character in path for character in "*?[")

@@ -19,7 +19,7 @@ from bpe_toolkit.formats.chat_templates import (
     with_templates,
 )
 from bpe_toolkit.formats.config.reading import TOKEN_LISTS, mentions
-from bpe_toolkit.formats.roles import role_tokens, with_roles
+from bpe_toolkit.formats.roles import role_tokens, roles_as_config, with_roles
 from bpe_toolkit.formats.schema import brief
 from bpe_toolkit.formats.vocabulary import check_token_text, with_new_tokens
 from bpe_toolkit.model import FALLBACK_TOKENS, Component, Model, steps
@@ -30,7 +30,7 @@ def edit_model(old: Model, history: History, options: EditOptions, old_ids: Call
     """Rename, then add, then give roles. `old_ids` encodes a text with the old model, for the id map."""
     template = None if options["chat_template"] is None else read_chat_template(options["chat_template"])
     # Once stated, the roles cannot pass to a new token with a likelier name, nor be lost with an old name.
-    config = old.config | {f"{role}_token": token for role, token in role_tokens(old).items()}
+    config = old.config | roles_as_config(role_tokens(old))
     if template is not None:
         others = {name: text for name, text in templates_in(config).items() if name != DEFAULT}
         config = with_templates(config, others)
@@ -98,7 +98,7 @@ def _check_renames(model: Model, names: Mapping[str, str]) -> None:
 
 
 def _renamed_strings(value: Any, names: Mapping[str, str]) -> Any:
-    """A piece of JSON with each string that is an old name replaced. Keys stay."""
+    """A JSON value with each string that is an old name replaced. Keys stay."""
     if isinstance(value, dict):
         return {key: _renamed_strings(item, names) for key, item in value.items()}
     if isinstance(value, list):

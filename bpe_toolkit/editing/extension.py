@@ -64,17 +64,17 @@ def extend_model(
 
 
 def _missing_characters(model: Model, words: WordCounts, raw_bytes: bool, least: int) -> list[str]:
-    """The tokens that the words' characters lack, commonest first. Rare ones are left out if something stands in."""
+    """The tokens that the words' characters lack, commonest first. Rare ones are left out if they have a fallback."""
     if raw_bytes and (alphabet_of(model, model.vocab, True).ids[: form_mask(model) + 1, :256] != UNKNOWN).all():
         return []
     seen = characters_in(words, model, raw_bytes)
     counts = {character.join(affixes(model, form)): count for (character, form), count in seen.items()}
     missing = [token for token in counts if token not in model.ids]
-    needed = [token for token in missing if counts[token] >= least or not _stand_ins(model, token)]
+    needed = [token for token in missing if counts[token] >= least or not _fallback_ids(model, token)]
     return sorted(needed, key=lambda token: (-counts[token], token))
 
 
-def _stand_ins(model: Model, character: str) -> list[int]:
+def _fallback_ids(model: Model, character: str) -> list[int]:
     """What the model writes for a character that has no token: its bytes, the unknown token, or nothing."""
     byte_tokens = [FALLBACK_TOKENS[byte] for byte in character.encode()]
     if model.byte_fallback and all(token in model.vocab for token in byte_tokens):
@@ -85,7 +85,7 @@ def _stand_ins(model: Model, character: str) -> list[int]:
 def _old_ids(old: Model, new: Model) -> dict[int, list[int]]:
     """For each new token, the ids that the old model gives its text."""
     merges = new.merges[len(old.merges) :].tolist()
-    old_ids = {id_: _stand_ins(old, new.tokens[id_]) for id_ in range(old.id_limit, new.id_limit - len(merges))}
+    old_ids = {id_: _fallback_ids(old, new.tokens[id_]) for id_ in range(old.id_limit, new.id_limit - len(merges))}
     for left, right, merged in merges:
         old_ids[merged] = old_ids.get(left, [left]) + old_ids.get(right, [right])
     return old_ids

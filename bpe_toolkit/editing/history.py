@@ -34,7 +34,7 @@ class History:
 
 
 class Edited(NamedTuple):
-    """The result of an edit, which is all that a Tokenizer holds."""
+    """All that a Tokenizer holds: its model, its records and its history. Every edit returns one."""
 
     model: Model
     training: Record | None

@@ -12,7 +12,7 @@ from bpe_toolkit.formats.config.reading import read_config, with_config, with_li
 from bpe_toolkit.formats.folders import ADDED_TOKENS, CONFIG, TOKENIZER, Folder
 from bpe_toolkit.formats.gpt2_files import likely_special_tokens, notify_of_unmade_tokens, read_pair
 from bpe_toolkit.formats.rank_file import parse_ranks, ranked_model, read_settings, settings_path
-from bpe_toolkit.formats.reading import SpecialTokens, Supplied, naming
+from bpe_toolkit.formats.reading import SpecialTokens, SuppliedSettings, naming
 from bpe_toolkit.formats.schema import brief
 from bpe_toolkit.formats.vocabulary import with_added_tokens
 from bpe_toolkit.model import AddedToken, Model
@@ -22,7 +22,7 @@ from bpe_toolkit.text.pattern.compiled import compile_pattern
 from bpe_toolkit.text.pattern.translate import to_oniguruma
 
 
-def from_ranks(data: bytes, path: Path, name: str, folder: Folder, supplied: Supplied) -> Model:
+def from_ranks(data: bytes, path: Path, name: str, folder: Folder, supplied: SuppliedSettings) -> Model:
     """The model of a rank file, whose content is `data`. Messages call it `name`."""
     with naming(name):
         ranks = parse_ranks(data)
@@ -51,7 +51,7 @@ def from_ranks(data: bytes, path: Path, name: str, folder: Folder, supplied: Sup
     return with_stated_template(model, config, place)
 
 
-def from_pair(vocab: Path, merges: Path, folder: Folder, supplied: Supplied) -> Model:
+def from_pair(vocab: Path, merges: Path, folder: Folder, supplied: SuppliedSettings) -> Model:
     """The model of a vocab.json and its merges.txt."""
     model, config, place = read_pair(vocab, merges), read_config(folder), folder.place(CONFIG)
     model = with_config(_with_split(model, config, supplied.pattern, vocab, place), config)

@@ -26,7 +26,7 @@ _DEFAULT = r"[\p{P}$+<=>^~|]+", GPT2_PATTERN, r"\p{N}+", "[0-9][0-9][0-9]"
 _BLOOM = r" ?[^(\s|.,!?…。，、।۔،)]+"
 
 
-class PreTokenizer(NamedTuple):
+class BuiltInSplit(NamedTuple):
     """What llama.cpp does for one value of `tokenizer.ggml.pre`."""
 
     patterns: tuple[str, ...]  # each splits the words of the one before
@@ -37,25 +37,25 @@ class PreTokenizer(NamedTuple):
 
 # Of the names that run the same patterns, the best known comes first.
 _FAMILIES = {
-    "gpt-2 phi-2 mpt olmo jais trillion granite-docling exaone4 gigachat mellum modern-bert roberta-bpe": PreTokenizer(
+    "gpt-2 phi-2 mpt olmo jais trillion granite-docling exaone4 gigachat mellum modern-bert roberta-bpe": BuiltInSplit(
         (GPT2_PATTERN,)
     ),
-    "smollm starcoder refact command-r codeshell exaone minerva-7b": PreTokenizer((_DIGIT, GPT2_PATTERN)),
-    "llama-bpe llama3 llama-v3 falcon3 falcon-h1 lfm2": PreTokenizer((_LLAMA3,), ignore_merges=True, adds_bos=True),
-    "dbrx smaug-bpe chatglm-bpe glm4": PreTokenizer((_LLAMA3,)),
-    "qwen2 deepseek-r1-qwen stablelm2 hunyuan megrez solar-open grok-2 bailingmoe bailingmoe2": PreTokenizer((_QWEN2,)),
-    "qwen35": PreTokenizer((_QWEN35,)),
-    "seed-coder": PreTokenizer((_SEED_CODER,)),
-    "deepseek-v3 hunyuan-dense": PreTokenizer(_DEEPSEEK_V3),
-    "deepseek-coder": PreTokenizer(_DEEPSEEK_CODER),
-    "falcon": PreTokenizer(_FALCON),
-    "bloom poro-chat gpt3-finnish": PreTokenizer((_BLOOM,)),
-    "viking": PreTokenizer((_BLOOM, _DIGIT)),
-    "default": PreTokenizer(_DEFAULT),
-    "tekken": PreTokenizer((_TEKKEN,), ignore_merges=True, adds_bos=True, exact=False),
-    "gpt-4o llama4 minimax-m2": PreTokenizer((_O200K,), exact=False),
+    "smollm starcoder refact command-r codeshell exaone minerva-7b": BuiltInSplit((_DIGIT, GPT2_PATTERN)),
+    "llama-bpe llama3 llama-v3 falcon3 falcon-h1 lfm2": BuiltInSplit((_LLAMA3,), ignore_merges=True, adds_bos=True),
+    "dbrx smaug-bpe chatglm-bpe glm4": BuiltInSplit((_LLAMA3,)),
+    "qwen2 deepseek-r1-qwen stablelm2 hunyuan megrez solar-open grok-2 bailingmoe bailingmoe2": BuiltInSplit((_QWEN2,)),
+    "qwen35": BuiltInSplit((_QWEN35,)),
+    "seed-coder": BuiltInSplit((_SEED_CODER,)),
+    "deepseek-v3 hunyuan-dense": BuiltInSplit(_DEEPSEEK_V3),
+    "deepseek-coder": BuiltInSplit(_DEEPSEEK_CODER),
+    "falcon": BuiltInSplit(_FALCON),
+    "bloom poro-chat gpt3-finnish": BuiltInSplit((_BLOOM,)),
+    "viking": BuiltInSplit((_BLOOM, _DIGIT)),
+    "default": BuiltInSplit(_DEFAULT),
+    "tekken": BuiltInSplit((_TEKKEN,), ignore_merges=True, adds_bos=True, exact=False),
+    "gpt-4o llama4 minimax-m2": BuiltInSplit((_O200K,), exact=False),
 }
-PRE_TOKENIZERS = {name: pre_tokenizer for names, pre_tokenizer in _FAMILIES.items() for name in names.split()}
+BUILT_IN_SPLITS = {name: split for names, split in _FAMILIES.items() for name in names.split()}
 
 _MATCH_ALL_TEXT = (GPT2_PATTERN, _LLAMA3, _QWEN2, _QWEN35)
 
@@ -73,10 +73,10 @@ def pre_tokenizer_name(model: Model, ignore_merges_matters: bool = False) -> str
     return None
 
 
-def with_same_patterns(model: Model) -> dict[str, PreTokenizer]:
+def with_same_patterns(model: Model) -> dict[str, BuiltInSplit]:
     """The values that stand for the model's split, whether or not llama.cpp runs it exactly."""
     patterns = _patterns(model)
-    return {name: candidate for name, candidate in PRE_TOKENIZERS.items() if candidate.patterns == patterns}
+    return {name: candidate for name, candidate in BUILT_IN_SPLITS.items() if candidate.patterns == patterns}
 
 
 def _patterns(model: Model) -> tuple[str, ...] | None:

@@ -13,7 +13,7 @@ from bpe_toolkit._runtime.collector import collection_paused
 from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit.errors import FormatError, OptionError
 from bpe_toolkit.formats.folders import HUB_PREFIX, PAIRS, TOKENIZER, Folder, LocalFolder, pair_with
-from bpe_toolkit.formats.reading import SpecialTokens, Supplied, naming, parse_json, read_bytes, read_head
+from bpe_toolkit.formats.reading import SpecialTokens, SuppliedSettings, naming, parse_json, read_bytes, read_head
 from bpe_toolkit.formats.tokenizer_json import read_document
 from bpe_toolkit.model import Model
 from bpe_toolkit.notices import notify
@@ -38,8 +38,8 @@ _NOT_TOKENIZERS = {  # by how they start
 
 
 def load_model(source: PathName, pattern: str | None = None, special_tokens: SpecialTokens | None = None) -> Model:
-    """The tokenizer in a file, in a folder or at hf:OWNER/NAME[@REVISION]. See Supplied for the other arguments."""
-    name, supplied = os.fspath(source), Supplied(pattern, special_tokens)
+    """The tokenizer in a file, in a folder or at hf:OWNER/NAME[@REVISION]. SuppliedSettings explains the rest."""
+    name, supplied = os.fspath(source), SuppliedSettings(pattern, special_tokens)
     if name.startswith(HUB_PREFIX):
         from bpe_toolkit.formats.hub import Repository
 
@@ -54,7 +54,7 @@ def load_model(source: PathName, pattern: str | None = None, special_tokens: Spe
     return _from_file(path, name, supplied)
 
 
-def _from_folder(folder: Folder, name: str, supplied: Supplied) -> Model:
+def _from_folder(folder: Folder, name: str, supplied: SuppliedSettings) -> Model:
     if path := folder.find(TOKENIZER):
         return _from_file(path, folder.place(TOKENIZER), supplied, folder)
     for vocab_name, merges_name in PAIRS:
@@ -75,14 +75,14 @@ def _from_folder(folder: Folder, name: str, supplied: Supplied) -> Model:
     )
 
 
-def _from_pair(vocab: Path, merges: Path, folder: Folder, supplied: Supplied) -> Model:
+def _from_pair(vocab: Path, merges: Path, folder: Folder, supplied: SuppliedSettings) -> Model:
     from bpe_toolkit.formats.bare_vocabularies import from_pair
 
     return from_pair(vocab, merges, folder, supplied)
 
 
 @collection_paused()
-def _from_file(path: Path, name: str, supplied: Supplied, folder: Folder | None = None) -> Model:
+def _from_file(path: Path, name: str, supplied: SuppliedSettings, folder: Folder | None = None) -> Model:
     """`folder` is the one that was named, if the file itself was not."""
     head = read_head(path)
     if head.startswith(_GGUF_MAGIC):  # of any size, so it is not read whole
@@ -101,7 +101,7 @@ def _from_file(path: Path, name: str, supplied: Supplied, folder: Folder | None 
             return from_ranks(data, path, name, folder or LocalFolder(path.parent), supplied)
         with naming(name):
             model = _from_json(parse_json(data), name) if is_json else _from_sentencepiece(data)
-    if supplied != Supplied():
+    if supplied != SuppliedSettings():
         raise OptionError(f"{name}: has its own split and special tokens; leave those options out")
     if folder is None:
         return model

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,11 +17,10 @@ SpecialTokens = Mapping[str, int | None]  # None for the id that the token has, 
 
 MAX_FILE_SIZE = 1 << 30
 _HEAD_SIZE = 1 << 12
-BOM = b"\xef\xbb\xbf"
 
 
-class Supplied(NamedTuple):
-    """What a rank file or a vocab.json does not say, as the user gives it. The pattern is in Oniguruma's syntax."""
+class SuppliedSettings(NamedTuple):
+    """The user's pattern, in Oniguruma's syntax, and special tokens, for a rank file or a vocab.json."""
 
     pattern: str | None = None
     special_tokens: SpecialTokens | None = None
@@ -45,7 +45,7 @@ def read_bytes(path: Path) -> bytes:
         raise FormatError(f"{path}: cannot read: {error.strerror}; check the path") from error
     if max(size, len(data)) > MAX_FILE_SIZE:
         raise FormatError(f"{path}: larger than the limit of {MAX_FILE_SIZE >> 20} MiB; is it really a tokenizer?")
-    return data.removeprefix(BOM)
+    return data.removeprefix(BOM_UTF8)
 
 
 def read_head(path: Path) -> bytes:
@@ -73,7 +73,7 @@ def json_bytes(value: Any) -> bytes:
 def parse_json(data: bytes) -> Any:
     """The value of a JSON text. An error gives the line and the column."""
     try:
-        return orjson.loads(data.removeprefix(BOM))
+        return orjson.loads(data.removeprefix(BOM_UTF8))
     except orjson.JSONDecodeError as error:
         raise FormatError(
             f"line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}); "

@@ -1,5 +1,6 @@
 """Roles: which special token begins a text (bos), ends it (eos), pads a batch or stands for unknown text (unk)."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -37,6 +38,11 @@ def role_tokens(model: Model) -> dict[Role, str]:
         elif (token := token_text(stated)) and token in model.ids:
             roles[role] = token
     return roles
+
+
+def roles_as_config(roles: Mapping[Role, str]) -> dict[str, str]:
+    """The roles under the keys that a config has for them, such as eos_token."""
+    return {f"{role}_token": token for role, token in roles.items()}
 
 
 def role_id(model: Model, role: Role) -> int | None:

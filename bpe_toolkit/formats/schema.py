@@ -18,7 +18,7 @@ brief = _BRIEF.repr  # any value, short enough for a message
 
 
 class Default(NamedTuple):
-    """A key that may be absent, and the value that it then has."""
+    """The reader of a key that may be absent, and the value that the key then has."""
 
     read: Reader
     value: Any

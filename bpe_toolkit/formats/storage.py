@@ -83,7 +83,7 @@ def save_model(model: Model, out: PathName, training: Record | None = None, id_m
         is_stale = not is_unchanged and stored_training(out) is not None
         if training is not None or is_stale or not (folder / TRAINING).exists():
             files[folder / TRAINING] = json_bytes({"format_version": 1, "version": __version__} | (training or {}))
-    _spare_inputs(list(files), training or {})
+    _refuse_replacing_inputs(list(files), training or {})
     write_files({file: content for file, content in files.items() if content is not None})
     for file in (file for file, content in files.items() if content is None):
         file.unlink()
@@ -105,7 +105,7 @@ def _notify_of_lone_file(model: Model, path: Path) -> None:
         notify_of_stale_config(model, path.parent)
 
 
-def _spare_inputs(files: list[Path], training: Record) -> None:
+def _refuse_replacing_inputs(files: list[Path], training: Record) -> None:
     """Refuse to replace a file that the tokenizer was learnt from or checked on."""
     sizes = {file.stat().st_size for file in files if file.exists()}  # sizes rule out most of a large corpus at once
     inputs = [entry["path"] for entry in training.get("inputs", ()) if entry.get("size") in sizes]

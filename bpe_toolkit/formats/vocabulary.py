@@ -1,4 +1,4 @@
-"""Checking a vocabulary, its merges and its added tokens. Checks run in bulk; only a failure looks for the culprit."""
+"""Checking a vocabulary, its merges and its added tokens. Checks run in bulk; only a failure is traced to its entry."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -67,8 +67,8 @@ def read_merges(merges: list[Any], vocab: dict[str, int], prefix: str, place: Ca
         rank, column = absent[0]
         token = (lefts[rank], rights[rank], lefts[rank] + endings[rank])[column]
         refuse_merge(rank, f"needs {brief(token)}, which is not in the vocabulary; add it")
-    if (is_idle := (table[:, 0] == table[:, 2]) | (table[:, 1] == table[:, 2])).any():
-        refuse_merge(int(is_idle.argmax()), "has an empty part; remove the merge")
+    if (has_empty_part := (table[:, 0] == table[:, 2]) | (table[:, 1] == table[:, 2])).any():
+        refuse_merge(int(has_empty_part.argmax()), "has an empty part; remove the merge")
     return _without_repeats(table)
 
 
@@ -153,7 +153,7 @@ def with_new_tokens(model: Model, contents: Iterable[str], *, special: bool) -> 
 
 
 def check_token_text(content: str, may_be_learnt: bool) -> None:
-    """Refuse a text that cannot be an added token. `may_be_learnt`: a byte-level token may be spelt the same."""
+    """Refuse a text that cannot be an added token. `may_be_learnt`: a byte-level token may have the same text."""
     if not content or any("\ud800" <= character <= "\udfff" for character in content):
         raise OptionError(f"the token {content!r} is empty or is not valid Unicode")
     if may_be_learnt and is_misread(content):

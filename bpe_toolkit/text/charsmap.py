@@ -22,14 +22,14 @@ _SIZE_BYTES = 4
 
 
 class Trie(NamedTuple):
-    """The rules, as kernels read them."""
+    """The trie of a charsmap, as kernels read it."""
 
     units: Uint32s
     numbers: Int32s  # by unit: the number of the replacement that it holds, or NO_RULE
 
 
 class Charsmap:
-    """Parsed rules. A lookup is safe whatever the bytes held."""
+    """SentencePiece's normalization rules, parsed. A lookup is safe even if the bytes were damaged."""
 
     def __init__(self, data: bytes) -> None:
         size = int.from_bytes(data[:_SIZE_BYTES], "little") // 4

@@ -24,7 +24,9 @@ MIN_SIZE = 1 << 14  # bytes; a shorter text is not worth building the tables for
 _UNKNOWN = [ANY, ANY]
 
 
-class _Tables(NamedTuple):
+class _ExcerptTables(NamedTuple):
+    """What the kernel reads to find where a match may begin, and where its excerpt may end."""
+
     first_bytes: Bytes  # a byte filter
     second_bytes: Bytes
     first_characters: Bools  # by code point
@@ -50,7 +52,7 @@ class MatchFinder:
         return self.pattern.split(text.data, text.starts, text.ends, *MATCHES)
 
     @cached_property
-    def _tables(self) -> _Tables | None:
+    def _tables(self) -> _ExcerptTables | None:
         first, second, *_ = _leading_classes(self.pattern.tree) + _UNKNOWN
         scan_tables = self.pattern.tables(*MATCHES)
         if scan_tables is None or not first or contains(first, INVALID):  # as ANY and negated classes do
@@ -62,7 +64,7 @@ class MatchFinder:
         may_cut[:128, :128] = cuts[np.ix_(kinds, kinds)]
         is_ascii = second and union(first, second)[-1][1] < 128
         seconds = _first_bytes(second) if is_ascii else byte_filter(range(256))
-        return _Tables(_first_bytes(first), seconds, membership(first), may_cut)
+        return _ExcerptTables(_first_bytes(first), seconds, membership(first), may_cut)
 
 
 def _leading_classes(node: Node) -> list[Ranges]:
@@ -90,7 +92,7 @@ def _first_bytes(characters: Ranges) -> Bytes:
 
 @kernel
 def _copy_excerpts(
-    tables: _Tables, data: Bytes, starts: Uint32s, ends: Uint32s, out: Bytes, places: Matrix[Uint32s]
+    tables: _ExcerptTables, data: Bytes, starts: Uint32s, ends: Uint32s, out: Bytes, places: Matrix[Uint32s]
 ) -> int:
     """Copy the excerpts end to end, and return their number, or -1 if they do not fit.
 

@@ -4,9 +4,6 @@ import functools
 import re
 from collections.abc import Callable
 
-from bpe_toolkit._runtime.arrays import padded
-from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.corpus.texts import starts_of
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.model import Component, steps
 from bpe_toolkit.text import unicode
@@ -14,7 +11,7 @@ from bpe_toolkit.text.byte_map import ByteMap
 from bpe_toolkit.text.edges import WHITESPACE, Prefix, Strip, Suffix
 from bpe_toolkit.text.matching import Insert, Replace, characters_in, pattern_of
 from bpe_toolkit.text.pattern.compiled import compile_pattern
-from bpe_toolkit.text.pretokenized import PreTokenizedText, Step
+from bpe_toolkit.text.pretokenized import Step
 from bpe_toolkit.text.rewriting import CharacterMap, UnicodeForm
 
 _BERT_IDEOGRAPHS = (
@@ -43,18 +40,6 @@ def normalizer_steps(normalizer: Component | None) -> list[Step]:
         result += _steps_of(component)
         letters = {}
     return [*result, ByteMap(letters)] if letters else result
-
-
-def normalize(texts: list[bytes], normalizers: list[Step]) -> list[bytes]:
-    """What each of a few texts becomes."""
-    text = PreTokenizedText(Block(padded(*texts), starts_of(texts)))
-    for step in normalizers:
-        step.apply(text)
-    result = [b""] * len(texts)  # with no split, a text is one segment or none
-    owners = text.document_starts.searchsorted(text.starts, "right") - 1
-    for owner, start, end in zip(owners.tolist(), text.starts.tolist(), text.ends.tolist(), strict=True):
-        result[owner] = text.data[start:end].tobytes()
-    return result
 
 
 def _steps_of(component: Component) -> list[Step]:

@@ -1,9 +1,25 @@
-"""A normalizer applied to a few strings, for decoding and spans."""
+"""A normalizer applied to a few strings, for added tokens, decoding and spans."""
 
+from bpe_toolkit._runtime.arrays import padded
+from bpe_toolkit.corpus.block import Block
+from bpe_toolkit.corpus.texts import starts_of
 from bpe_toolkit.model import Component, Model
-from bpe_toolkit.text.normalizers import normalize, normalizer_steps
+from bpe_toolkit.text.normalizers import normalizer_steps
+from bpe_toolkit.text.pretokenized import PreTokenizedText, Step
 
 EXACT = "surrogateescape"  # the error handler that carries bytes which are not UTF-8 through a str
+
+
+def normalize(texts: list[bytes], normalizers: list[Step]) -> list[bytes]:
+    """What each of a few texts becomes."""
+    text = PreTokenizedText(Block(padded(*texts), starts_of(texts)))
+    for step in normalizers:
+        step.apply(text)
+    result = [b""] * len(texts)  # with no split, a text is one segment or none
+    owners = text.document_starts.searchsorted(text.starts, "right") - 1
+    for owner, start, end in zip(owners.tolist(), text.starts.tolist(), text.ends.tolist(), strict=True):
+        result[owner] = text.data[start:end].tobytes()
+    return result
 
 
 def normalize_strings(texts: list[str], normalizer: Component) -> list[str]:

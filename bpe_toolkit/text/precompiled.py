@@ -22,7 +22,9 @@ from bpe_toolkit.text.scanning import INVALID, STRIDE, byte_filter, character_at
 _LONGEST_WHOLE = 5  # bytes
 
 
-class _Rules(NamedTuple):
+class _SearchTables(NamedTuple):
+    """What the kernel reads to find the texts that have a rule."""
+
     trie: Trie
     classes: Uint16s  # of graphemes, by code point
     first_bytes: Bytes  # a byte filter for the characters that may not be plain
@@ -30,7 +32,7 @@ class _Rules(NamedTuple):
 
 
 class Precompiled:
-    """Apply the rules of a charsmap, given in base64."""
+    """The step that applies SentencePiece's normalization rules: a charsmap, given in base64."""
 
     def __init__(self, encoded: str) -> None:
         try:
@@ -46,8 +48,8 @@ class Precompiled:
         is_plain = np.zeros(0x10000, np.bool_)
         is_plain[points] = stands_alone(points)
         text = points.astype("<u2").tobytes().decode("utf-16-le").encode()
-        _unmark_ruled(self._charsmap.trie, np.frombuffer(text, np.uint8), is_plain)
-        self._rules = _Rules(self._charsmap.trie, grapheme_classes(), first_bytes, is_plain)
+        _exclude_those_with_rules(self._charsmap.trie, np.frombuffer(text, np.uint8), is_plain)
+        self._rules = _SearchTables(self._charsmap.trie, grapheme_classes(), first_bytes, is_plain)
 
     def apply(self, text: PreTokenizedText) -> None:
         starts, ends, choices = collect(_find_rules, 3, text.size, self._rules, text.data, text.starts, text.ends)
@@ -78,7 +80,7 @@ def _record(found: Matrix[Uint32s], count: int, start: int, end: int, rule: int)
 
 @inline
 def _find_in_grapheme(
-    rules: _Rules, data: Bytes, at: int, stop: int, end: int, found: Matrix[Uint32s], count: int
+    rules: _SearchTables, data: Bytes, at: int, stop: int, end: int, found: Matrix[Uint32s], count: int
 ) -> int:
     if stop - at <= _LONGEST_WHOLE:
         rule = shortest_rule(rules.trie, data, at, stop)
@@ -92,7 +94,7 @@ def _find_in_grapheme(
 
 
 @kernel
-def _find_rules(rules: _Rules, data: Bytes, starts: Uint32s, ends: Uint32s, found: Matrix[Uint32s]) -> int:
+def _find_rules(rules: _SearchTables, data: Bytes, starts: Uint32s, ends: Uint32s, found: Matrix[Uint32s]) -> int:
     """Find the start, the end and the replacement's number of each text that a rule applies to."""
     count = 0
     for segment in range(len(starts)):
@@ -114,7 +116,7 @@ def _find_rules(rules: _Rules, data: Bytes, starts: Uint32s, ends: Uint32s, foun
 
 
 @kernel
-def _unmark_ruled(trie: Trie, text: Bytes, is_plain: Bools) -> None:
+def _exclude_those_with_rules(trie: Trie, text: Bytes, is_plain: Bools) -> None:
     """Clear the mark of each character of the text that has a rule."""
     at = 0
     while at < len(text):

@@ -11,7 +11,8 @@ from bpe_toolkit.text.byte_map import ByteMap
 from bpe_toolkit.text.cuts import CutFinder
 from bpe_toolkit.text.edges import Prefix
 from bpe_toolkit.text.matching import Split
-from bpe_toolkit.text.normalizers import normalize, normalizer_steps
+from bpe_toolkit.text.normalizers import normalizer_steps
+from bpe_toolkit.text.normalizing import normalize
 from bpe_toolkit.text.pattern.compiled import Pattern
 from bpe_toolkit.text.pre_tokenizers import pre_tokenizer_steps
 from bpe_toolkit.text.pretokenized import PreTokenizedText, Step

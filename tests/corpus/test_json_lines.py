@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from bpe_toolkit._runtime.arrays import padded
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.parsing import json_lines
-from bpe_toolkit.corpus.parsing.places import Rows
+from bpe_toolkit.corpus.parsing.places import RowPlaces
 from bpe_toolkit.corpus.scan import line_starts
 from bpe_toolkit.errors import CorpusError
 from tests.corpus.reading import BLOCK_SIZES, joined, notes, read, whole_pass, write
@@ -27,7 +27,7 @@ VALUES = st.recursive(
 
 def parse(line, reader=Corpus([]).reader):  # noqa: B008
     data = padded(line)
-    return joined([json_lines.parse_json_lines(data, line_starts(data, len(line)), Rows("a"), {}, reader)])
+    return joined([json_lines.parse_json_lines(data, line_starts(data, len(line)), RowPlaces("a"), {}, reader)])
 
 
 @given(TEXTS, VALUES, VALUES, st.booleans(), st.sampled_from([(",", ":"), (" ,\t", " : ")]))
@@ -138,7 +138,7 @@ def test_the_kernel_follows_a_path_as_python_does(values, field):
     plain = "".join(json.dumps(record) + "\n" for record in records).encode()
     declined = "".join(json.dumps({"_": float("nan")} | record) + "\n" for record in records).encode()
     first, second = (
-        json_lines.parse_json_lines(padded(text), line_starts(padded(text), len(text)), Rows("a"), {}, reader)
+        json_lines.parse_json_lines(padded(text), line_starts(padded(text), len(text)), RowPlaces("a"), {}, reader)
         for text in (plain, declined)
     )
     assert (joined([first]), first.notices) == (joined([second]), second.notices)

@@ -12,7 +12,7 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from bpe_toolkit import BpeError, FormatError, Tokenizer, train
 from bpe_toolkit.formats.chat_templates import templates_in
-from bpe_toolkit.formats.llama_cpp import PRE_TOKENIZERS
+from bpe_toolkit.formats.llama_cpp import BUILT_IN_SPLITS
 from tests.formats.shipped import DOCUMENTS, MISTRAL_V1, damaged, in_tokenizers
 from tests.oracles import CORPORA, published
 
@@ -71,7 +71,7 @@ def test_scores_give_sentencepieces_ids_after_a_bos(tmp_path):
     assert [encoding.ids for encoding in in_tokenizers(ours).encode_batch_fast(DOCUMENTS[::3])] == expected
 
 
-@pytest.mark.parametrize("pre", sorted({value: name for name, value in PRE_TOKENIZERS.items()}.values()))
+@pytest.mark.parametrize("pre", sorted({value: name for name, value in BUILT_IN_SPLITS.items()}.values()))
 def test_each_split_runs_alike_in_tokenizers(tmp_path, pre):
     ours = Tokenizer.from_file(write_byte_level(tmp_path / "m.gguf", small(), pre))
     expected = [encoding.ids for encoding in in_tokenizers(ours).encode_batch_fast(DOCUMENTS[::20])]

@@ -22,7 +22,7 @@ _NOTES = re.compile(
 
 
 class FolderFilter:
-    """The options --include and --exclude for one folder, local or remote. Paths are relative to it."""
+    """Decides by name which files of a folder, local or remote, are read. Paths are relative to it."""
 
     def __init__(self, root: str, options: ReadOptions, notices: Notices) -> None:
         self._options, self._notices = options, notices
@@ -59,13 +59,14 @@ class FolderFilter:
             self._notices.add(WITHOUT_FIELD, (source.name for source in tables), len(tables))
         if _size(records) <= half:
             return list(files.values())
-        notes = {path for path, source in files.items() if self._is_aside(path, source)}
+        notes = {path for path, source in files.items() if self._is_not_data(path, source)}
         names = (source.name for path, source in files.items() if path in notes)
         self._notices.add("Skipped a data set's notes and paths that start with _", names, len(notes))
         return [source for path, source in files.items() if path not in notes]
 
     def _without_saved_state(self, files: dict[str, Source]) -> dict[str, Source]:
         """Of each folder that `datasets` saved, only the files that its state.json lists. The others are caches."""
+        files = dict(files)
         for state in [path for path in files if path.rpartition("/")[2] == "state.json"]:
             folder = state.removesuffix("state.json")
             if f"{folder}dataset_info.json" not in files or (names := _listed_files(files[state])) is None:
@@ -75,10 +76,11 @@ class FolderFilter:
                 raise CorpusError(f"{files[state].name}: lists {missing[0]}, which cannot be read; copy it again")
             own = [path for path in files if path.rpartition("/")[0] == folder[:-1] and path not in rows]
             self._notices.add("Skipped the other files of saved data sets", (files[it].name for it in own), len(own))
-            files = {path: source for path, source in files.items() if path not in own}
+            for path in own:
+                del files[path]
         return files
 
-    def _is_aside(self, path: str, source: Source) -> bool:
+    def _is_not_data(self, path: str, source: Source) -> bool:
         parts = path.split("/")
         if is_note(parts[-1]) and (parts[-1].startswith("dataset_") or not self._holds_records(source)):
             return not self._is_named(parts[-1])
@@ -88,7 +90,7 @@ class FolderFilter:
         return format_by_name(source, self._options) not in (None, "text")
 
     def _is_named(self, name: str) -> bool:
-        """As in a shell, where * does not stand for a leading dot, a glob must spell out the name's first character."""
+        """Whether --include matches this name with its first character written out, as a shell requires of a dot."""
         return any(part[:1] == name[:1] and fnmatchcase(name, part) for part in self._included_names)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from codecs import BOM_UTF8
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -24,8 +25,8 @@ _CLASSES = {
 }
 
 
-class Rule(NamedTuple):
-    """A line that decides whether a path is ignored."""
+class IgnoreRule(NamedTuple):
+    """A line of a .gitignore, which decides whether a path is ignored."""
 
     place: str  # the file, the line's number and its text
     ignores: bool  # False after a !
@@ -37,9 +38,9 @@ class IgnoreRules:
     def __init__(self, path: str, content: bytes) -> None:
         from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 
-        self._rules: list[Rule] = []
+        self._rules: list[IgnoreRule] = []
         regexes = []
-        lines = content.removeprefix(b"\xef\xbb\xbf").decode("latin-1").split("\n")  # git matches bytes
+        lines = content.removeprefix(BOM_UTF8).decode("latin-1").split("\n")  # git matches bytes
         for number, line in reversed(list(enumerate(lines, 1))):
             line = re.sub(r"(?<!\\) +\Z", "", line.removesuffix("\r"))
             if line.lstrip("!").strip("/") and not line.startswith("#"):
@@ -47,10 +48,10 @@ class IgnoreRules:
                     regex, _ = GitIgnoreBasicPattern.pattern_to_regex(_for_one_path(line.removeprefix("!")))
                     regexes.append(f"({re.compile(_within_names(regex or '(?!)')).pattern})")
                     shown = os.fsdecode(line.encode("latin-1"))
-                    self._rules.append(Rule(f"{path}, line {number}: {shown}", not line.startswith("!")))
+                    self._rules.append(IgnoreRule(f"{path}, line {number}: {shown}", not line.startswith("!")))
         self._regex = re.compile("|".join(regexes) or "(?!)", re.DOTALL)
 
-    def last_match(self, path: str, is_folder: bool) -> Rule | None:
+    def last_match(self, path: str, is_folder: bool) -> IgnoreRule | None:
         """The rule that decides for a path, which is relative to the .gitignore's folder."""
         match = self._regex.match(os.fsencode(path).decode("latin-1") + (_FOLDER if is_folder else _FILE))
         return self._rules[(match.lastindex or 0) - 1] if match else None

@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from bpe_toolkit._runtime.options import PathName
+from bpe_toolkit.corpus.globs import has_wildcards
 from bpe_toolkit.corpus.opening.sources import Source, unreadable
 from bpe_toolkit.corpus.outputs import refuse_replacing
 from bpe_toolkit.corpus.read_options import ReadOptions
-from bpe_toolkit.corpus.urls import has_wildcards, is_url
+from bpe_toolkit.corpus.urls import is_url
 from bpe_toolkit.errors import CorpusError, OptionError
 from bpe_toolkit.notices import Notices, notify
 

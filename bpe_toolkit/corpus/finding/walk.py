@@ -70,13 +70,13 @@ class _Walker:
         target = Path(entry).resolve()
         if is_folder and any(target.is_relative_to(tree) or tree.is_relative_to(target) for tree in self._trees):
             return "links that loop or repeat a folder"
-        if not (self._options["follow_links"] or self._is_in_sight(target) or _is_cached_blob(Path(entry), target)):
+        if not (self._options["follow_links"] or self._is_visible(target) or _is_cached_blob(Path(entry), target)):
             return "links that leave the folder or lead to hidden paths, which --follow-links reads"
         if is_folder:
             self._trees.append(target)
         return None
 
-    def _is_in_sight(self, target: Path) -> bool:
+    def _is_visible(self, target: Path) -> bool:
         is_inside = target.is_relative_to(self._root)
         return is_inside and not any(part.startswith(".") for part in target.relative_to(self._root).parts)
 

@@ -14,7 +14,7 @@ SUFFIXES = {"gz": "gz", "bgz": "gz", "bz2": "bz2", "xz": "xz", "zst": "zst", "zs
 _MAGIC = re.compile(
     rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)|(?P<zst>\x28\xb5\x2f\xfd|P\*M\x18)"
 )
-_PIECE_SIZE = 1 << 20
+_BUFFER_SIZE = 1 << 20
 _BGZIP_BLOCK = re.compile(rb"\x1f\x8b\x08\x04.{6}\x06\0BC\x02\0(..)", re.DOTALL)  # then its size, less one
 _LARGEST_BGZIP_BLOCK = 1 << 16
 
@@ -24,10 +24,10 @@ def compression_of(head: bytes) -> str | None:
     return match.lastgroup if (match := _MAGIC.match(head)) else None
 
 
-def decompressed(pieces: Iterator[bytes], compression: str, name: str) -> Iterator[bytes]:
-    """The content of an archive that arrives in pieces, in pieces of up to a megabyte."""
+def decompressed(buffers: Iterator[bytes], compression: str, name: str) -> Iterator[bytes]:
+    """The content of an archive that arrives as buffers, in buffers of up to a megabyte."""
     try:
-        yield from _gunzipped(pieces) if compression == "gz" else _streams(pieces, _decompressor(compression))
+        yield from _gunzipped(buffers) if compression == "gz" else _streams(buffers, _decompressor(compression))
     except (CorpusError, MemoryError):
         raise
     except Exception as error:  # each decompressor has errors of its own
@@ -51,27 +51,27 @@ def _decompressor(compression: str) -> Callable[[], Any]:
     return partial(zstd.ZstdDecompressor, options={window: window.bounds()[1]})
 
 
-def _streams(pieces: Iterator[bytes], new_decompressor: Callable[[], Any]) -> Iterator[bytes]:
+def _streams(buffers: Iterator[bytes], new_decompressor: Callable[[], Any]) -> Iterator[bytes]:
     """Each stream of the file in turn. `lzma.open` and `bz2.open` take a damaged or padded one for the file's end."""
     decompressor = new_decompressor()
-    for piece in pieces:
-        while piece or not (decompressor.eof or decompressor.needs_input):
+    for data in buffers:
+        while data or not (decompressor.eof or decompressor.needs_input):
             if decompressor.eof:
-                if not (piece := piece.lstrip(b"\0")):
+                if not (data := data.lstrip(b"\0")):
                     break
                 decompressor = new_decompressor()
-            yield decompressor.decompress(piece, _PIECE_SIZE)
-            piece = decompressor.unused_data if decompressor.eof else b""
+            yield decompressor.decompress(data, _BUFFER_SIZE)
+            data = decompressor.unused_data if decompressor.eof else b""
     if not decompressor.eof:
         raise EOFError("it ends inside a stream")
 
 
-def _gunzipped(pieces: Iterator[bytes]) -> Iterator[bytes]:
+def _gunzipped(buffers: Iterator[bytes]) -> Iterator[bytes]:
     from xopen import xopen
 
-    raw = _PieceReader(pieces)
+    raw = _BuffersAsFile(buffers)
     with xopen(io.BufferedReader(raw), "rb", threads=0, format="gz") as file:
-        yield from iter(partial(file.read, _PIECE_SIZE), b"")
+        yield from iter(partial(file.read, _BUFFER_SIZE), b"")
     if not raw.tail:
         raise EOFError("it is empty")
     # Each block of bgzip is a whole gzip file, so only the empty one that must come last shows that none is missing.
@@ -80,18 +80,18 @@ def _gunzipped(pieces: Iterator[bytes]) -> Iterator[bytes]:
         raise EOFError("bgzip's end marker is missing")
 
 
-class _PieceReader(io.RawIOBase):
-    """Pieces of bytes as a file, which remembers its last bytes."""
+class _BuffersAsFile(io.RawIOBase):
+    """A file that reads from an iterator of buffers. `tail` has the last bytes that it took from those."""
 
-    def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces, self._piece, self.tail = filter(None, pieces), io.BytesIO(), b""
+    def __init__(self, buffers: Iterator[bytes]) -> None:
+        self._buffers, self._current, self.tail = filter(None, buffers), io.BytesIO(), b""
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        if size := self._piece.readinto(buffer):
+        if size := self._current.readinto(buffer):
             return size
-        piece = next(self._pieces, b"")
-        self._piece, self.tail = io.BytesIO(piece), (self.tail + piece[-_LARGEST_BGZIP_BLOCK:])[-_LARGEST_BGZIP_BLOCK:]
-        return self._piece.readinto(buffer)
+        data = next(self._buffers, b"")
+        self._current, self.tail = io.BytesIO(data), (self.tail + data[-_LARGEST_BGZIP_BLOCK:])[-_LARGEST_BGZIP_BLOCK:]
+        return self._current.readinto(buffer)

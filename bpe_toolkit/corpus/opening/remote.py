@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import IO, Any, NamedTuple
 
-from bpe_toolkit.corpus.urls import HTTP, has_wildcards, public_name, without_credentials
+from bpe_toolkit.corpus.globs import has_wildcards
+from bpe_toolkit.corpus.urls import HTTP, public_name, without_credentials
 from bpe_toolkit.errors import BpeError, CorpusError, import_extra
 
 _BLOCK_SIZE = 1 << 23  # bytes to ask for at once
@@ -36,11 +37,11 @@ class RemoteFile:
             system, _ = _file_system(self.url)  # it must outlive the file: that of a zip closes when it is dropped
             file = system.open(self.path, "rb", **settings)
         with file:
-            yield _Reporting(file, self.url, name)  # type: ignore[misc]
+            yield _ReportingFile(file, self.url, name)  # type: ignore[misc]
 
 
-class Listed(NamedTuple):
-    """A file that a URL stands for."""
+class ListedFile(NamedTuple):
+    """A file that was found at a URL, with what the server says of it."""
 
     name: str  # without credentials
     file: RemoteFile
@@ -49,7 +50,7 @@ class Listed(NamedTuple):
     within: str | None  # its path in the folder that the URL names, if it names one
 
 
-def list_url(url: str) -> list[Listed]:
+def list_url(url: str) -> list[ListedFile]:
     """The file at a URL, the files below it if it is a folder, or those that it matches if it is a glob."""
     name, is_http = public_name(url), bool(HTTP.match(url))
     with reporting(url, name):
@@ -105,14 +106,14 @@ def _is_hidden(path: str, glob: str) -> bool:
     return any(part.startswith(".") and not any(fnmatchcase(part, it) for it in dotted) for part in path.split("/"))
 
 
-def _listed(name: str, url: str, path: str, info: dict[str, Any], within: str | None) -> Listed:
+def _listed(name: str, url: str, path: str, info: dict[str, Any], within: str | None) -> ListedFile:
     seekable = not HTTP.match(url)  # a web server may ignore a request for a range
     version = next((str(info[key]) for key in _VERSION_KEYS if info.get(key)), "")
-    return Listed(name, RemoteFile(url, path, seekable), info.get("size"), version, within)
+    return ListedFile(name, RemoteFile(url, path, seekable), info.get("size"), version, within)
 
 
-class _Reporting:
-    """A remote file whose failures to read are our own errors, even if a library does the reading."""
+class _ReportingFile:
+    """Wraps a remote file, so that a failed read raises CorpusError even if a library does the reading."""
 
     def __init__(self, file: IO[bytes], url: str, name: str) -> None:
         self._file, self._url, self._name = file, url, name

@@ -29,7 +29,7 @@ class Source(NamedTuple):
     size: int | None  # None for a pipe, or if a server does not tell
     found: bool = False  # in a folder, so that it may be anything
     spool: str | None = None  # a copy of its bytes, decompressed and in UTF-8
-    span: tuple[int, int] | None = None  # only the documents that start in this range of its bytes
+    byte_range: tuple[int, int] | None = None  # only the documents that start in this range of its bytes
     location: "str | RemoteFile" = ""  # a local path is absolute, since a worker may have another working folder
     date: int | str = ""  # changes when the file does: nanoseconds, or a server's version tag; empty if unknown
     inode: tuple[bytes, int] | None = None
@@ -53,7 +53,7 @@ class Source(NamedTuple):
 
     @property
     def stored_size(self) -> int | None:
-        return self.span[1] - self.span[0] if self.span else self.size
+        return self.byte_range[1] - self.byte_range[0] if self.byte_range else self.size
 
     @property
     def is_pipe(self) -> bool:
@@ -93,18 +93,18 @@ class Source(NamedTuple):
 
 
 class Stream:
-    """A source's text: `head`, without any byte order mark, then the pieces of `rest`."""
+    """An open source, as UTF-8: `head`, without any byte order mark, and then the buffers of `rest`."""
 
     def __init__(self, source: Source, encoding: str | None) -> None:
         self.source = source
         self.in_place = bool(source.local_path) and not source.spool  # byte ranges of the file are ranges of the text
         self._stored = 0
-        self.rest = self._pieces()
+        self.rest = self._buffers()
         if encoding and not source.spool and codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
             self.in_place, self.rest = False, _transcoded(self.rest, encoding, source.name)
         head = b""
-        while len(head) < HEAD_SIZE and (piece := next(self.rest, None)) is not None:
-            head += piece
+        while len(head) < HEAD_SIZE and (data := next(self.rest, None)) is not None:
+            head += data
         self.complete = len(head) < HEAD_SIZE
         self.head = head.removeprefix(BOM)
         self.offset = len(head) - len(self.head)  # where the text begins
@@ -114,26 +114,26 @@ class Stream:
         stored, self._stored = self._stored, 0
         return stored
 
-    def _counted(self, piece: bytes) -> bytes:
-        self._stored += len(piece)
-        return piece
+    def _counted(self, data: bytes) -> bytes:
+        self._stored += len(data)
+        return data
 
-    def _pieces(self) -> Generator[bytes, None, None]:
+    def _buffers(self) -> Generator[bytes, None, None]:
         source = self.source
         with closing(stored_bytes(source)) as stored:
-            pieces = map(self._counted, stored)
-            first = next(pieces, b"")
+            buffers = map(self._counted, stored)
+            first = next(buffers, b"")
             compression = (None if source.found else compression_of(first)) or source.suffixes[1]
             if compression and not source.spool:
                 self.in_place = False
-                yield from decompressed(chain([first], pieces), compression, source.name)
+                yield from decompressed(chain([first], buffers), compression, source.name)
             else:
                 yield first
-                yield from pieces
+                yield from buffers
 
 
 def stored_bytes(source: Source) -> Generator[bytes, None, None]:
-    """The bytes of a file, a pipe or a URL as they are stored, in pieces."""
+    """The bytes of a file, a pipe or a URL as they are stored, in buffers."""
     return _local_bytes(source) if source.local_path or source.is_pipe else _remote_bytes(source)
 
 
@@ -231,12 +231,12 @@ class UndecodableError(CorpusError):
         )
 
 
-def _transcoded(pieces: Iterator[bytes], encoding: str, name: str) -> Generator[bytes, None, None]:
+def _transcoded(buffers: Iterator[bytes], encoding: str, name: str) -> Generator[bytes, None, None]:
     decoder, fed = codecs.getincrementaldecoder(encoding)(), 0
     try:
-        for piece in pieces:
-            fed += len(piece)
-            yield decoder.decode(piece).encode()
+        for data in buffers:
+            fed += len(data)
+            yield decoder.decode(data).encode()
         yield decoder.decode(b"", final=True).encode()
     except UnicodeError as error:
         offset = fed - len(error.object) + error.start if isinstance(error, UnicodeDecodeError) else 0

@@ -26,15 +26,15 @@ def spooled_source(source: Source, encoding: str | None) -> Iterator[Source]:
 @contextmanager
 def spooled_texts(texts: Iterable[Any]) -> Iterator[Iterable[Any]]:
     """The texts in a form that can be iterated again."""
-    if isinstance(texts, list | tuple | _Replay):
+    if isinstance(texts, list | tuple | _SpooledTexts):
         yield texts
         return
     with _temporary_file(map(pickle.dumps, batches(texts, BLOCK_SIZE))) as path:
-        yield _Replay(path)
+        yield _SpooledTexts(path)
 
 
 @dataclass(frozen=True)
-class _Replay:
+class _SpooledTexts:
     """The texts in a temporary file, to iterate any number of times."""
 
     path: Path
@@ -46,14 +46,14 @@ class _Replay:
 
 
 @contextmanager
-def _temporary_file(pieces: Iterable[bytes]) -> Iterator[Path]:
+def _temporary_file(buffers: Iterable[bytes]) -> Iterator[Path]:
     with TemporaryDirectory(prefix="bpe-") as folder:
         path = Path(folder, "spool")
         with path.open("wb", buffering=0) as file:
-            for piece in pieces:
+            for data in buffers:
                 try:
-                    while piece:
-                        piece = piece[file.write(piece) :]
+                    while data:
+                        data = data[file.write(data) :]
                 except OSError as error:
                     raise OutputError(f"{folder}: {error.strerror}; set TMPDIR to a folder with more room") from error
         yield path

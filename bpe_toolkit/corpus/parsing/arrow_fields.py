@@ -10,7 +10,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bools, Int64s, offsets
 from bpe_toolkit.corpus.parsing.columns import pyarrow
-from bpe_toolkit.corpus.parsing.fields import EMPTY, MISSING, NULL, TEXT, Values, first_key, wrong_type
+from bpe_toolkit.corpus.parsing.fields import EMPTY, MISSING, NULL, TEXT, FieldValues, first_key, wrong_type
 from bpe_toolkit.errors import CorpusError
 
 Columns = dict[str, Any]  # Arrow arrays of one length, by name
@@ -24,11 +24,11 @@ def needed_columns(names: list[str], paths: Iterable[str], file: str) -> list[st
     return needed
 
 
-def field_values(columns: Columns, length: int, field: str, file: str) -> Values:
+def field_values(columns: Columns, length: int, field: str, file: str) -> FieldValues:
     """The strings that a field has in each of `length` rows."""
     arrow = pyarrow()
     states, nothing = np.full(length, MISSING, np.uint8), np.zeros(0, np.int64)
-    absent = Values(np.zeros(0, np.uint8), nothing, nothing, nothing, states)
+    absent = FieldValues(np.zeros(0, np.uint8), nothing, nothing, nothing, states)
     if (step := first_key(columns, "." + field)) is None:
         return absent
     array, path = columns[step[0]], step[1]
@@ -57,7 +57,7 @@ def field_values(columns: Columns, length: int, field: str, file: str) -> Values
         elif kind.removeprefix("large_") in ("string", "binary") and not path:
             states[rows] = TEXT
             data = np.frombuffer(array.buffers()[2] or arrow.py_buffer(b""), np.uint8)
-            return Values(data, *_ranges(array, items), rows, states)
+            return FieldValues(data, *_ranges(array, items), rows, states)
         else:
             raise CorpusError(f"{file}: {wrong_type(field, path, str(array.type))}")
 

@@ -14,8 +14,8 @@ from bpe_toolkit.corpus.opening.sources import Source
 from bpe_toolkit.corpus.opening.spool import spooled_source
 from bpe_toolkit.corpus.parsing.arrow_fields import field_values, kept_columns, needed_columns
 from bpe_toolkit.corpus.parsing.columns import pyarrow
-from bpe_toolkit.corpus.parsing.fields import SHOWN_KEYS, Records, record_block
-from bpe_toolkit.corpus.parsing.places import RecordOrigin, Rows
+from bpe_toolkit.corpus.parsing.fields import SHOWN_KEYS, ParsedRecords, record_block
+from bpe_toolkit.corpus.parsing.places import RecordOrigin, RowPlaces
 from bpe_toolkit.corpus.parsing.records import Problems
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import first_invalid_byte
@@ -34,7 +34,7 @@ def columnar_blocks(source: Source, format: str, block_size: int, settings: Read
     with _opened(source, format) as file:
         read, reported = _parquet_batches if format == "parquet" else _arrow_batches, 0
         for first_row, batch, share in read(file, source, block_size, settings):
-            block = _block(batch, Rows(source.name, "row", first_row), settings)
+            block = _block(batch, RowPlaces(source.name, "row", first_row), settings)
             stored = round(share * (source.stored_size or 0))
             yield replace(block, framing=stored - reported - block.size)
             reported = stored
@@ -73,7 +73,7 @@ def _parquet_batches(file: IO[bytes], source: Source, block_size: int, settings:
     )
     columns = _columns_to_read(parquet.schema_arrow, source.name, settings)
     groups = [parquet.metadata.row_group(i) for i in range(parquet.num_row_groups)]
-    if not (chosen := _groups_in_span(groups, source)):
+    if not (chosen := _groups_in_range(groups, source)):
         return
     row = first = sum(group.num_rows for group in groups[: chosen[0]])
     total = sum(groups[i].num_rows for i in chosen)
@@ -84,12 +84,12 @@ def _parquet_batches(file: IO[bytes], source: Source, block_size: int, settings:
         row += batch.num_rows
 
 
-def _groups_in_span(groups: list[Any], source: Source) -> list[int]:
-    """The row groups that start in the source's span, when their sizes are scaled to fill the file."""
-    if source.span is None or source.size is None:
+def _groups_in_range(groups: list[Any], source: Source) -> list[int]:
+    """The row groups that start in the source's byte range, when their sizes are scaled to fill the file."""
+    if source.byte_range is None or source.size is None:
         return list(range(len(groups)))
     *starts, total = accumulate((group.total_byte_size + 1 for group in groups), initial=0)
-    return [i for i, start in enumerate(starts) if start * source.size // total in range(*source.span)]
+    return [i for i, start in enumerate(starts) if start * source.size // total in range(*source.byte_range)]
 
 
 def _arrow_batches(file: IO[bytes], source: Source, block_size: int, settings: ReadSettings) -> _Batches:
@@ -139,11 +139,11 @@ def _arrow_streams(file: IO[bytes], size: int) -> Iterator[tuple[Any, Iterator[A
             return
 
 
-def _block(batch: Any, places: Rows, settings: ReadSettings) -> Block:
+def _block(batch: Any, places: RowPlaces, settings: ReadSettings) -> Block:
     columns = dict(zip(batch.schema.names, batch.columns, strict=True))
     fields = [field_values(columns, batch.num_rows, field, places.file) for field in settings.fields]
     keep = partial(kept_columns, columns, settings.keep)
-    records = Records(fields, places, np.arange(batch.num_rows), lambda _: _describe(batch.schema), keep)
+    records = ParsedRecords(fields, places, np.arange(batch.num_rows), lambda _: _describe(batch.schema), keep)
     block = record_block(records, {}, settings)
     if problems := _invalid_text(block):
         return record_block(records, problems, settings)

@@ -1,7 +1,7 @@
 """CSV and TSV, which pyarrow parses a chunk at a time.
 
 A kernel finds where rows end, so that chunks hold whole rows of any length and errors have lines. It also checks the
-quotes: after a stray one, pyarrow would join rows or drop characters without a word.
+quotes: after a misplaced one, pyarrow would silently join rows or drop characters.
 """
 
 import csv
@@ -20,8 +20,8 @@ from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.opening.sources import BOM
 from bpe_toolkit.corpus.parsing.arrow_fields import Columns, field_values, kept_columns, needed_columns
 from bpe_toolkit.corpus.parsing.columns import csv_column, odd_cells, pyarrow
-from bpe_toolkit.corpus.parsing.fields import BLANK, SHOWN_KEYS, Records, record_block
-from bpe_toolkit.corpus.parsing.places import Lines
+from bpe_toolkit.corpus.parsing.fields import BLANK, SHOWN_KEYS, ParsedRecords, record_block
+from bpe_toolkit.corpus.parsing.places import LinePlaces
 from bpe_toolkit.corpus.parsing.records import Problems, note_empty
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import count_byte
@@ -33,14 +33,14 @@ QUOTE, NEWLINE, RETURN = b'"\n\r'
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 20  # titles and comments
 _QUOTED_TSV_CELL = re.compile(rb'(?<![^\t\r\n])"(?:[^"]++|"")*+(?:"(?![^\t\r\n])|\Z)')
-_STRAY_QUOTE = 'a quoted cell is not closed, or goes on after its closing quote; write a quote in a cell as ""'
+_BAD_QUOTE = 'a quoted cell is not closed, or goes on after its closing quote; write a quote in a cell as ""'
 
 _SPACE_BEFORE_QUOTE = "a space before a quoted cell; remove the spaces after delimiters"
 _REPEATED_HEADER = "the header again, as when files are joined; give the files apart"
 
 
 class Dialect(NamedTuple):
-    """How one file is written."""
+    """The delimiter, header and quoting of one CSV or TSV file."""
 
     delimiter: str
     header: bytes  # without its line end
@@ -93,19 +93,19 @@ def _possible_headers(head: bytes, delimiter: str) -> Iterator[Dialect]:
 
 
 def parse_csv(
-    data: Bytes, lines: Int64s, dialect: Dialect, places: Lines, problems: Problems, settings: ReadSettings
+    data: Bytes, lines: Int64s, dialect: Dialect, places: LinePlaces, problems: Problems, settings: ReadSettings
 ) -> Block:
     """A document for each row. `problems` may name any of a row's lines."""
     name = places.parts[0].name
-    starts, has_stray_quote = _rows(data, dialect.delimiter, dialect.has_quotes)
+    starts, has_bad_quote = _rows(data, dialect.delimiter, dialect.has_quotes)
     if starts[-1] == starts[-2]:
-        starts, has_stray_quote = starts[:-1], has_stray_quote[:-1]
+        starts, has_bad_quote = starts[:-1], has_bad_quote[:-1]
     first_lines = np.searchsorted(lines, starts, "right") - 1
     problems = {int(first_lines[np.searchsorted(first_lines, line, "right") - 1]): it for line, it in problems.items()}
-    for row in np.flatnonzero(has_stray_quote):
+    for row in np.flatnonzero(has_bad_quote):
         if first_lines[row + 1] > first_lines[row] + 1:  # there is no telling how many rows skipping it would lose
-            raise CorpusError(f"{places.locate(int(first_lines[row]))}: {_STRAY_QUOTE}")
-        problems[int(first_lines[row])] = _STRAY_QUOTE
+            raise CorpusError(f"{places.locate(int(first_lines[row]))}: {_BAD_QUOTE}")
+        problems[int(first_lines[row])] = _BAD_QUOTE
     problems |= dict.fromkeys(first_lines[_repeated_headers(data, starts, dialect)].tolist(), _REPEATED_HEADER)
 
     needed = needed_columns(dialect.columns, [*settings.fields, *settings.keep], name)
@@ -135,7 +135,7 @@ def parse_csv(
         return typed
 
     notices = Notices()
-    records = Records(fields, places, first_lines[rows], lambda _: dialect.columns, typed_columns)
+    records = ParsedRecords(fields, places, first_lines[rows], lambda _: dialect.columns, typed_columns)
     block = record_block(records, problems, settings)
     block.notices.update(notices)
     note_empty(block)  # CSV has no other way to write a null
@@ -199,16 +199,16 @@ def _blank_rows(data: Bytes, starts: Int64s, dialect: Dialect) -> Bools:
 
 
 def _rows(data: Bytes, delimiter: str, has_quotes: bool) -> tuple[Int64s, Bools]:
-    """Where each row starts, then the size; and which have a stray quote. The last row has no line end, or is empty."""
+    """Where each row starts, then the size; and which have a bad quote. The last row has no line end, or is empty."""
     size = len(data) - PADDING
     most = count_byte(data, size, NEWLINE) + count_byte(data, size, RETURN) + 1
-    starts, has_stray_quote = np.zeros(most + 1, np.int64), np.zeros(most, np.bool_)
-    count = _find_rows(data, size, ord(delimiter), has_quotes, starts, has_stray_quote)
-    return starts[: count + 1], has_stray_quote[:count]
+    starts, has_bad_quote = np.zeros(most + 1, np.int64), np.zeros(most, np.bool_)
+    count = _find_rows(data, size, ord(delimiter), has_quotes, starts, has_bad_quote)
+    return starts[: count + 1], has_bad_quote[:count]
 
 
 @kernel
-def _find_rows(data: Bytes, size: int, delimiter: int, has_quotes: bool, starts: Int64s, has_stray_quote: Bools) -> int:
+def _find_rows(data: Bytes, size: int, delimiter: int, has_quotes: bool, starts: Int64s, has_bad_quote: Bools) -> int:
     """Fill in what `_rows` returns, and return the number of rows."""
     row, is_quoted, escaped = 0, False, -1
     for base in range(0, size, 64):
@@ -227,8 +227,8 @@ def _find_rows(data: Bytes, size: int, delimiter: int, has_quotes: bool, starts:
                 escaped = i + 1
             elif i != escaped:
                 is_quoted = False
-                has_stray_quote[row] |= not _ends_cell(following, delimiter)
-    has_stray_quote[row] |= is_quoted
+                has_bad_quote[row] |= not _ends_cell(following, delimiter)
+    has_bad_quote[row] |= is_quoted
     starts[row + 1] = size
     return row + 1
 

@@ -12,7 +12,7 @@ from bpe_toolkit._runtime.arrays import PADDING, Bools, Bytes, Int64s
 from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.excerpts import copy_range
-from bpe_toolkit.corpus.parsing.places import Lines, RecordOrigin, Rows
+from bpe_toolkit.corpus.parsing.places import LinePlaces, RecordOrigin, RowPlaces
 from bpe_toolkit.corpus.parsing.records import HAVE_FIELD, WITH_FIELDS, Problems, metadata, report
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import NEWLINE
@@ -27,7 +27,7 @@ TEXT = 4
 SHOWN_KEYS = 30  # how many keys or columns an error lists
 
 
-class Values(NamedTuple):
+class FieldValues(NamedTuple):
     """The strings that one field has in some records, in order. Only those of records whose state is TEXT count."""
 
     data: Bytes
@@ -37,11 +37,11 @@ class Values(NamedTuple):
     states: Bytes  # of each record: BLANK to TEXT
 
 
-class Records(NamedTuple):
+class ParsedRecords(NamedTuple):
     """Some records of a file, parsed as far as their fields."""
 
-    fields: list[Values]
-    places: Lines | Rows
+    fields: list[FieldValues]
+    places: LinePlaces | RowPlaces
     indices: Int64s  # each record's line or row
     keys: Callable[[int], list[str]]  # of a record, for an error
     columns: Callable[[Int64s], dict[str, Any]]  # the columns to keep, for these records, as Arrow arrays
@@ -69,7 +69,7 @@ def wrong_type(field: str, rest: str, found: str) -> str:
     return f"{reached!r} holds {found}, not {wanted}; name a path to text with --field{example}"
 
 
-def record_block(records: Records, problems: Problems, settings: ReadSettings) -> Block:
+def record_block(records: ParsedRecords, problems: Problems, settings: ReadSettings) -> Block:
     """A document for each record that has some text and no problem."""
     fields, places, indices = records.fields, records.places, records.indices
     states = fields[0].states if len(fields) == 1 else np.max([field.states for field in fields], axis=0)
@@ -105,7 +105,7 @@ def record_block(records: Records, problems: Problems, settings: ReadSettings) -
     return Block(data, starts, notices=notices, origin=origin, records=True, metadata=about)
 
 
-def _joined(fields: Sequence[Values], states: Bytes) -> tuple[Bytes, Int64s, Int64s]:
+def _joined(fields: Sequence[FieldValues], states: Bytes) -> tuple[Bytes, Int64s, Int64s]:
     """The strings of each record with text, joined by newlines; where each record starts; and which they are."""
     ends, cursors = np.zeros(len(states), np.int64), np.empty(len(states), np.int64)
     starts, kept = np.zeros(len(states) + 1, np.int64), np.empty(len(states), np.int64)
@@ -127,7 +127,7 @@ def _count(states: Bytes, lowest: int, highest: int) -> int:
 
 
 @kernel
-def _add_sizes(field: Values, sizes: Int64s) -> None:
+def _add_sizes(field: FieldValues, sizes: Int64s) -> None:
     """Add to each record's size that of its strings, with a newline after each."""
     for k in range(len(field.records)):
         if field.states[field.records[k]] == TEXT:
@@ -148,7 +148,7 @@ def _place_records(states: Bytes, cursors: Int64s, ends: Int64s, starts: Int64s,
 
 
 @kernel
-def _append(field: Values, states: Bytes, cursors: Int64s, ends: Int64s, out: Bytes) -> None:
+def _append(field: FieldValues, states: Bytes, cursors: Int64s, ends: Int64s, out: Bytes) -> None:
     """Copy each string to its record's cursor, and a newline after it unless that completes the record."""
     for k in range(len(field.records)):
         record = field.records[k]

@@ -16,7 +16,7 @@ from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.cuts import MAX_BLOCK, too_long
 from bpe_toolkit.corpus.opening.sources import Stream
 from bpe_toolkit.corpus.parsing.json_lines import BrokenJsonError, parse_json_lines
-from bpe_toolkit.corpus.parsing.places import FilePart, Rows
+from bpe_toolkit.corpus.parsing.places import FilePart, RowPlaces
 from bpe_toolkit.corpus.parsing.records import Problems
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import NEWLINE, count_byte
@@ -27,20 +27,20 @@ QUOTE, BACKSLASH, COMMA, SPACE, OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARR
 _SHORT_RECORD = 16  # bytes; a chunk ends early if its records are shorter still
 
 
-class Items(NamedTuple):
-    """The records of one chunk."""
+class JsonRecords(NamedTuple):
+    """Where the records of one chunk of JSON lie."""
 
     starts: Int64s  # and then the end of the last
     before: int  # how many the earlier chunks had
 
 
-def array_parts(stream: Stream, block_size: int) -> Iterator[tuple[bytearray, FilePart, Items]]:
+def array_parts(stream: Stream, block_size: int) -> Iterator[tuple[bytearray, FilePart, JsonRecords]]:
     """The file as padded buffers of whole records. The array's own brackets and commas have become spaces."""
     name, buffer = stream.source.name, bytearray(stream.head)
     offset, lines, before, in_array, wanted = stream.offset, 0, 0, False, block_size
     while buffer:
-        while len(buffer) <= wanted and (piece := next(stream.rest, None)) is not None:
-            buffer += piece
+        while len(buffer) <= wanted and (more := next(stream.rest, None)) is not None:
+            buffer += more
         size, starts = min(len(buffer), wanted), np.zeros(block_size // _SHORT_RECORD + 2, np.int64)
         content = buffer[:size] + bytes(PADDING)
         data = np.frombuffer(content, np.uint8)
@@ -52,16 +52,18 @@ def array_parts(stream: Stream, block_size: int) -> Iterator[tuple[bytearray, Fi
         if not count:  # nothing but white space should be left
             count, starts[1] = 1, size
         end = int(starts[count])
-        yield content[:end] + bytes(PADDING), FilePart(name, 0, offset, lines), Items(starts[: count + 1], before)
+        yield content[:end] + bytes(PADDING), FilePart(name, 0, offset, lines), JsonRecords(starts[: count + 1], before)
         offset, lines, before = offset + end, lines + count_byte(data, end, NEWLINE), before + count
         buffer[:size], in_array, wanted = content[end:size], is_open, block_size
     if in_array:
         raise _broken(name, lines, offset, "the array is not closed")
 
 
-def parse_json_array(data: Bytes, part: FilePart, items: Items, problems: Problems, settings: ReadSettings) -> Block:
+def parse_json_array(
+    data: Bytes, part: FilePart, items: JsonRecords, problems: Problems, settings: ReadSettings
+) -> Block:
     """A document for each record. Broken syntax is never skipped, since it may have joined any number of records."""
-    places = Rows(part.name, "record", items.before)
+    places = RowPlaces(part.name, "record", items.before)
     try:
         return parse_json_lines(data, items.starts, places, problems, settings, stops_if_broken=True)
     except BrokenJsonError as error:

@@ -1,4 +1,4 @@
-"""JSON Lines: one object on each line. A kernel reads most lines, and Python's json module has the last word."""
+"""JSON Lines: one object on each line. A kernel reads most lines, and Python's json module reads the rest."""
 
 import json
 from collections.abc import Iterator
@@ -16,14 +16,14 @@ from bpe_toolkit.corpus.parsing.fields import (
     MISSING,
     NULL,
     TEXT,
-    Records,
-    Values,
+    FieldValues,
+    ParsedRecords,
     first_key,
     record_block,
     wrong_type,
 )
 from bpe_toolkit.corpus.parsing.json_scanner import scan_lines
-from bpe_toolkit.corpus.parsing.places import Lines, Rows
+from bpe_toolkit.corpus.parsing.places import LinePlaces, RowPlaces
 from bpe_toolkit.corpus.parsing.records import Problems
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
 
@@ -45,7 +45,7 @@ class BrokenJsonError(_BadRecordError):
 def parse_json_lines(
     data: Bytes,
     lines: Int64s,
-    places: Lines | Rows,
+    places: LinePlaces | RowPlaces,
     problems: Problems,
     settings: ReadSettings,
     stops_if_broken: bool = False,
@@ -67,11 +67,11 @@ def parse_json_lines(
         }
 
     fields = [_values(data, lines, field, problems, stops_if_broken) for field in settings.fields]
-    records = Records(fields, places, np.arange(len(lines) - 1), keys, columns, is_joined=True)
+    records = ParsedRecords(fields, places, np.arange(len(lines) - 1), keys, columns, is_joined=True)
     return record_block(records, problems, settings)
 
 
-def _values(data: Bytes, lines: Int64s, field: str, problems: Problems, stops_if_broken: bool) -> Values:
+def _values(data: Bytes, lines: Int64s, field: str, problems: Problems, stops_if_broken: bool) -> FieldValues:
     """The text of one field on each line. Lines that turn out to be bad are added to `problems`."""
     path = np.frombuffer(f".{field}".encode(errors="surrogatepass"), np.uint8)
     out, starts, states = np.empty_like(data), np.zeros_like(lines), np.empty(len(lines) - 1, np.uint8)
@@ -87,7 +87,7 @@ def _values(data: Bytes, lines: Int64s, field: str, problems: Problems, stops_if
         states[line], starts[line + 1] = state, starts[line] + len(text)
         out[starts[line] : starts[line + 1]] = np.frombuffer(text, np.uint8)
         line += 1
-    return Values(out, starts[:-1], starts[1:], np.arange(len(states)), states)
+    return FieldValues(out, starts[:-1], starts[1:], np.arange(len(states)), states)
 
 
 def _load(data: Bytes, lines: Int64s, line: int) -> dict[str, Any]:

@@ -40,8 +40,8 @@ class FilePart(NamedTuple):
     lost_bom: bool = False
 
 
-class Lines(NamedTuple):
-    """Names the lines of a chunk, given their indices in it."""
+class LinePlaces(NamedTuple):
+    """Gives the file and line number, for messages, of each line of a chunk."""
 
     parts: Sequence[FilePart]
     firsts: Int64s  # the first line of each part
@@ -64,7 +64,7 @@ class Lines(NamedTuple):
 
 
 def numbered_from_start(place: str, sources: Sequence[Source]) -> str:
-    """A place from `Lines.mention`, with its line counted from the start of the file."""
+    """A place from `LinePlaces.mention`, with its line counted from the start of the file."""
     if match := _RELATIVE_LINE.fullmatch(place):
         name, line, end = match[1], int(match[2]), int(match[3])
         if source := next((source for source in sources if source.name == name), None):
@@ -75,8 +75,8 @@ def numbered_from_start(place: str, sources: Sequence[Source]) -> str:
     return place
 
 
-class Rows(NamedTuple):
-    """Names the rows of a table or the items of a JSON array, given their indices."""
+class RowPlaces(NamedTuple):
+    """Gives the file and number, for messages, of each row of a table or item of a JSON array."""
 
     file: str
     unit: str = "row"
@@ -95,7 +95,7 @@ class Rows(NamedTuple):
 class RecordOrigin(NamedTuple):
     """The origin of documents that were records."""
 
-    places: Lines | Rows
+    places: LinePlaces | RowPlaces
     indices: Int64s  # each document's line or row
 
     def name(self, block: Block, offset: int) -> str:
@@ -109,7 +109,7 @@ class RecordOrigin(NamedTuple):
 class TextOrigin(NamedTuple):
     """The origin of text whose every character has a line and a column."""
 
-    places: Lines
+    places: LinePlaces
     data: Bytes
     starts: Int64s  # where the text of each line starts in the data; for whole files, that of each part
     continues: bool

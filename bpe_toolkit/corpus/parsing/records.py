@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bpe_toolkit.corpus.block import BASES, GAPS, RECORDS, Block, Metadata
-from bpe_toolkit.corpus.parsing.places import Lines, RecordOrigin, Rows
+from bpe_toolkit.corpus.parsing.places import LinePlaces, RecordOrigin, RowPlaces
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import count_byte
 from bpe_toolkit.errors import CorpusError
@@ -20,7 +20,7 @@ HAVE_FIELD, MATCH_GLOB = "field {}", "name {}"  # records
 Problems = dict[int, str]  # what is wrong with some records, by their line or row
 
 
-class Continued(NamedTuple):
+class ContinuedDocument(NamedTuple):
     """What the earlier chunks know of the document that a chunk continues."""
 
     header: str = ""
@@ -28,7 +28,7 @@ class Continued(NamedTuple):
     is_chosen: bool = True
 
 
-def report(problems: Problems, places: Lines | Rows, settings: ReadSettings) -> Notices:
+def report(problems: Problems, places: LinePlaces | RowPlaces, settings: ReadSettings) -> Notices:
     """Raise the first problem, or under `--on-error skip` give the notice of them all."""
     if problems and not settings.skips_errors:
         first = min(problems)

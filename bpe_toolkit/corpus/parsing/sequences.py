@@ -12,8 +12,8 @@ from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.cuts import COMMENT_MARKS
 from bpe_toolkit.corpus.excerpts import gather
-from bpe_toolkit.corpus.parsing.places import Lines, RecordOrigin
-from bpe_toolkit.corpus.parsing.records import CHOSEN, MATCH_GLOB, Continued, Problems, metadata, report
+from bpe_toolkit.corpus.parsing.places import LinePlaces, RecordOrigin
+from bpe_toolkit.corpus.parsing.records import CHOSEN, MATCH_GLOB, ContinuedDocument, Problems, metadata, report
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import count_byte, line_starts
 from bpe_toolkit.notices import Notices
@@ -22,8 +22,8 @@ FASTA_MARK, READ_MARK, QUALITY_MARK = b">@+"
 SPACE, TAB, NEWLINE, RETURN, LOWER_A, LOWER_Z = b" \t\n\raz"
 OTHER, HEADER, LETTERS, QUALITIES, BROKEN = range(5)  # what a line is
 
-_FASTA_ROLES = np.full(256, LETTERS, np.uint8)  # by a line's first byte
-_FASTA_ROLES[FASTA_MARK], _FASTA_ROLES[list(COMMENT_MARKS)] = HEADER, OTHER
+_FASTA_KINDS = np.full(256, LETTERS, np.uint8)  # by a line's first byte
+_FASTA_KINDS[FASTA_MARK], _FASTA_KINDS[list(COMMENT_MARKS)] = HEADER, OTHER
 _JOINED_FILES = (
     "> within a sequence, as when a file with no last line end is joined to another; put a line end before it"
 )
@@ -31,7 +31,7 @@ _LONE_RETURN = "a carriage return within a header, as when files with other line
 
 
 def keep_lines(data: Bytes, lines: Int64s, is_kept: Bools, keeps_ends: bool) -> Int64s:
-    """Close up the lines that are kept, and return where they start. `lines` follows them."""
+    """Close up the lines that are kept, and return where they start. `lines` is updated to match."""
     _keep_lines(data, lines, is_kept, True, keeps_ends)
     return lines[np.append(is_kept, True)]
 
@@ -40,21 +40,21 @@ def parse_sequences(
     data: Bytes,
     lines: Int64s,
     layout: str,
-    continued: Continued | None,
+    continued: ContinuedDocument | None,
     unfinished: bool,
-    places: Lines,
+    places: LinePlaces,
     problems: Problems,
     settings: ReadSettings,
 ) -> Block:
-    r"""The records of FASTA or FASTQ: b">a\nAC\nG\n>b\nT\n" holds ACG and T. `lines` follows the letters."""
+    r"""The records of FASTA or FASTQ: b">a\nAC\nG\n>b\nT\n" holds ACG and T. `lines` is updated in place."""
     if layout == "fasta":
-        roles = _FASTA_ROLES[data[lines[:-1]]]
-        problems |= dict.fromkeys(_lines_with_stray_marks(data, lines, roles), _JOINED_FILES)
+        kinds = _FASTA_KINDS[data[lines[:-1]]]
+        problems |= dict.fromkeys(_lines_with_inner_marks(data, lines, kinds), _JOINED_FILES)
     else:
-        roles, _ = _read_roles(data, lines, layout == "wrapped fastq")
-        broken = np.flatnonzero(roles == BROKEN).tolist()
-        problems |= {line: _fault_of_read(data, lines, roles, line) for line in broken}
-    firsts = np.flatnonzero((roles == HEADER) | (roles == BROKEN))  # the first line of each record
+        kinds, _ = _fastq_kinds(data, lines, layout == "wrapped fastq")
+        broken = np.flatnonzero(kinds == BROKEN).tolist()
+        problems |= {line: _fault_of_read(data, lines, kinds, line) for line in broken}
+    firsts = np.flatnonzero((kinds == HEADER) | (kinds == BROKEN))  # the first line of each record
     needs_names = settings.metadata or settings.chooses_records
     headers = _headers(data, lines, firsts, problems) if layout == "fasta" or needs_names else []
     if continued:
@@ -70,9 +70,9 @@ def parse_sequences(
         is_kept[:begun] = continued is None or continued.is_chosen
         is_kept[begun:] &= _chosen(names[begun:], settings, notices)
 
-    is_wanted = roles == LETTERS
+    is_wanted = kinds == LETTERS
     if not is_kept.all():
-        is_wanted[firsts[0] :] &= np.repeat(is_kept, np.diff(firsts, append=len(roles)))
+        is_wanted[firsts[0] :] &= np.repeat(is_kept, np.diff(firsts, append=len(kinds)))
         headers, names = list(compress(headers, is_kept)), list(compress(names, is_kept))
     _keep_lines(data, lines, is_wanted, False, False)
     if settings.upper_case:
@@ -94,29 +94,29 @@ def is_wrapped_fastq(head: bytes) -> bool:
     """Whether its records may take other than four lines, so that a header cannot be told by its neighbours."""
     data = padded(head)
     lines = line_starts(data, len(head))
-    plain, wrapped = (np.bincount(_read_roles(data, lines, it)[0], minlength=BROKEN + 1) for it in (False, True))
+    plain, wrapped = (np.bincount(_fastq_kinds(data, lines, it)[0], minlength=BROKEN + 1) for it in (False, True))
     has_more_lines = max(plain[LETTERS], plain[QUALITIES]) > plain[HEADER]
     return bool(has_more_lines or plain[HEADER] == 0 or wrapped[BROKEN] < plain[BROKEN])
 
 
 def read_lines(head: bytes) -> list[bytes]:
-    """The lines of letters in the sound records of FASTQ."""
+    """The lines of letters in the valid records of FASTQ."""
     data = padded(head)
     lines = line_starts(data, len(head))
-    return [head[lines[i] : lines[i + 1]] for i in np.flatnonzero(_read_roles(data, lines, True)[0] == LETTERS)]
+    return [head[lines[i] : lines[i + 1]] for i in np.flatnonzero(_fastq_kinds(data, lines, True)[0] == LETTERS)]
 
 
 def last_read_start(text: bytes) -> int:
     """Where the first record of wrapped FASTQ starts that may go on after this text."""
     data = padded(text)
     lines = line_starts(data, len(text))
-    return int(lines[_read_roles(data, lines, True)[1]])
+    return int(lines[_fastq_kinds(data, lines, True)[1]])
 
 
-def _fault_of_read(data: Bytes, lines: Int64s, roles: Bytes, first: int) -> str:
+def _fault_of_read(data: Bytes, lines: Int64s, kinds: Bytes, first: int) -> str:
     """What is wrong with the FASTQ record that starts at this line."""
     last = first + 1
-    while last < len(roles) and roles[last] == OTHER:
+    while last < len(kinds) and kinds[last] == OTHER:
         last += 1
     header, *rest = map(bytes.rstrip, data[lines[first] : lines[last]].tobytes().split(b"\n"))
     plus = next((i for i, line in enumerate(rest) if line.startswith(b"+")), None)
@@ -129,11 +129,11 @@ def _fault_of_read(data: Bytes, lines: Int64s, roles: Bytes, first: int) -> str:
     return f"truncated or damaged FASTQ record ({fault}); repair it"
 
 
-def _lines_with_stray_marks(data: Bytes, lines: Int64s, roles: Bytes) -> list[int]:
-    if count_byte(data, len(data) - PADDING, FASTA_MARK) == np.count_nonzero(roles == HEADER):
+def _lines_with_inner_marks(data: Bytes, lines: Int64s, kinds: Bytes) -> list[int]:
+    if count_byte(data, len(data) - PADDING, FASTA_MARK) == np.count_nonzero(kinds == HEADER):
         return []
     marked = np.searchsorted(lines, np.flatnonzero(data[:-PADDING] == FASTA_MARK), "right") - 1
-    return marked[roles[marked] == LETTERS].tolist()
+    return marked[kinds[marked] == LETTERS].tolist()
 
 
 def _headers(data: Bytes, lines: Int64s, firsts: Int64s, problems: Problems) -> list[str]:
@@ -169,30 +169,30 @@ def _chosen(names: list[str], settings: ReadSettings, notices: Notices) -> Bools
     return is_chosen
 
 
-def _read_roles(data: Bytes, lines: Int64s, is_wrapped: bool) -> tuple[Bytes, int]:
-    roles = np.zeros(len(lines) - 1, np.uint8)
-    return roles, _mark_reads(data, lines, is_wrapped, roles)
+def _fastq_kinds(data: Bytes, lines: Int64s, is_wrapped: bool) -> tuple[Bytes, int]:
+    kinds = np.zeros(len(lines) - 1, np.uint8)
+    return kinds, _mark_reads(data, lines, is_wrapped, kinds)
 
 
 @kernel
-def _mark_reads(data: Bytes, lines: Int64s, is_wrapped: bool, roles: Bytes) -> int:
-    """Give each line of FASTQ its role. Return the last line where a record starts, whatever may follow the data."""
-    line, count = 0, len(roles)
+def _mark_reads(data: Bytes, lines: Int64s, is_wrapped: bool, kinds: Bytes) -> int:
+    """Give each line of FASTQ its kind. Return the last line where a record starts, whatever may follow the data."""
+    line, count = 0, len(kinds)
     last_start, is_sure = 0, True
     while line < count:
         if _trimmed_length(data, lines, line) == 0:
             line += 1
             continue
-        plus, end, is_sound = _measure_read(data, lines, line, is_wrapped)
+        plus, end, is_valid = _measure_read(data, lines, line, is_wrapped)
         if is_sure:
             last_start, is_sure = line, end < count
-        if is_sound:
-            roles[line] = HEADER
+        if is_valid:
+            kinds[line] = HEADER
             for inner in range(line + 1, end):
-                roles[inner] = LETTERS if inner < plus else QUALITIES if inner > plus else OTHER
+                kinds[inner] = LETTERS if inner < plus else QUALITIES if inner > plus else OTHER
             line = end
         else:
-            roles[line] = BROKEN
+            kinds[line] = BROKEN
             line += 1
             while line < count and not (
                 data[lines[line]] == READ_MARK if is_wrapped else _opens_read(data, lines, line)
@@ -203,18 +203,18 @@ def _mark_reads(data: Bytes, lines: Int64s, is_wrapped: bool, roles: Bytes) -> i
 
 @inline
 def _measure_read(data: Bytes, lines: Int64s, first: int, is_wrapped: bool) -> tuple[int, int, bool]:
-    """A record's + line, the line after it, and whether it is sound. Qualities end when they match the letters."""
-    count, plus, owed = len(lines) - 1, first + 1, 0
+    """A record's + line, the line after it, and whether it is valid. Qualities end when they match the letters."""
+    count, plus, missing = len(lines) - 1, first + 1, 0
     while plus < count and data[lines[plus]] != QUALITY_MARK and data[lines[plus]] != READ_MARK:
-        owed += _trimmed_length(data, lines, plus)
+        missing += _trimmed_length(data, lines, plus)
         plus += 1
     if data[lines[first]] != READ_MARK or plus == count or data[lines[plus]] != QUALITY_MARK:
         return plus, plus, False
     end = plus + 1
-    while owed > 0 and end < count and (is_wrapped or not _opens_read(data, lines, end)):
-        owed -= _trimmed_length(data, lines, end)
+    while missing > 0 and end < count and (is_wrapped or not _opens_read(data, lines, end)):
+        missing -= _trimmed_length(data, lines, end)
         end += 1
-    return plus, end, owed == 0
+    return plus, end, missing == 0
 
 
 @inline

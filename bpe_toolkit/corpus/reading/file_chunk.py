@@ -10,14 +10,14 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.opening.sources import UndecodableError
-from bpe_toolkit.corpus.parsing.places import FilePart, FileRange, Lines, RecordOrigin, TextOrigin
-from bpe_toolkit.corpus.parsing.records import Continued, Problems, finish_records, metadata, note_empty, report
+from bpe_toolkit.corpus.parsing.places import FilePart, FileRange, LinePlaces, RecordOrigin, TextOrigin
+from bpe_toolkit.corpus.parsing.records import ContinuedDocument, Problems, finish_records, metadata, note_empty, report
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.scan import first_invalid_byte, line_starts
 
 if TYPE_CHECKING:
     from bpe_toolkit.corpus.parsing.csv_rows import Dialect
-    from bpe_toolkit.corpus.parsing.json_array import Items
+    from bpe_toolkit.corpus.parsing.json_array import JsonRecords
 
 
 class FileChunk(NamedTuple):
@@ -28,10 +28,10 @@ class FileChunk(NamedTuple):
     parts: Sequence[FilePart]
     settings: ReadSettings
     stored: int  # its share of the files' bytes as they are stored
-    continued: Continued | None = None  # if its first document began in the chunk before
+    continued: ContinuedDocument | None = None  # if its first document began in the chunk before
     unfinished: bool = False
     dialect: "Dialect | None" = None  # of CSV
-    items: "Items | None" = None  # of a JSON array, which take the place of lines
+    items: "JsonRecords | None" = None  # of a JSON array, which take the place of lines
 
     @property
     def size(self) -> int:
@@ -51,7 +51,7 @@ class FileChunk(NamedTuple):
                 lines = lines[np.diff(lines, prepend=-1) > 0]
             firsts = np.searchsorted(lines, part_starts[:-1])
         problems = self._check_utf8(data, lines, part_starts)
-        block = self._parse(data, lines, Lines(self.parts, firsts, file_range), problems)
+        block = self._parse(data, lines, LinePlaces(self.parts, firsts, file_range), problems)
         if block.metadata and block.continues and self.continued:
             block.metadata.positions[0] = self.continued.position
         return finish_records(replace(block, framing=self.stored - block.size), self.settings)
@@ -72,7 +72,7 @@ class FileChunk(NamedTuple):
             found = first_invalid_byte(data[start:], np.maximum(part_starts - start, 0))
         return problems
 
-    def _parse(self, data: Bytes, lines: Int64s, places: Lines, problems: Problems) -> Block:
+    def _parse(self, data: Bytes, lines: Int64s, places: LinePlaces, problems: Problems) -> Block:
         if self.dialect:
             from bpe_toolkit.corpus.parsing.csv_rows import parse_csv
 
@@ -99,7 +99,7 @@ class FileChunk(NamedTuple):
             return block  # it may be cut later, and its parts must not hold on to all its text
         return replace(block, origin=TextOrigin(places, data, lines, self.continued is not None))
 
-    def _parse_text(self, data: Bytes, lines: Int64s, places: Lines, problems: Problems) -> Block:
+    def _parse_text(self, data: Bytes, lines: Int64s, places: LinePlaces, problems: Problems) -> Block:
         """Whole files, or lines with or without their ends."""
         starts, kept = lines, np.arange(len(lines) - 1)
         are_records = self.layout == "sequence lines"

@@ -1,4 +1,4 @@
-"""One pass over some files: big plain ones by byte range, streams piece by piece, and small ones many at a time."""
+"""One pass over some files: big plain ones by byte range, streams in sequence, and small ones many at a time."""
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -9,10 +9,10 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import PADDING
 from bpe_toolkit.corpus.block import Block, Chunk, FindCut
-from bpe_toolkit.corpus.cuts import COMMENT_MARKS, Span, WindowAt, next_document, scanned_spans, spans
+from bpe_toolkit.corpus.cuts import COMMENT_MARKS, Extent, WindowAt, chunk_extents, next_document, scanned_extents
 from bpe_toolkit.corpus.opening.sources import Source, Stream, UndecodableError, open_source, small_file
 from bpe_toolkit.corpus.parsing.places import FilePart, FileRange
-from bpe_toolkit.corpus.parsing.records import FILES, Continued, finish_records
+from bpe_toolkit.corpus.parsing.records import FILES, ContinuedDocument, finish_records
 from bpe_toolkit.corpus.parsing.settings import ReadSettings
 from bpe_toolkit.corpus.reading.detection import (
     COLUMNAR_FORMATS,
@@ -36,7 +36,7 @@ _KEEP_LINE_ENDS = ("text", "lines")  # layouts
 
 
 class _OpenFile(NamedTuple):
-    """A file whose head has been judged."""
+    """An open file, with the layout that its head shows."""
 
     stream: Stream
     layout: str
@@ -44,7 +44,7 @@ class _OpenFile(NamedTuple):
     dialect: "Dialect | None" = None
 
     def part(self, start_in_chunk: int, position: int, lines_before: int) -> FilePart:
-        """Its part from this position, counted from its first record."""
+        """The part of this file from a position, counted from its first record."""
         offset = self.start + position
         lost_bom = self.stream.offset > 0 and offset == 0
         return FilePart(self.stream.source.name, start_in_chunk, self.stream.offset + offset, lines_before, lost_bom)
@@ -55,7 +55,7 @@ class _OpenFile(NamedTuple):
 
 
 class FilePass:
-    """Turns files into chunks, in order. The files that it leaves out are added to `notices`."""
+    """One pass over some files, which cuts them into chunks in order. Those that it skips are added to `notices`."""
 
     def __init__(self, settings: ReadSettings, find_cut: FindCut, block_size: int, notices: Notices) -> None:
         self._settings, self._find_cut, self._block_size, self._notices = settings, find_cut, block_size, notices
@@ -87,7 +87,8 @@ class FilePass:
     def _small_text(self, source: Source) -> bytes | None:
         """A folder's small file of plain text. `opened` gives the same, but takes three times as long for each."""
         options, is_small = self._settings.options, source.size is not None and source.size <= self._block_size
-        if self._settings.sequences or options["encoding"] or options["field"] or source.span or source.suffixes[1]:
+        needs_parsing = self._settings.sequences or options["field"] or source.byte_range
+        if needs_parsing or options["encoding"] or source.suffixes[1]:
             return None
         text = small_file(source) if source.found and is_small and isinstance(source.location, str) else None
         return text if text and is_surely_text(text) else None
@@ -111,9 +112,9 @@ class FilePass:
                 self._notices.add(f"Skipped {reason}", [source.name])
                 yield None
             else:
-                yield self._judged(stream, format)
+                yield self._with_layout(stream, format)
 
-    def _judged(self, stream: Stream, format: str | None) -> _OpenFile:
+    def _with_layout(self, stream: Stream, format: str | None) -> _OpenFile:
         source, layout = stream.source, layout_of(stream, format, self._settings)
         if layout in _KEEP_LINE_ENDS:
             if not format and self._settings.options["field"]:
@@ -123,7 +124,7 @@ class FilePass:
             return _OpenFile(stream, layout)
         if has_mac_line_ends(stream.head):
             stream.head, stream.in_place = stream.head.replace(b"\r", b"\n"), False
-            stream.rest = (piece.replace(b"\r", b"\n") for piece in stream.rest)
+            stream.rest = (more.replace(b"\r", b"\n") for more in stream.rest)
         if layout == "fasta":
             return _OpenFile(stream, layout, self._first_header(stream))
         if layout in ("csv", "tsv") and stream.head.strip():
@@ -151,7 +152,7 @@ class FilePass:
         return start
 
     def _notice_once(self, what: str, source: Source, place: str = "") -> None:
-        if source.span is None or source.span[0] == 0:  # every shard of a file reads its head
+        if source.byte_range is None or source.byte_range[0] == 0:  # every shard of a file reads its head
             self._notices.add(what, [source.name + place])
 
     def _count_file(self) -> None:
@@ -159,7 +160,7 @@ class FilePass:
 
     def _file_chunks(self, file: _OpenFile) -> Iterator[Chunk]:
         stream = file.stream
-        is_small = stream.complete and len(stream.head) <= self._block_size and stream.source.span is None
+        is_small = stream.complete and len(stream.head) <= self._block_size and stream.source.byte_range is None
         if is_small and file.layout not in ("csv", "json", "wrapped fastq"):
             yield from self._make_room(file.layout)
             if (text := stream.head[file.start :]) or file.layout == "text":
@@ -167,16 +168,16 @@ class FilePass:
             return
         yield from self._flush()
         if file.layout == "json":
-            chunks = self._items(stream)
-        elif stream.source.span or (stream.in_place and not stream.complete):
+            chunks = self._json_chunks(stream)
+        elif stream.source.byte_range or (stream.in_place and not stream.complete):
             chunks = self._ranges(file)
         else:
-            chunks = self._pieces(file)
+            chunks = self._streamed(file)
         with closing(chunks):
             yield from self._with_long_documents(chunks)
 
     def _make_room(self, layout: str) -> Iterator[FileChunk]:
-        """Send off the small files that wait, unless one more of this layout can join them."""
+        """Yield the chunk of the small files packed so far, unless one more of this layout can join them."""
         if layout != self._layout or len(self._small) + len(self._parts) >= self._block_size:
             yield from self._flush()
         self._layout = layout
@@ -195,7 +196,7 @@ class FilePass:
             self._small, self._parts, self._stored = bytearray(), [], 0
             yield chunk
 
-    def _items(self, stream: Stream) -> Generator[FileChunk, None, None]:
+    def _json_chunks(self, stream: Stream) -> Generator[FileChunk, None, None]:
         from bpe_toolkit.corpus.parsing.json_array import array_parts
 
         for content, part, items in array_parts(stream, self._block_size):
@@ -211,29 +212,29 @@ class FilePass:
                 return handle.read(max(min(length, end - start - position), 0))
 
             start, end = first, handle.seek(0, 2)
-            if source.span:
+            if source.byte_range:
                 boundary = partial(next_document, partial(read, 0, end), file.layout)
-                low, high = source.span
+                low, high = source.byte_range
                 start = first if low <= first else boundary(low, high)
                 if start >= high:
                     return
                 end = boundary(high, end)
-            for span in self._spans(file, partial(read, start, end)) if start < end else ():
-                content = FileRange(source, start + span.start, start + span.end if span.end else end)
-                yield self._chunk(file, span, content, file.part(0, content.start - first, 0))
+            for extent in self._extents(file, partial(read, start, end)) if start < end else ():
+                content = FileRange(source, start + extent.start, start + extent.end if extent.end else end)
+                yield self._chunk(file, extent, content, file.part(0, content.start - first, 0))
 
-    def _pieces(self, file: _OpenFile) -> Generator[FileChunk, None, None]:
+    def _streamed(self, file: _OpenFile) -> Generator[FileChunk, None, None]:
         """Chunks that hold their bytes, from a file that can be read only in sequence."""
         rest, lines = file.stream.rest, file.lines_above
         buffer, base = bytearray(file.stream.head[file.start :]), 0  # the buffer holds the text from `base` on
 
         def window_at(position: int, length: int) -> bytes:
-            while base + len(buffer) < position + length and (piece := next(rest, None)) is not None:
-                buffer.extend(piece)
+            while base + len(buffer) < position + length and (more := next(rest, None)) is not None:
+                buffer.extend(more)
             return bytes(memoryview(buffer)[position - base : position - base + length])
 
-        for span in self._spans(file, window_at):
-            size = len(buffer) if span.end is None else span.end - span.start
+        for extent in self._extents(file, window_at):
+            size = len(buffer) if extent.end is None else extent.end - extent.start
             # Copy the shorter side: the other may be a chromosome.
             if 2 * size < len(buffer):
                 content = buffer[:size]
@@ -241,29 +242,31 @@ class FilePass:
             else:
                 content, buffer = buffer, buffer[size:]
             content[size:] = bytes(PADDING)
-            part = file.part(0, span.start, lines)
+            part = file.part(0, extent.start, lines)
             base, lines = base + size, lines + count_byte(np.frombuffer(content, np.uint8), size, NEWLINE)
-            yield self._chunk(file, span, content, part)
+            yield self._chunk(file, extent, content, part)
 
-    def _spans(self, file: _OpenFile, window_at: WindowAt) -> Iterator[Span]:
+    def _extents(self, file: _OpenFile, window_at: WindowAt) -> Iterator[Extent]:
         name = file.stream.source.name
         if file.dialect:
-            return scanned_spans(window_at, file.dialect.last_row_end, self._block_size, name)
+            return scanned_extents(window_at, file.dialect.last_row_end, self._block_size, name)
         if file.layout == "wrapped fastq":
             from bpe_toolkit.corpus.parsing.sequences import last_read_start
 
-            return scanned_spans(window_at, last_read_start, self._block_size, name)
+            return scanned_extents(window_at, last_read_start, self._block_size, name)
         is_whole = self._settings.needs_whole_records and file.layout != "text"
-        return spans(window_at, file.layout, None if is_whole else self._find_cut, self._block_size, name)
+        return chunk_extents(window_at, file.layout, None if is_whole else self._find_cut, self._block_size, name)
 
-    def _chunk(self, file: _OpenFile, span: Span, content: FileRange | bytearray, part: FilePart) -> FileChunk:
-        continued = Continued() if span.continues else None
+    def _chunk(self, file: _OpenFile, extent: Extent, content: FileRange | bytearray, part: FilePart) -> FileChunk:
+        continued = ContinuedDocument() if extent.continues else None
         stored = content.end - content.start if isinstance(content, FileRange) else file.stream.take_stored()
-        return FileChunk(content, file.layout, [part], self._settings, stored, continued, span.unfinished, file.dialect)
+        return FileChunk(
+            content, file.layout, [part], self._settings, stored, continued, extent.unfinished, file.dialect
+        )
 
     def _with_long_documents(self, chunks: Iterable[FileChunk]) -> Iterator[Chunk]:
         """The chunks, or their blocks if those must be cut once parsed, or if the next chunk depends on them."""
-        settings, continued = self._settings, Continued()
+        settings, continued = self._settings, ContinuedDocument()
         for chunk in chunks:
             needs_context = settings.metadata or (settings.chooses_records and chunk.layout == "fasta")
             if needs_context and chunk.continued:
@@ -282,10 +285,10 @@ class FilePass:
         return split_block(block, self._find_cut, self._block_size)
 
 
-def _what_continues(block: Block) -> Continued:
+def _what_continues(block: Block) -> ContinuedDocument:
     """What the next chunk must know of a chunk's last document."""
     if not block.unfinished:
-        return Continued(is_chosen=False)
+        return ContinuedDocument(is_chosen=False)
     characters = count_characters(block.data, int(block.starts[-2]), block.size)
     position = int(block.metadata.positions[-1]) + characters if block.metadata else 0
-    return Continued(block.headers[-1] if block.headers else "", position)
+    return ContinuedDocument(block.headers[-1] if block.headers else "", position)

@@ -24,7 +24,7 @@ from bpe_toolkit.notices import Notices
 
 
 class FileReader(ReadSettings):
-    """Turns the files of one corpus into chunks. It never changes and it pickles, so each worker can read some."""
+    """The settings for reading a corpus's files, with the checks that need all of them. It pickles, for the workers."""
 
     def for_vocabulary(self, tokens: Collection[str]) -> Self:
         """The reader for a tokenizer with these tokens."""
@@ -53,7 +53,7 @@ class FileReader(ReadSettings):
         return not (self.options["encoding"] or source.suffixes[1] or is_columnar)
 
     def can_split(self, source: Source) -> bool:
-        """Whether `chunks` can read just the documents that start in a `span` of this source."""
+        """Whether `chunks` can read just the documents that start in a `byte_range` of this source."""
         format = format_by_name(source, self.options)
         if source.suffixes[1] or not source.seekable or format in ("arrow", "csv", "tsv"):
             return False
@@ -63,7 +63,7 @@ class FileReader(ReadSettings):
             return count_row_groups(source) > 1
         if source.local_path is None:
             return False
-        with FilePass(self, _nowhere, BLOCK_SIZE, Notices()).opened(source) as file:
+        with FilePass(self, _no_cut, BLOCK_SIZE, Notices()).opened(source) as file:
             return file is not None and file.stream.in_place and file.layout in SEEKABLE_LAYOUTS
 
     def chunks(self, sources: list[Source], find_cut: FindCut, block_size: int, notices: Notices) -> Iterator[Chunk]:
@@ -73,7 +73,7 @@ class FileReader(ReadSettings):
         """Raise the errors that only all the sources together can show, and complete the lines that notices name."""
         found, inputs = notices.found, _describe(sources)
         if not found.get(FILES) and (skipped := notices.places.get(f"Skipped {NO_SEQUENCES}")):
-            self._name_format(next((source for source in sources if source.name == skipped[0]), None))
+            self._raise_as_if_named(next((source for source in sources if source.name == skipped[0]), None))
             raise CorpusError(f"{inputs}: the tokenizer is for sequences, and no file holds any; give FASTA or FASTQ")
         for field in self.fields if found.get(WITH_FIELDS) else ():
             if not found.get(HAVE_FIELD.format(field)):
@@ -91,7 +91,7 @@ class FileReader(ReadSettings):
         for places in notices.places.values():
             places[:] = (numbered_from_start(place, sources) for place in places)
 
-    def _name_format(self, source: Source | None) -> None:
+    def _raise_as_if_named(self, source: Source | None) -> None:
         """Raise the error that a skipped file would give if the user had named it."""
         if source:
             stream = open_source(source, self.options["encoding"])
@@ -104,14 +104,14 @@ class FileReader(ReadSettings):
             format = format_by_name(source, self.options)
             if format in ("text", *SEQUENCE_FORMATS) or not (format or self.options["field"]):
                 continue
-            for chunk in self.chunks([source], _nowhere, BLOCK_SIZE, Notices()):
+            for chunk in self.chunks([source], _no_cut, BLOCK_SIZE, Notices()):
                 if metadata := chunk.read().metadata:
                     yield metadata.columns.schema
                 if format in COLUMNAR_FORMATS:
                     break
 
 
-def _nowhere(window: bytes) -> None:
+def _no_cut(window: bytes) -> None:
     return None
 
 

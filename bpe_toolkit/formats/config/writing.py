@@ -31,7 +31,14 @@ from bpe_toolkit.formats.folders import (
     LocalFolder,
 )
 from bpe_toolkit.formats.reading import json_bytes, read_json_object
-from bpe_toolkit.formats.roles import GENERIC_CLASSES, USUAL_NAMES, role_tokens, roles_by_use, token_text
+from bpe_toolkit.formats.roles import (
+    GENERIC_CLASSES,
+    USUAL_NAMES,
+    role_tokens,
+    roles_as_config,
+    roles_by_use,
+    token_text,
+)
 from bpe_toolkit.formats.schema import brief
 from bpe_toolkit.model import Component, Model, steps
 from bpe_toolkit.notices import notify
@@ -54,7 +61,7 @@ def config_for(model: Model, folder: Path) -> dict[str, Any]:
     existing = read_config(LocalFolder(folder))
     config = _merged(model, existing)
     roles = role_tokens(replace(model, config=config))
-    config |= {f"{role}_token": token for role, token in roles.items()}
+    config |= roles_as_config(roles)
     config["tokenizer_class"] = GENERIC_CLASSES[0]  # a model's own class would rebuild the pipeline
     config = _without_unknown_tokens(config, model)
     if "vocab_size" in config:
@@ -130,7 +137,7 @@ def _splitting(model: Model) -> list[Component]:
 def _merged(model: Model, existing: Mapping[str, Any]) -> dict[str, Any]:
     """The folder's settings, then the roles that the pipeline shows, then the model's own settings."""
     of_folder = with_config(Model(added_tokens=model.added_tokens), existing).config | {"tokenizer_class": None}
-    by_use = {f"{role}_token": token for role, token in roles_by_use(model).items()}
+    by_use = roles_as_config(roles_by_use(model))
     config: dict[str, Any] = {"tokenizer_class": None}
     for settings in (of_folder, by_use, model.config):
         config |= _without_unknown_tokens(settings, model)

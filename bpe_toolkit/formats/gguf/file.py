@@ -11,9 +11,9 @@ from bpe_toolkit._runtime.collector import collection_paused
 from bpe_toolkit.errors import FormatError, import_extra
 from bpe_toolkit.formats.byte_level import BYTE_LEVEL, in_sequence, split_on, with_byte_level
 from bpe_toolkit.formats.chat_templates import DEFAULT, with_templates
-from bpe_toolkit.formats.llama_cpp import PRE_TOKENIZERS, PreTokenizer
+from bpe_toolkit.formats.llama_cpp import BUILT_IN_SPLITS, BuiltInSplit
 from bpe_toolkit.formats.post_processors import template_around
-from bpe_toolkit.formats.roles import Role
+from bpe_toolkit.formats.roles import Role, roles_as_config
 from bpe_toolkit.formats.schema import Reader, brief, flag, integer_below, refuse, satisfying, string
 from bpe_toolkit.formats.sentencepiece.scores import (
     TokenType,
@@ -28,7 +28,7 @@ from bpe_toolkit.model import FALLBACK_TOKENS, AddedToken, Model
 from bpe_toolkit.notices import notify
 
 BYTE_LEVEL_KIND, SCORED_KIND = "gpt2", "llama"  # the values of tokenizer.ggml.model that are BPE
-ROLE_KEYS: dict[Role, str] = {
+ROLE_ID_KEYS: dict[Role, str] = {
     "bos": "bos_token_id",
     "eos": "eos_token_id",
     "pad": "padding_token_id",
@@ -98,34 +98,34 @@ def read_gguf(path: Path) -> Model:
     if kind == SCORED_KIND:
         model, adds_bos = _with_scores(model, settings, types), True
     else:
-        pre_tokenizer = _pre_tokenizer(settings.get("pre", string, "default"))
-        model, adds_bos = _with_merges(model, settings, pre_tokenizer), pre_tokenizer.adds_bos
+        split = _built_in_split(settings.get("pre", string, "default"))
+        model, adds_bos = _with_merges(model, settings, split), split.adds_bos
 
     roles = _roles(model, settings, _SCORED_ROLE_IDS if kind == SCORED_KIND else {})
     bos = roles.get("bos") if settings.get("add_bos_token", flag, adds_bos) else None
     eos = roles.get("eos") if settings.get("add_eos_token", flag, False) else None
-    config = with_templates({f"{role}_token": token for role, token in roles.items()}, _chat_templates(metadata))
+    config = with_templates(roles_as_config(roles), _chat_templates(metadata))
     return replace(model, post_processor=template_around(bos, eos, model.vocab) if bos or eos else None, config=config)
 
 
-def _pre_tokenizer(name: str) -> PreTokenizer:
-    if name not in PRE_TOKENIZERS:
+def _built_in_split(name: str) -> BuiltInSplit:
+    if name not in BUILT_IN_SPLITS:
         refuse(KEY_PREFIX + "pre", f"the split that {brief(name)} names is unknown; use the model's tokenizer.json")
-    if not PRE_TOKENIZERS[name].exact:
+    if not BUILT_IN_SPLITS[name].exact:
         notify(f"Taking the split that {name!r} models were trained with. llama.cpp's differs on some text.")
-    return PRE_TOKENIZERS[name]
+    return BUILT_IN_SPLITS[name]
 
 
-def _with_merges(model: Model, settings: _Settings, pre_tokenizer: PreTokenizer) -> Model:
+def _with_merges(model: Model, settings: _Settings, split: BuiltInSplit) -> Model:
     merges = list(dict.fromkeys(settings.items("merges", str)))  # in llama.cpp a repeated pair has its first rank
     if merges and all(merge.count(" ") == 1 for merge in merges):  # as pairs, none is taken for a header
         merges = [merge.split(" ") for merge in merges]
     return replace(
         model,
         merges=read_merges(merges, model.vocab, "", (KEY_PREFIX + "merges[{}]").format),
-        pre_tokenizer=in_sequence(with_byte_level([split_on({"Regex": regex}) for regex in pre_tokenizer.patterns])),
+        pre_tokenizer=in_sequence(with_byte_level([split_on({"Regex": regex}) for regex in split.patterns])),
         decoder=BYTE_LEVEL,
-        ignore_merges=pre_tokenizer.ignore_merges,
+        ignore_merges=split.ignore_merges,
     )
 
 
@@ -151,7 +151,7 @@ def _with_scores(model: Model, settings: _Settings, types: list[int]) -> Model:
 
 def _roles(model: Model, settings: _Settings, defaults: Mapping[Role, int]) -> dict[Role, str]:
     """As in llama.cpp, an id that no token has is disregarded."""
-    ids = {role: settings.get(key, integer_below(1 << 64), defaults.get(role)) for role, key in ROLE_KEYS.items()}
+    ids = {role: settings.get(key, integer_below(1 << 64), defaults.get(role)) for role, key in ROLE_ID_KEYS.items()}
     return {role: model.tokens[number] for role, number in ids.items() if number in model.tokens}
 
 

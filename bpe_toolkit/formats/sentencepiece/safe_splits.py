@@ -17,7 +17,7 @@ Pair = tuple[str, str]
 
 
 class SafeSplits:
-    """Knows which neighbouring characters may end up in one token. `space` is the character that stands for one."""
+    """Finds the places in a text that no token spans. `space` is the character that stands for a space."""
 
     def __init__(self, tokens: Iterable[str], space: str, byte_fallback: bool) -> None:
         self._tokens, self._space, self._byte_fallback = set(tokens), space, byte_fallback

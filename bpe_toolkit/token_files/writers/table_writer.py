@@ -12,7 +12,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bools, offsets
 from bpe_toolkit._runtime.atomic import atomic_files
 from bpe_toolkit._runtime.workers import Workers
-from bpe_toolkit.corpus.block import Block, FindCut, Metadata, Numbered
+from bpe_toolkit.corpus.block import Block, FindCut, Metadata, NumberedOrigin
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.encoding.windows import WHOLE, Segments, WindowBatch, WindowCutter, segments_of
 from bpe_toolkit.errors import CorpusError, OptionError, import_extra
@@ -141,7 +141,7 @@ def _numbered(block: Block) -> Metadata:
     """Strings are named by their numbers, from 0; the excerpts of a sample of them have no name."""
     count = len(block.starts) - 1
     origin = block.origin
-    names = [str(number) for number in origin.numbers[:count]] if isinstance(origin, Numbered) else [""] * count
+    names = [str(number) for number in origin.numbers[:count]] if isinstance(origin, NumberedOrigin) else [""] * count
     return Metadata(names, np.zeros(count, np.int64))
 
 
