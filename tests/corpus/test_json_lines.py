@@ -144,6 +144,22 @@ def test_the_kernel_follows_a_path_as_python_does(values, field):
     assert (joined([first]), first.notices) == (joined([second]), second.notices)
 
 
+def test_a_list_item_without_the_key_gets_a_notice(tmp_path):
+    lines = ['[{"c": "a"}, {"c": null, "x": {}}]', '[{"c": "b"}, {"C": "lost"}]', '[{}, {"c": "c"}]']
+    path = write(tmp_path / "a.jsonl", "".join(f'{{"m": {items}}}\n' for items in lines))
+    notice = f"Records in which only some items have 'm[].c': 2 ({path}, line 2; {path}, line 3)"
+    assert whole_pass(Corpus([path], {"field": "m[].c"}), 1 << 20) == ([b"a", b"b", b"c"], [notice])
+
+
+def test_the_error_for_bytes_that_are_not_utf8_names_skipping_only_where_that_works(tmp_path):
+    path = write(tmp_path / "a.jsonl", b'{"text": "\xff"}\n{"text": "a"}\n')
+    with pytest.raises(CorpusError, match=r"not UTF-8.*--encoding.*--on-error skip"):
+        read([path])
+    assert read([path], on_error="skip") == [b"a"]
+    with pytest.raises(CorpusError, match=r"not UTF-8.*utf-16$"):
+        read([path], format="text")
+
+
 def test_a_key_with_a_dot_wins_over_the_path(tmp_path):
     lines = ['{"a": {"b": "path"}, "a.b": "key"}', '{"a.b": "key", "a": {"b": "path"}}', '{"a": {"b": "path"}}']
     assert read(write(tmp_path / "a.jsonl", "\n".join(lines)), field="a.b") == [b"key", b"key", b"path"]

@@ -225,10 +225,9 @@ class UndecodableError(CorpusError):
     """Bytes are not text in the encoding that they were read with."""
 
     @classmethod
-    def at(cls, name: str, offset: int, encoding: str = "UTF-8") -> "UndecodableError":
-        return cls(
-            f"{name}, byte offset {offset}: not {encoding}; name its encoding, as in --encoding latin-1 or utf-16"
-        )
+    def at(cls, name: str, offset: int, encoding: str = "UTF-8", can_skip: bool = False) -> "UndecodableError":
+        remedy = "name its encoding, as in --encoding latin-1 or utf-16" + ", or pass --on-error skip" * can_skip
+        return cls(f"{name}, byte offset {offset}: not {encoding}; {remedy}")
 
 
 def _transcoded(buffers: Iterator[bytes], encoding: str, name: str) -> Generator[bytes, None, None]:

@@ -23,6 +23,7 @@ MISSING = 1  # a key is absent
 EMPTY = 2  # a null or an empty list is in the way
 NULL = 3
 TEXT = 4
+PARTIAL = 5  # in JSON: text, but an item of a list lacks its key. Only the parser sees this.
 
 SHOWN_KEYS = 30  # how many keys or columns an error lists
 

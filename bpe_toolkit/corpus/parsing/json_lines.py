@@ -15,6 +15,7 @@ from bpe_toolkit.corpus.parsing.fields import (
     EMPTY,
     MISSING,
     NULL,
+    PARTIAL,
     TEXT,
     FieldValues,
     ParsedRecords,
@@ -67,8 +68,15 @@ def parse_json_lines(
         }
 
     fields = [_values(data, lines, field, problems, stops_if_broken) for field in settings.fields]
+    partial = [np.flatnonzero(field.states == PARTIAL).tolist() for field in fields]
+    for field, concerned in zip(fields, partial, strict=True):
+        field.states[concerned] = TEXT
     records = ParsedRecords(fields, places, np.arange(len(lines) - 1), keys, columns, is_joined=True)
-    return record_block(records, problems, settings)
+    block = record_block(records, problems, settings)
+    for name, concerned in zip(settings.fields, partial, strict=True):
+        read = [line for line in concerned if line not in problems]
+        block.notices.add(f"Records in which only some items have {name!r}", map(places.mention, read), len(read))
+    return block
 
 
 def _values(data: Bytes, lines: Int64s, field: str, problems: Problems, stops_if_broken: bool) -> FieldValues:
@@ -118,8 +126,9 @@ def _text_at(record: dict[str, Any], field: str) -> tuple[int, bytes]:
     """What the kernel would give for a record: its state, and its strings joined."""
     found = list(_follow(record, "." + field, field))
     text = "\n".join(value for value in found if isinstance(value, str))
+    state = max(TEXT if isinstance(value, str) else value for value in found)
     try:
-        return max(TEXT if isinstance(value, str) else value for value in found), text.encode()
+        return PARTIAL if state == TEXT and MISSING in found else state, text.encode()
     except UnicodeEncodeError as error:
         raise _BadRecordError(f"a lone surrogate at position {error.start} of the text; replace it") from None
 

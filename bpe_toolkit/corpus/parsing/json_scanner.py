@@ -10,9 +10,9 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bytes, Int64s
 from bpe_toolkit._runtime.intrinsics import bytes_within, load64, stack_array, store64, trailing_zeros
 from bpe_toolkit._runtime.kernels import inline, kernel
-from bpe_toolkit.corpus.parsing.fields import BLANK, EMPTY, MISSING, NULL, TEXT
+from bpe_toolkit.corpus.parsing.fields import BLANK, EMPTY, MISSING, NULL, PARTIAL, TEXT
 
-_DECLINED = TEXT + 1
+_DECLINED = PARTIAL + 1
 _VALUE, _KEY, _COLON, _COMMA = range(4)  # what must come next
 _OFF_PATH = -1
 _DEPTHS = 60  # each open object or array takes a bit of an integer
@@ -46,6 +46,7 @@ def _scan_line(data: Bytes, i: int, end: int, path: Bytes, steps: Int64s, out: B
     """
     state, expected, previous = BLANK, _VALUE, 0
     depth = step = 0
+    lacks_key = False
     objects = matched = 0  # a bit for each depth: whether an object is open there, and has had a key on the path
     while i < end:
         byte = data[i]
@@ -78,6 +79,8 @@ def _scan_line(data: Bytes, i: int, end: int, path: Bytes, steps: Int64s, out: B
         elif byte == (CLOSE_OBJECT if in_object else CLOSE_ARRAY) and (expected == _COMMA or previous == byte - 2):
             if previous == OPEN_ARRAY and step != _OFF_PATH:
                 state = max(state, EMPTY)
+            if in_object and steps[depth] != _OFF_PATH and not matched >> depth & 1:
+                lacks_key = True
             objects, matched = objects & ~(1 << depth), matched & ~(1 << depth)
             depth, expected = depth - 1, _COMMA
         elif expected != _VALUE or depth + 1 == _DEPTHS:
@@ -98,6 +101,8 @@ def _scan_line(data: Bytes, i: int, end: int, path: Bytes, steps: Int64s, out: B
                 state = max(state, NULL if step == len(path) else EMPTY)
             i, expected = _scalar_end(data, i - 1, end), _COMMA
         previous = byte
+    if lacks_key and state == TEXT:
+        state = PARTIAL
     return state if depth == 0 and i == end else _DECLINED, size
 
 

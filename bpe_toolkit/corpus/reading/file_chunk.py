@@ -64,7 +64,7 @@ class FileChunk(NamedTuple):
             invalid = start + found
             if self.layout == "text" or not self.settings.skips_errors:
                 part = self.parts[bisect_right(part_starts, invalid) - 1]
-                raise UndecodableError.at(part.name, part.offset + invalid - part.start)
+                raise UndecodableError.at(part.name, part.offset + invalid - part.start, can_skip=self.layout != "text")
             line = bisect_right(lines, invalid) - 1
             text, start = data[lines[line] : lines[line + 1]], int(lines[line])
             text[text >= 0x80] = ord("?")
