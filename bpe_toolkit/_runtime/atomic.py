@@ -15,11 +15,14 @@ if sys.platform != "win32":
     import fcntl
 
 _HUB_CACHE = re.compile(r"/(?:models|datasets|spaces)--[^/]+/(?:snapshots|blobs)/")
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")  # a Path keeps only one of the two slashes
 _TEMPORARY = re.compile(r"\.bpe-[0-9a-f]{16}\.tmp")
 
 
 def check_writable(path: PathName, name: PathName | None = None) -> None:
     """Raise now the OutputError that writing this file would raise after the work is done. Changes nothing."""
+    if url := _URL.match(os.fspath(path)):  # the rest may hold credentials
+        raise OutputError(f"{url[0]}/...: the output must be a path on this machine; write it here, and copy it there")
     with _reporting(name or path):
         target = _target(path)
         if any(_HUB_CACHE.search(place.as_posix()) for place in (Path(path).absolute(), target)):

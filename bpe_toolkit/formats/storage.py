@@ -45,6 +45,8 @@ def check_output(out: PathName, *, with_training: bool = False, with_id_map: boo
     if not os.fspath(out) or os.fspath(out).startswith(HUB_PREFIX):
         raise OutputError(f"cannot save to {os.fspath(out)!r}; give a local folder, or a name that ends in .json")
     check_writable(out if is_file_name(out) else tokenizer_path(out))
+    if (suffix := Path(out).suffix.lower()) in (".gguf", ".tiktoken") and not Path(out).is_dir():
+        raise OptionError(f"{out}: this saves a folder or a .json file; then use bpe convert --to {suffix[1:]}")
     if with_id_map:
         _check_record(id_map_path(out), stored_id_map(out), "an id map")
     if not is_file_name(out):
