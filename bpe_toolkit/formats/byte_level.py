@@ -45,7 +45,7 @@ def is_escape_step(step: Component) -> bool:
 def with_escape_steps(model: Model, added_tokens: list[str]) -> Model:
     """The model with a decoder that gives these added tokens back as they are, in Hugging Face too."""
     decoders = list(steps(model.decoder))
-    escapes = [escape_step(token) for token in added_tokens if is_misread(token)]
+    escapes = [escape_step(token) for token in added_tokens if is_misread(token) and escape_step(token) not in decoders]
     if not escapes or all(step["type"] != "ByteLevel" for step in decoders):
         return model
     return replace(model, decoder={"type": "Sequence", "decoders": escapes + decoders})

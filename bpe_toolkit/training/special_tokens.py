@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import count, islice
 
 from bpe_toolkit.errors import OptionError
+from bpe_toolkit.formats.byte_level import from_byte_level, with_escape_steps
 from bpe_toolkit.formats.post_processors import template_around
 from bpe_toolkit.formats.roles import USUAL_NAMES, Role, role_tokens
 from bpe_toolkit.formats.vocabulary import check_token_text
@@ -25,9 +26,9 @@ def untrained_model(source: Model, special_tokens: Sequence[str] | None, late_to
         added = {content: added.get(content, AddedToken(0, content)) for content in special_tokens}
     added |= {content: AddedToken(0, content) for content in late_tokens if content not in added}
     for content in added:
-        check_token_text(content, source.byte_level)
+        check_token_text(content, source.byte_level and _spells_text(content))
 
-    model = replace(source, padding=None)
+    model = with_escape_steps(replace(source, padding=None), list(added))
     templated = {id_: source.tokens[id_] for id_ in pipeline_ids(model)}
     if special_tokens is not None and (missing := [token for token in templated.values() if token not in added]):
         raise OptionError(f"the post-processor adds {missing[0]!r}: list it as a special token, or choose a template")
@@ -42,6 +43,16 @@ def untrained_model(source: Model, special_tokens: Sequence[str] | None, late_to
         truncation=None,
         dropout=None,
     )
+
+
+def _spells_text(content: str) -> bool:
+    """Whether a byte-level vocabulary may need this spelling: for one byte, or for a whole word.
+
+    >>> [_spells_text(content) for content in ("é", "Ġx", "señor")]
+    [True, True, False]
+    """
+    data = from_byte_level(content) or b""
+    return len(data) == 1 or data.decode(errors="ignore").encode() == data
 
 
 def reserved_names(number: int, taken: set[str]) -> list[str]:

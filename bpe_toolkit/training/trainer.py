@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bpe_toolkit._runtime.team import Team
 from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.errors import OptionError
+from bpe_toolkit.formats.byte_level import is_misread
 from bpe_toolkit.model import BYTE_CHARACTERS, Model
 from bpe_toolkit.text.alphabet import alphabet_of
 from bpe_toolkit.training.counting.word_counts import WordCounts
@@ -39,6 +40,7 @@ class Trainer(NamedTuple):
         # As in Hugging Face, a special token of one character is a symbol even if the limit cut it from the alphabet.
         alphabet = alphabet_of(model, model.vocab, raw_bytes)
         reserved = {token.content for token in model.added_tokens} | {model.unk_token or ""}
+        reserved -= set(filter(is_misread, reserved) if model.byte_level else ())  # a merge would mean other bytes
         stop = StopCriteria(self.vocab_size - model.id_limit, min_count, self.max_token_length, reserved - set(tokens))
         with Team(workers.threads) as team, workers.progress_bar("Learning", stop.new_tokens, " merges") as advance:
             learner = Learner(model, words, alphabet, stop, team)

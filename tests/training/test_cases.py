@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+import tokenizers
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -155,7 +156,7 @@ def test_a_job_that_cannot_fit_names_a_sample_that_does(monkeypatch):
         (["abcd"], {"vocab_size": 4, "preset": "whitespace"}, "need 5"),
         (["a"], {"vocab_size": 1.5}, "whole number"),
         (["a"], {"special_tokens": ["é"]}, "other bytes"),
-        (["a"], {"special_tokens": ["señor"]}, "other bytes"),
+        (["a"], {"special_tokens": ["Ġx"]}, "other bytes"),
         (["a"], {"special_tokens": [""]}, "empty"),
         (["a"], {"special_tokens": "<s>"}, "list of strings"),
         (["a"], {"template": "bert"}, r"needs \[CLS\] and \[SEP\]"),
@@ -216,4 +217,38 @@ def test_ctrl_c_leaves_nothing(tmp_path):
         process.stdin.flush()
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("preset", ["text", "llama3"])
+def test_special_tokens_with_accents_decode_to_themselves_in_hugging_face(preset):
+    texts = ["caf"] * 9 + ["caf陽", "caf雨", "caf電", "caf鳥"]  # as bytes, these start with the spelling "café"
+    first = train_from_iterator(texts, 300, preset=preset, special_tokens=["señor"], eos="café")
+    for tokenizer in first, train_from_iterator(texts, 300, like=first):
+        theirs, text = tokenizers.Tokenizer.from_buffer(dump(tokenizer._model)), "¿señor? café\ncaf陽\ncaf麦"
+        ids = tokenizer.encode(text)
+        assert ids == theirs.encode(text).ids and ids.count(0) == ids.count(1) == 1
+        assert tokenizer.decode(ids) == theirs.decode(ids, skip_special_tokens=False) == text
+        assert tokenizer._model.decoder == first._model.decoder
+
+
+def test_a_share_cannot_be_both_a_key_and_an_option():
+    with pytest.raises(BpeError, match=r"prose\.txt: has a share of its own"):
+        train([{"inputs": CORPORA / "prose.txt", "share": 0.5}, CORPORA / "code.txt"], 300, shares=[1, 2])
+
+
+@pytest.mark.parametrize(
+    ("command", "out", "message"),
+    [
+        ("train", "a.gguf", "bpe convert --to gguf"),
+        ("train", "s3://me:secret@bucket/a", "on this machine"),
+        ("train", "s3://me:secret@bucket/a.json", "on this machine"),
+        ("train", "s3://me:secret@bucket/a.gguf", "on this machine"),
+        ("count", "s3://me:secret@bucket/a.counts", "on this machine"),
+    ],
+)
+def test_an_output_that_would_not_be_what_its_name_says_is_refused(bpe, tmp_path, monkeypatch, command, out, message):
+    monkeypatch.chdir(tmp_path)
+    result = bpe(command, CORPORA / "prose.txt", "-o", out, *["--vocab-size", 300] * (command == "train"))
+    assert result.exit_code and message in result.stderr and "secret" not in result.stderr
     assert not list(tmp_path.iterdir())

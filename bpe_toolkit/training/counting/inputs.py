@@ -68,6 +68,8 @@ def _with_key(entries: list[Entry], key: str, values: Sequence[Any], sample: str
     noun = "parallel text" if key == "parallel" else key
     if len(values) != len(entries):
         raise OptionError(f"give one {noun} for each input, in order: {len(entries)}, not {len(values)}")
+    if own := [entry.name for entry in entries if getattr(entry, key) is not None]:
+        raise OptionError(f"{own[0]}: has a {noun} of its own; give those in the corpora or as an option, not both")
     if sample is not None and isinstance(parse_size(sample), int):
         raise OptionError(f"with {noun}s, give the sample as a share of each input, such as 10%")
     return [entry._replace(**{key: value}) for entry, value in zip(entries, values, strict=True)]
