@@ -1,12 +1,15 @@
 """Changing a trained tokenizer: its added tokens and roles, more merges, or fewer."""
 
-from functools import partial
 from typing import Unpack
 
+import numpy as np
+
+from bpe_toolkit._runtime.arrays import padded
 from bpe_toolkit._runtime.options import PathName, check_count, checked, chosen
 from bpe_toolkit._runtime.workers import open_workers
 from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
 from bpe_toolkit.api.tokenizer import Tokenizer
+from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.corpus.table import Inputs
 from bpe_toolkit.editing.added_tokens import edit_model
@@ -31,7 +34,12 @@ def edit(tokenizer: TokenizerLike, *, out: PathName | None = None, **options: Un
     """
     options = checked(EditOptions, options)
     old = as_tokenizer(tokenizer)
-    old_ids = partial(old.encode, add_special_tokens=False, unknown="drop")
+
+    def old_ids(text: str) -> list[int]:  # `encode` would give a notice of unknown text, though the caller encodes none
+        data = text.encode()
+        block = Block(padded(data), np.array([0, len(data)]))
+        return old._compiled.encoder(drop_unknown=True).encode(block).ids.tolist()
+
     return _result(edit_model(old._model, old._history, options, old_ids), out)
 
 

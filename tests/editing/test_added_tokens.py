@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bpe_toolkit import BpeError, Tokenizer, edit, inspect, train
+from bpe_toolkit import BpeError, Tokenizer, edit, inspect, train, train_from_iterator
 from bpe_toolkit.formats.roles import role_tokens
 from tests.editing.toys import oracle
 from tests.formats.documents import LAYOUTS, LENGTHS, added, document, load, template
@@ -145,3 +145,9 @@ def test_refusals(jinja, options, message):
     old = edit(Tokenizer(load(document())), add_special=["<|turn|>", "<y>", "ab"], chat_template=jinja)
     with pytest.raises(BpeError, match=message):
         edit(old, **options)
+
+
+def test_a_new_token_of_unknown_characters_gets_no_notice(caplog):
+    old = train_from_iterator(["ACGT"], 23, preset="dna")
+    new = edit(old, add_special=["<A>"])
+    assert new.id_map["new_to_old"] == {23: [0, old.vocab["A"], 0]} and not caplog.text
