@@ -43,7 +43,7 @@ def connect(scheduler: str | None, executor: Any = None) -> Iterator[tuple["Clus
 
 
 class Cluster:
-    """An executor that is sent calls as plain bytes, and answers in kind. So a scheduler needs nothing of ours."""
+    """Runs calls on an executor. Calls and results travel as pickles, so a scheduler needs nothing of ours."""
 
     def __init__(self, executor: Any) -> None:
         self._executor = executor
@@ -65,7 +65,7 @@ class Cluster:
 
 
 class DaskCluster(Cluster):
-    """A Dask client. Dask's own executor would wait for ever if the scheduler died while sending a result."""
+    """Runs calls through a Dask client. Dask's own executor would hang if the scheduler died sending a result."""
 
     def submit(self, call: Callable[[], Any]) -> Future[bytes]:
         return self._executor.submit(pickle.loads, _packed(call), key=f"bpe-{os.urandom(16).hex()}")

@@ -57,7 +57,7 @@ class Kernel:
         return self.function.__name__
 
     def bind(self, arguments: Sequence[Any]) -> Callable[..., Any]:
-        plans = [_Plan(variant, arguments) for variant in self._variants]
+        plans = [_CallPlan(variant, arguments) for variant in self._variants]
         fitting = [plan for plan in plans if plan.failed == calling.FITS]
         if not fitting:
             nearest = max(plans, key=lambda plan: plan.failed)
@@ -101,8 +101,8 @@ class _Variant:
         raise TypeError(f"{self.name}() needs {part.name} to be {wanted}, not {_describe_value(given)}")
 
 
-class _Plan:
-    """How to call a variant whose first arguments are given, and the owner of all that the call reads."""
+class _CallPlan:
+    """How to call a variant whose first arguments are bound. It keeps alive all that the call reads."""
 
     def __init__(self, variant: _Variant, arguments: Sequence[Any]) -> None:
         if len(arguments) >= len(variant.starts):
@@ -158,7 +158,7 @@ def _method_definition() -> int:
     return ctypes.addressof(definition)
 
 
-def _new_builtin(plans: list[_Plan]) -> Callable[..., Any]:
+def _new_builtin(plans: list[_CallPlan]) -> Callable[..., Any]:
     rows = np.array([plan.row() for plan in plans], calling.PLAN)
     state = rows, lambda number, outcome, culprit: plans[number].fail(outcome, culprit)
     prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)

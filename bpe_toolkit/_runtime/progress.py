@@ -26,6 +26,8 @@ def progress_bar(label: str, total: int | None, unit: str, shown: bool) -> Itera
 
 
 class _Progress:
+    """Counts the units done, and draws the bar or writes the line when that is due."""
+
     def __init__(self, label: str, total: int | None, unit: str, on_terminal: bool) -> None:
         self._label, self._total, self._unit, self._on_terminal = label, total, unit, on_terminal
         self._done, self._drawn, self._lock = 0, False, threading.Lock()

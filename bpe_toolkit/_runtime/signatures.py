@@ -13,11 +13,15 @@ from bpe_toolkit._runtime.compiled import PyObject
 
 
 class ArrayType(NamedTuple):
+    """The type of an array that a kernel takes."""
+
     dtype: Any  # a np.dtype; or a OneOf, until a variant is chosen
     dimensions: int
 
 
 class TupleType(NamedTuple):
+    """The type of a tuple that a kernel takes or returns."""
+
     cls: type  # tuple, or a named tuple
     items: dict[str, "Type"]
 
@@ -26,7 +30,7 @@ Type = ArrayType | TupleType | type  # the last is int, bool, float or object
 
 
 class Part(NamedTuple):
-    """An argument, or an item of a tuple that is a part."""
+    """One value that a kernel is passed: an argument, or an item at any depth of a tuple that is one."""
 
     name: str  # such as "table.slots"
     type: Type

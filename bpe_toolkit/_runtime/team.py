@@ -9,7 +9,7 @@ from bpe_toolkit._runtime.pool import Item, Result, starting_threads
 
 
 class Team:
-    """Threads for many short steps in a row. The calling thread is one of them, and the others start when needed.
+    """A thread pool for many short steps in a row. The calling thread is one of them; others start when needed.
 
     A step may take only tens of microseconds, which is less than a Pool or an executor spends on handing it over.
     """

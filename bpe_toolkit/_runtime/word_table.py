@@ -49,7 +49,7 @@ class Salt(NamedTuple):
 
 
 class WordTable(NamedTuple):
-    """Words in slots, by linear probing."""
+    """A hash table of words, with linear probing."""
 
     slots: Slots  # a power of two of them
     arena: Bytes
@@ -59,7 +59,7 @@ class WordTable(NamedTuple):
 
 
 class Lookup(NamedTuple):
-    """The state of a batch of words. A *miss* is one that is long, new, or not in its home slot."""
+    """The scratch for looking up a batch of words. A *miss* is one that is long, new, or not in its home slot."""
 
     places: Int64s  # each word's slot
     new: Int64s  # the words that have just been given a slot

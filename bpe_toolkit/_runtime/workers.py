@@ -36,7 +36,7 @@ class WorkOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Workers:
-    """This machine's threads, the executor if there is one, and whether to show progress."""
+    """Where a call's work runs: on so many threads here, or on an executor; and whether to show progress."""
 
     threads: int = 1
     progress: bool = False

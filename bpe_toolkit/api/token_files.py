@@ -13,7 +13,7 @@ from bpe_toolkit.token_files.token_file import TokenFile
 from bpe_toolkit.token_files.token_options import DecodeFileOptions, EncodeFilesOptions, EncodeTextsOptions
 from bpe_toolkit.token_files.writers.encode_corpus import write_tokens
 from bpe_toolkit.token_files.writers.input_corpora import InputCorpus, input_corpora
-from bpe_toolkit.token_files.writers.output_kinds import Output
+from bpe_toolkit.token_files.writers.output_kinds import TokenOutput
 
 __all__ = ["TokenFile", "decode_file", "encode_files", "encode_texts", "load_tokens"]
 
@@ -36,7 +36,7 @@ def encode_files(
     (1, dtype('uint16'))
     """
     options = checked(EncodeFilesOptions, options)
-    output = Output(out, options)
+    output = TokenOutput(out, options)
     compiled = as_tokenizer(tokenizer, output.files)._compiled
     entries = corpus_table(inputs, options, ["held_out"] if output.kind == "folder" else [])
     return write_tokens(compiled, input_corpora(entries, compiled.model, output, options["held_out"]), output, options)
@@ -47,7 +47,7 @@ def encode_texts(
 ) -> Tokens:
     """As `encode_files`, with each item as one document. The items need not fit in memory together."""
     options = checked(EncodeTextsOptions, options)
-    output = Output(out, options)
+    output = TokenOutput(out, options)
     compiled = as_tokenizer(tokenizer, output.files)._compiled
     source = InputCorpus(Corpus.of_texts(texts, options), options["held_out"] or 0)
     return write_tokens(compiled, [source], output, options, options["verbatim"])

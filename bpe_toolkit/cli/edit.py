@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from bpe_toolkit.cli.edit_summary import out_option, report
-from bpe_toolkit.cli.options import declared, json_option
+from bpe_toolkit.cli.edit_summary import report
+from bpe_toolkit.cli.options import declared, json_option, out_option
 from bpe_toolkit.editing.edit_options import EditOptions
 
 

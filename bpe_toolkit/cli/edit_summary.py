@@ -1,19 +1,13 @@
-"""What `edit`, `extend` and `prune` share: their output, and what they say of the result."""
+"""What `edit`, `extend` and `prune` say of their result."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
-
-import click
 
 from bpe_toolkit.cli.input_summary import say_mixture
 from bpe_toolkit.cli.terminal import print_json, say
 
 if TYPE_CHECKING:
     from bpe_toolkit.api.tokenizer import Tokenizer
-
-out_option = click.option(
-    "-o", "--out", required=True, metavar="OUT", help="A folder, or one file if it ends in .json."
-)
 
 
 def report(action: str, tokenizer: "Tokenizer", out: str, as_json: bool, record: Mapping[str, Any]) -> None:

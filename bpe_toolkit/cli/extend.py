@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from bpe_toolkit.cli.edit_summary import out_option, report
-from bpe_toolkit.cli.options import declared, inputs_argument, json_option, require_inputs
+from bpe_toolkit.cli.edit_summary import report
+from bpe_toolkit.cli.options import declared, inputs_argument, json_option, out_option, require_inputs
 from bpe_toolkit.editing.edit_options import ExtendOptions
 
 

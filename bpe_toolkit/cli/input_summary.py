@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from bpe_toolkit._runtime.escaping import printable
-from bpe_toolkit.cli.terminal import cell_width, say
+from bpe_toolkit.cli.terminal import aligned, say
 
 # The heading and the format of each column that a row of the mixture may have.
 _COLUMNS = {
@@ -35,13 +35,9 @@ def say_mixture(summary: Mapping[str, Any]) -> None:
     rows = summary.get("mixture", [])
     if not rows:
         return
-    names = ["input", *(printable(row["name"]) for row in rows)]
-    name_width = max(map(cell_width, names))
-    columns = [[name + " " * (name_width - cell_width(name)) for name in names]]
+    columns = [["input", *(printable(row["name"]) for row in rows)]]
     for key, (heading, layout) in _COLUMNS.items():
-        cells = [format(row[key], layout) if key in row else "" for row in rows]
-        if any(cells):
-            width = max(map(len, [heading, *cells]))
-            columns.append([cell.rjust(width) for cell in [heading, *cells]])
-    for line in zip(*columns, strict=True):
-        say("  ".join(line).rstrip())
+        if any(key in row for row in rows):
+            columns.append([heading, *(format(row[key], layout) if key in row else "" for row in rows)])
+    for line in aligned(list(map(list, zip(*columns, strict=True)))):
+        say(line)

@@ -29,6 +29,8 @@ FAILURE, WRONG_CALL, INTERRUPTED = 1, 2, 130
 
 
 class _Commands(click.Group):
+    """The `bpe` group. It imports each command on demand, and turns failures into one line and an exit code."""
+
     def list_commands(self, context: click.Context) -> list[str]:
         return list(dict.fromkeys([*COMMANDS, *self.commands]))
 

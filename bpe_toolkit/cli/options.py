@@ -10,6 +10,9 @@ from bpe_toolkit._runtime.options import Declaration, alternatives, declarations
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+out_option = click.option(
+    "-o", "--out", required=True, metavar="OUT", help="A folder, or one file if it ends in .json."
+)
 inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1)
 
 

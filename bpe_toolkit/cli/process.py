@@ -29,12 +29,12 @@ def main() -> None:
     finally:
         if interrupter.signal:
             os._exit(128 + interrupter.signal)  # without waiting for threads
-        interrupter.stand_down()
+        interrupter.restore_defaults()
         _drop_unwritable_output()
 
 
 def _exit_at_once(exit_code: int) -> None:
-    """Spare the interpreter's freeing of every object, which takes a twentieth of a short command's time."""
+    """Skip the interpreter's freeing of every object, which takes a twentieth of a short command's time."""
     _drop_unwritable_output()
     os._exit(exit_code)
 
@@ -68,7 +68,7 @@ class _Interrupter:
         for number in self._numbers:
             signal.signal(number, self._handle)
 
-    def stand_down(self) -> None:
+    def restore_defaults(self) -> None:
         """From now on nothing needs cleaning up, so a signal just ends the process."""
         for number in self._numbers:
             signal.signal(number, signal.SIG_DFL)

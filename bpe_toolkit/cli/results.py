@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from bpe_toolkit._runtime.escaping import printable
-from bpe_toolkit.cli.terminal import cell_width, print_json
+from bpe_toolkit.cli.terminal import aligned, print_json
 
 if TYPE_CHECKING:
     from bpe_toolkit.experiments.tables import Overview, Table
@@ -32,7 +32,7 @@ def _overview(overview: "Overview") -> list[str]:
         cells = [click.style(str(cost), bold=cost.is_best) + ("*" if cost.is_lossy else " ") for cost in costs]
         lines.append([printable(name), *cells])
     title = click.style(f"Tokens relative to {printable(overview.reference)}", bold=True) + ": lower is better"
-    return [title, *_aligned(lines, 1), *([f"* {LOSSY_NOTE}"] if overview.has_losses else [])]
+    return [title, *aligned(lines, 1), *([f"* {LOSSY_NOTE}"] if overview.has_losses else [])]
 
 
 def _table(table: "Table") -> list[str]:
@@ -41,7 +41,7 @@ def _table(table: "Table") -> list[str]:
     lines = [[above for above, _, _ in headings], [below for _, _, below in headings]]
     for row in table.rows + table.baselines:
         lines.append([printable(row["tokenizer"]), *(column.show(row) for column in columns)])
-    return [f"{click.style(printable(table.corpus), bold=True)}: {table.summary}", *_aligned(lines, 2)]
+    return [f"{click.style(printable(table.corpus), bold=True)}: {table.summary}", *aligned(lines, 2)]
 
 
 def _token_list(row: dict[str, Any]) -> list[str]:
@@ -51,15 +51,3 @@ def _token_list(row: dict[str, Any]) -> list[str]:
         click.style(f"{'Id':>7}  Count  Text", dim=True),
         *(f'{it["id"]:7}  {it["count"]:5}  "{printable(it["text"])}"' for it in row["unused"] + row["rare"]),
     ]
-
-
-def _aligned(lines: list[list[str]], heading_lines: int) -> list[str]:
-    """The first cell of each line to the left, and the others to the right."""
-    sizes = [[cell_width(click.unstyle(cell)) for cell in cells] for cells in lines]
-    widths = list(map(max, zip(*sizes, strict=True)))
-    aligned = []
-    for number, (name, *cells) in enumerate(lines):
-        after_name, *before_cells = (" " * (width - size) for width, size in zip(widths, sizes[number], strict=True))
-        line = "  ".join([name + after_name, *map(str.__add__, before_cells, cells)]).rstrip()
-        aligned.append(click.style(line, dim=True) if number < heading_lines else line)
-    return aligned

@@ -19,6 +19,18 @@ def cell_width(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if unicodedata.category(c) != "Mn")
 
 
+def aligned(lines: list[list[str]], heading_lines: int = 0) -> list[str]:
+    """The lines of a table: the first cell of each to the left, the others to the right, and headings dimmed."""
+    sizes = [[cell_width(click.unstyle(cell)) for cell in cells] for cells in lines]
+    widths = list(map(max, zip(*sizes, strict=True)))
+    table = []
+    for number, (name, *cells) in enumerate(lines):
+        after_name, *before_cells = (" " * (width - size) for width, size in zip(widths, sizes[number], strict=True))
+        line = "  ".join([name + after_name, *map(str.__add__, before_cells, cells)]).rstrip()
+        table.append(click.style(line, dim=True) if number < heading_lines else line)
+    return table
+
+
 def say(message: str) -> None:
     """Write one line to standard error, over any progress bar."""
     click.echo((_CLEAR_LINE if sys.stderr.isatty() else "") + printable(message), err=True)
@@ -34,7 +46,7 @@ def print_json(report: object) -> None:
 @contextmanager
 def library_messages() -> Iterator[None]:
     """Show what the library logs, from INFO up. Dask logs a lost scheduler at length, which we report in a line."""
-    logger, handler = logging.getLogger("bpe_toolkit"), _Say()
+    logger, handler = logging.getLogger("bpe_toolkit"), _MessageHandler()
     level = logger.level
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
@@ -53,6 +65,8 @@ def _never(_: logging.LogRecord) -> bool:
     return False
 
 
-class _Say(logging.Handler):
+class _MessageHandler(logging.Handler):
+    """Prints what the library logs."""
+
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())

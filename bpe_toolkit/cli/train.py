@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from bpe_toolkit.cli.input_summary import describe_text, say_mixture
-from bpe_toolkit.cli.options import declared, inputs_argument, json_option, require_inputs
+from bpe_toolkit.cli.options import declared, inputs_argument, json_option, out_option, require_inputs
 from bpe_toolkit.cli.terminal import print_json, say
 from bpe_toolkit.presets import PRESETS
 from bpe_toolkit.training.train_options import TrainOptions
@@ -16,7 +16,7 @@ PRESET_HELP = "\b\nPresets:\n" + "\n".join(f"  {name:<12}{preset.summary}" for n
 
 @click.command(epilog=PRESET_HELP)
 @inputs_argument
-@click.option("-o", "--out", required=True, metavar="OUT", help="A folder, or one file if it ends in .json.")
+@out_option
 @click.option("--vocab-size", required=True, type=int, metavar="N", help="Tokens in all, special ones included.")
 @declared(TrainOptions)
 @json_option

@@ -4,9 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from bpe_toolkit._runtime.arrays import padded
 from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.corpus.texts import starts_of
 from bpe_toolkit.encoding.encoder import Encoder
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.byte_level import from_byte_level
@@ -132,9 +130,7 @@ def example_of_difference(ours: Model, theirs: Model, texts: list[str]) -> str:
 def _encode(model: Model, texts: list[str]) -> list[list[int] | None]:
     """The ids of each text, or None if it has a character that the model cannot encode."""
     failure, model = model.id_limit, with_unk_token(model)
-    documents = [text.encode() for text in texts]
-    block = Block(padded(*documents), starts_of(documents))
-    encoded = Encoder(model, Splitter(model)).encode(block)
+    encoded = Encoder(model, Splitter(model)).encode(Block.of(*map(str.encode, texts)))
     rows = (encoded.ids[start:end].tolist() for start, end in pairwise(encoded.starts.tolist()))
     return [None if failure in row else row for row in rows]
 

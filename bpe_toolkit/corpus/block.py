@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s
+from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s, offsets, padded
 from bpe_toolkit.notices import Notices
 
 BLOCK_SIZE = 1 << 20
@@ -81,6 +81,10 @@ class Block:
     reverse: Bools | None = None  # the documents that are the reverse complement of the one before
     metadata: Metadata | None = None  # only from FileReader.with_metadata
 
+    @classmethod
+    def of(cls, *documents: bytes) -> "Block":
+        return cls(padded(*documents), offsets(np.fromiter(map(len, documents), np.int64)))
+
     @property
     def size(self) -> int:
         """Bytes of text."""
@@ -111,6 +115,10 @@ class Chunk(Protocol):
         """Roughly the bytes that it will read."""
 
     def read(self) -> Block: ...
+
+
+def no_cut(_window: bytes) -> None:
+    """The FindCut that keeps every document whole."""
 
 
 def block_size_for(workers: int) -> int:

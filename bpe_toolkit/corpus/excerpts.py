@@ -14,10 +14,10 @@ from bpe_toolkit.corpus.scan import count_characters
 from bpe_toolkit.corpus.texts import groups
 
 
-class _ExcerptOrigin(NamedTuple):
+class ExcerptOrigin(NamedTuple):
     """The origin of text that was copied from another block."""
 
-    source: Block  # without its text, which may be a chromosome
+    source: Block  # only its starts and its origin are used
     starts: Int64s  # where each document was in it
 
     def name(self, block: Block, offset: int) -> str:
@@ -41,10 +41,10 @@ def gather(data: Bytes, starts: Int64s, ends: Int64s) -> tuple[Bytes, Int64s]:
 
 def excerpts(block: Block, documents: Int64s, starts: Int64s, ends: Int64s, moved: Int64s | int = 0) -> Block:
     """A block of these ranges, one from each of these documents. `moved` is added to their positions in the source."""
-    source = Block(np.empty(0, np.uint8), block.starts, origin=block.origin)
+    source = Block(np.empty(0, np.uint8), block.starts, origin=block.origin)  # its text may be a chromosome
     return Block(
         *gather(block.data, starts, ends),
-        origin=_ExcerptOrigin(source, starts),
+        origin=ExcerptOrigin(source, starts),
         records=block.records,
         headers=None if block.headers is None else [block.headers[i] for i in documents.tolist()],
         reverse=None if block.reverse is None else block.reverse[documents],

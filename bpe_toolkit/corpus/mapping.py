@@ -27,7 +27,7 @@ _TASKS_PER_SLOT = 3  # at least, so that workers finish at about the same time
 
 @dataclass
 class ShardReader:
-    """What a job is given: its shard, and the means to work on its blocks."""
+    """Maps a function over the blocks of one shard. Each job of `map_shards` is given one."""
 
     index: int  # among the shards of the call
     shard: Corpus

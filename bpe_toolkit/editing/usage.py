@@ -13,7 +13,7 @@ from bpe_toolkit.corpus.urls import public_name
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.model import Model, with_unk_token
 from bpe_toolkit.training.continuation import encoded_words
-from bpe_toolkit.training.counting.counting import Counted, count_words
+from bpe_toolkit.training.counting.counting import CountedInputs, count_words
 from bpe_toolkit.training.counting.inputs import TrainingInput
 from bpe_toolkit.training.counting.word_counts import WordCounts
 from bpe_toolkit.training.pipeline import Pipeline
@@ -21,7 +21,7 @@ from bpe_toolkit.training.pipeline import Pipeline
 
 def count_checks(
     options: Mapping[str, Any], pipeline: Pipeline, workers: Workers, outputs: list[PathName]
-) -> list[tuple[str, Counted]]:
+) -> list[tuple[str, CountedInputs]]:
     """The name and the words of each text that the option `check` names."""
     checks = []
     for path in options["check"]:
@@ -39,7 +39,7 @@ def token_uses(model: Model, words: WordCounts, threads: int) -> Int64s:
     return _uses(_encoded(model, words, threads), model)
 
 
-def changes(old: Model, new: Model, texts: Sequence[tuple[str, Counted]], threads: int) -> list[dict[str, Any]]:
+def changes(old: Model, new: Model, texts: Sequence[tuple[str, CountedInputs]], threads: int) -> list[dict[str, Any]]:
     """For each text, how many of its words the new model encodes otherwise, and in how many tokens.
 
     Merges keep their order, so a word has changed exactly if it holds a token that only one of the models has.

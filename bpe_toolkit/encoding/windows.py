@@ -26,7 +26,7 @@ from bpe_toolkit.encoding.compiled_model import CompiledModel
 from bpe_toolkit.encoding.encoder import Encoded, Encoder
 from bpe_toolkit.errors import CorpusError, EncodingError, OptionError
 
-WHOLE = (1 << 31) - 1  # the size of a window that holds all of a segment, if any list of ids can
+WHOLE = (1 << 31) - 1  # the size of a window that holds all of a section, if any list of ids can
 NO_CUT = 0  # in place of a token's end, if the next token holds part of the same character; none needs to end there
 
 _BATCH_IDS = 1 << 20
@@ -42,18 +42,18 @@ class Window(NamedTuple):
     end: int
 
 
-class Segments(NamedTuple):
+class Sections(NamedTuple):
     """A block's ids, in the parts that no window may cross: documents, or what lies between their gaps.
 
-    Segment i is ids[starts[i] : starts[i + 1]]. Positions count characters of the source, and may be negative.
+    Section i is ids[starts[i] : starts[i + 1]]. Positions count characters of the source, and may be negative.
     """
 
     ids: Unsigned
     ends: Int64s  # for each id, the position after its token, or NO_CUT
     starts: Int64s
-    ranges: Matrix[Int64s]  # for each segment, its first position and the one after its last
-    documents: Int64s  # for each segment, its document in the block
-    unfinished: bool  # the last segment goes on as the first of the next block
+    ranges: Matrix[Int64s]  # for each section, its first position and the one after its last
+    documents: Int64s  # for each section, its document in the block
+    unfinished: bool  # the last section goes on as the first of the next block
 
 
 class WindowBatch(NamedTuple):
@@ -78,9 +78,9 @@ def text_windows(
     try:
         for chunk in text_chunks([text], encoder.splitter.find_cut, _BATCH_IDS):
             block = chunk.read()
-            segments = segments_of(block, encoder.encode(block, spans=True), np.array([position]), np.arange(1))
-            position = int(segments.ranges[-1, 1])
-            for batch in cutter.cut(segments, ["the text"]):
+            sections = sections_of(block, encoder.encode(block, spans=True), np.array([position]), np.arange(1))
+            position = int(sections.ranges[-1, 1])
+            for batch in cutter.cut(sections, ["the text"]):
                 ids = [batch.ids[first:last].tolist() for first, last in pairwise(batch.starts.tolist())]
                 windows += map(Window, ids, *batch.ranges.T.tolist())
     except CorpusError as error:
@@ -88,8 +88,8 @@ def text_windows(
     return windows
 
 
-def segments_of(block: Block, encoded: Encoded, positions: Int64s, documents: Int64s) -> Segments:
-    """A block's documents as segments, given the position at which each starts. Without spans, none can be cut."""
+def sections_of(block: Block, encoded: Encoded, positions: Int64s, documents: Int64s) -> Sections:
+    """A block's documents as sections, given the position at which each starts. Without spans, none can be cut."""
     ends, ranges = np.zeros(len(encoded.ids), np.int64), np.empty((len(positions), 2), np.int64)
     is_ascii = bool(block.data[: block.size].max(initial=0) < 0x80)
     spans, starts = encoded.spans, encoded.starts
@@ -98,7 +98,7 @@ def segments_of(block: Block, encoded: Encoded, positions: Int64s, documents: In
     elif not is_ascii:
         _extend_over_marks(spans, block)
     _locate(block.data, block.starts, is_ascii, spans, starts, positions, ends, ranges)
-    return Segments(encoded.ids, ends, encoded.starts, ranges, documents, block.unfinished)
+    return Sections(encoded.ids, ends, encoded.starts, ranges, documents, block.unfinished)
 
 
 class WindowCutter:
@@ -107,7 +107,7 @@ class WindowCutter:
     def __init__(
         self, size: int, overlap: int, before: Sequence[int], after: Sequence[int], keep_empty: bool = False
     ) -> None:
-        """With `keep_empty`, a segment with no characters has a window too."""
+        """With `keep_empty`, a section with no characters has a window too."""
         self._size, self._overlap, self._keep_empty = size, overlap, keep_empty
         self._before, self._after = np.array(before, np.int32), np.array(after, np.int32)
         added = len(before) + len(after)
@@ -119,53 +119,53 @@ class WindowCutter:
             raise OptionError(
                 f"the overlap, {overlap:,}, must be less than the {self._room:,} ids that a window holds{besides}"
             )
-        self._waiting: list[Segments] = []  # the end of a segment that goes on, in parts
+        self._waiting: list[Sections] = []  # the end of a section that goes on, in parts
 
-    def cut(self, segments: Segments, names: Sequence[str]) -> Iterator[WindowBatch]:
+    def cut(self, sections: Sections, names: Sequence[str]) -> Iterator[WindowBatch]:
         """The windows that end in this block. `names` are those of its documents, for errors."""
-        self._waiting.append(segments)
+        self._waiting.append(sections)
         waiting_ids = sum(len(part.ids) for part in self._waiting)
-        if segments.unfinished and len(segments.ranges) == 1 and waiting_ids <= self._room:
+        if sections.unfinished and len(sections.ranges) == 1 and waiting_ids <= self._room:
             return
-        segments, self._waiting = _joined(self._waiting), []
-        cuts = np.empty((len(segments.ids) + len(segments.ranges), 3), np.int64)  # only what is used takes memory
+        sections, self._waiting = _joined(self._waiting), []
+        cuts = np.empty((len(sections.ids) + len(sections.ranges), 3), np.int64)  # only what is used takes memory
         count, rest, is_stuck = _cut(
-            segments.ends, segments.starts, segments.unfinished, self._room, self._overlap, cuts
+            sections.ends, sections.starts, sections.unfinished, self._room, self._overlap, cuts
         )
         if is_stuck:
-            raise self._no_cut(segments, rest, names)
-        if segments.unfinished:
-            self._waiting.append(_tail(segments, rest))
+            raise self._no_cut(sections, rest, names)
+        if sections.unfinished:
+            self._waiting.append(_tail(sections, rest))
         cuts = cuts[:count]
         if not self._keep_empty:
-            cuts = cuts[np.less(*segments.ranges[cuts[:, 0]].T)]
+            cuts = cuts[np.less(*sections.ranges[cuts[:, 0]].T)]
         lengths = cuts[:, 2] - cuts[:, 1]
         for batch in np.split(cuts, np.flatnonzero(np.diff(np.cumsum(lengths) // _BATCH_IDS)) + 1):
-            yield self._filled(segments, batch)
+            yield self._filled(sections, batch)
 
-    def _filled(self, segments: Segments, cuts: Matrix[Int64s]) -> WindowBatch:
+    def _filled(self, sections: Sections, cuts: Matrix[Int64s]) -> WindowBatch:
         numbers, firsts, lasts = cuts.T
         starts = offsets(lasts - firsts + len(self._before) + len(self._after))
-        ids, ranges = np.empty(starts[-1], np.int32), segments.ranges[numbers]
-        _fill(segments.ids, cuts, self._before, self._after, ids)
+        ids, ranges = np.empty(starts[-1], np.int32), sections.ranges[numbers]
+        _fill(sections.ids, cuts, self._before, self._after, ids)
         for column, edges in enumerate((firsts, lasts)):
-            is_inside = edges != segments.starts[numbers + column]
-            ranges[is_inside, column] = segments.ends[edges[is_inside] - 1]
-        return WindowBatch(ids, starts, ranges, segments.documents[numbers])
+            is_inside = edges != sections.starts[numbers + column]
+            ranges[is_inside, column] = sections.ends[edges[is_inside] - 1]
+        return WindowBatch(ids, starts, ranges, sections.documents[numbers])
 
-    def _no_cut(self, segments: Segments, first: int, names: Sequence[str]) -> EncodingError:
-        number = int(segments.starts.searchsorted(first, "right")) - 1
-        name = names[segments.documents[number]]
+    def _no_cut(self, sections: Sections, first: int, names: Sequence[str]) -> EncodingError:
+        number = int(sections.starts.searchsorted(first, "right")) - 1
+        name = names[sections.documents[number]]
         if self._size == WHOLE:
             return EncodingError(f"{name}: has more than the {WHOLE:,} ids that a row holds; give a --window")
         return EncodingError(
-            f"{name}, character {abs(_start_of(segments, number, first)):,}: "
+            f"{name}, character {abs(_start_of(sections, number, first)):,}: "
             f"a window of {self._size:,} ids cannot end between whole characters here; choose a larger one"
         )
 
 
-def _joined(parts: list[Segments]) -> Segments:
-    """The last part, with those before it, which have one segment each, as the beginning of its first segment."""
+def _joined(parts: list[Sections]) -> Sections:
+    """The last part, with those before it, which have one section each, as the beginning of its first section."""
     *earlier, last = parts
     if not earlier:
         return last
@@ -175,16 +175,16 @@ def _joined(parts: list[Segments]) -> Segments:
     return last._replace(ids=ids, ends=ends, starts=starts, ranges=ranges)
 
 
-def _tail(segments: Segments, first: int) -> Segments:
-    """The last segment from one of its ids on, as a copy that does not keep the block alive."""
-    ids, ends = segments.ids[first:].copy(), segments.ends[first:].copy()
-    ranges = np.array([[_start_of(segments, len(segments.ranges) - 1, first), segments.ranges[-1, 1]]])
-    return Segments(ids, ends, np.array([0, len(ids)]), ranges, np.zeros(1, np.int64), True)
+def _tail(sections: Sections, first: int) -> Sections:
+    """The last section from one of its ids on, as a copy that does not keep the block alive."""
+    ids, ends = sections.ids[first:].copy(), sections.ends[first:].copy()
+    ranges = np.array([[_start_of(sections, len(sections.ranges) - 1, first), sections.ranges[-1, 1]]])
+    return Sections(ids, ends, np.array([0, len(ids)]), ranges, np.zeros(1, np.int64), True)
 
 
-def _start_of(segments: Segments, number: int, first: int) -> int:
-    """The position of a window that starts with this id of this segment."""
-    return int(segments.ranges[number, 0] if first == segments.starts[number] else segments.ends[first - 1])
+def _start_of(sections: Sections, number: int, first: int) -> int:
+    """The position of a window that starts with this id of this section."""
+    return int(sections.ranges[number, 0] if first == sections.starts[number] else sections.ends[first - 1])
 
 
 def _extend_over_marks(spans: Matrix[Int64s], block: Block) -> None:
@@ -211,12 +211,12 @@ def _locate(
     ends: Int64s,
     ranges: Matrix[Int64s],
 ) -> None:
-    """Turn the tokens' spans, in bytes of the block, into the `ends` and `ranges` of Segments."""
-    for segment in range(len(positions)):
-        byte, last_byte, position = text_starts[segment], text_starts[segment + 1], positions[segment]
-        last_token = starts[segment + 1]
-        ranges[segment, 0] = position
-        for token in range(starts[segment], last_token + 1):  # one more step reaches the end of the segment
+    """Turn the tokens' spans, in bytes of the block, into the `ends` and `ranges` of Sections."""
+    for section in range(len(positions)):
+        byte, last_byte, position = text_starts[section], text_starts[section + 1], positions[section]
+        last_token = starts[section + 1]
+        ranges[section, 0] = position
+        for token in range(starts[section], last_token + 1):  # one more step reaches the end of the section
             end = min(max(spans[token, 1], byte), last_byte) if token < last_token else last_byte
             if is_ascii:
                 position += end - byte
@@ -227,27 +227,27 @@ def _locate(
             if token < last_token:
                 shares_character = token + 1 < last_token and spans[token + 1, 0] < end
                 ends[token] = NO_CUT if shares_character else position
-        ranges[segment, 1] = position
+        ranges[section, 1] = position
 
 
 @kernel
 def _cut(
     ends: Int64s, starts: Int64s, unfinished: bool, room: int, overlap: int, cuts: Matrix[Int64s]
 ) -> tuple[int, int, bool]:
-    """Write each window's segment, its first id, and the id after its last.
+    """Write each window's section, its first id, and the id after its last.
 
     Returns how many there are, the first id of the window that comes next, and whether that one can end nowhere.
     """
     count = first = 0
-    for segment in range(len(starts) - 1):
-        first, stop = starts[segment], starts[segment + 1]
+    for section in range(len(starts) - 1):
+        first, stop = starts[section], starts[section + 1]
         while stop - first > room:
             last = first + room
             while last > first and ends[last - 1] == NO_CUT:
                 last -= 1
             if last == first:
                 return count, first, True
-            cuts[count, 0], cuts[count, 1], cuts[count, 2] = segment, first, last
+            cuts[count, 0], cuts[count, 1], cuts[count, 2] = section, first, last
             count += 1
             # The next window must reach at least the next place to cut, even if that leaves less overlap.
             reach = last + 1
@@ -256,8 +256,8 @@ def _cut(
             first = min(max(last - overlap, reach - room, first + 1), last)
             while ends[first - 1] == NO_CUT:
                 first += 1
-        if not (unfinished and segment == len(starts) - 2):
-            cuts[count, 0], cuts[count, 1], cuts[count, 2] = segment, first, stop
+        if not (unfinished and section == len(starts) - 2):
+            cuts[count, 0], cuts[count, 1], cuts[count, 2] = section, first, stop
             count += 1
     return count, first, False
 

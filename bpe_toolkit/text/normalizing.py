@@ -1,8 +1,6 @@
 """A normalizer applied to a few strings, for added tokens, decoding and spans."""
 
-from bpe_toolkit._runtime.arrays import padded
 from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.corpus.texts import starts_of
 from bpe_toolkit.model import Component, Model
 from bpe_toolkit.text.normalizers import normalizer_steps
 from bpe_toolkit.text.pretokenized import PreTokenizedText, Step
@@ -12,7 +10,7 @@ EXACT = "surrogateescape"  # the error handler that carries bytes which are not 
 
 def normalize(texts: list[bytes], normalizers: list[Step]) -> list[bytes]:
     """What each of a few texts becomes."""
-    text = PreTokenizedText(Block(padded(*texts), starts_of(texts)))
+    text = PreTokenizedText(Block.of(*texts))
     for step in normalizers:
         step.apply(text)
     result = [b""] * len(texts)  # with no split, a text is one segment or none

@@ -18,7 +18,7 @@ REMEDY = "copy it again, or encode again"
 
 @dataclass
 class Description:
-    """The JSON file beside the ids."""
+    """What a token file records of itself in the JSON file beside its ids: their layout, totals and checksums."""
 
     dtype: str
     tokenizer_sha256: str

@@ -28,8 +28,8 @@ from bpe_toolkit.token_files.token_options import Layout
 _READ_SIZE = 1 << 20
 
 
-class Documents:
-    """Documents as arrays of ids: `[i]` is one of them, and a slice gives a list."""
+class StoredDocuments:
+    """The base of TokenFile and TokenFolder: `[i]` is a document's ids, and a slice gives a list of documents."""
 
     path: Path
 
@@ -56,7 +56,7 @@ class Documents:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TokenFile(Documents):
+class TokenFile(StoredDocuments):
     """The documents of a token file. `tokens[i]` is `ids[starts[i] : starts[i + 1]]`; both are mapped, read-only."""
 
     path: Path
@@ -70,7 +70,7 @@ class TokenFile(Documents):
         return [self]
 
     @property
-    def held_out(self) -> Documents | None:
+    def held_out(self) -> StoredDocuments | None:
         """None: only a folder has a held-out part."""
         return None
 

@@ -15,7 +15,7 @@ from bpe_toolkit._runtime.arrays import Int64s, Unsigned, offsets
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.token_files.description import Description, checksummed_json, read_checksummed
 from bpe_toolkit.token_files.layouts import KINDS, suffix_of
-from bpe_toolkit.token_files.token_file import Documents, TokenFile, open_token_file
+from bpe_toolkit.token_files.token_file import StoredDocuments, TokenFile, open_token_file
 
 FORMAT, VERSION = "bpe_toolkit token folder", 1
 MANIFEST, HELD_OUT = "manifest.json", "held-out"
@@ -68,7 +68,7 @@ def shard_name(number: int, description: Description) -> str:
     return f"{number:05}{suffix_of(description.layout)}"
 
 
-class TokenFolder(Documents):
+class TokenFolder(StoredDocuments):
     """The documents of a token folder, numbered through all its shards.
 
     shards: each one as a TokenFile, mapped when it is asked for.

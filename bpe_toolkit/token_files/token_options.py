@@ -7,6 +7,7 @@ from bpe_toolkit._runtime.options import Option
 from bpe_toolkit._runtime.workers import WorkOptions
 from bpe_toolkit.corpus.read_options import SampleOptions, parse_size
 from bpe_toolkit.corpus.table import InputOptions
+from bpe_toolkit.encoding.encode_options import Unknown
 from bpe_toolkit.errors import OptionError
 
 Layout = Literal["npy", "bin", "megatron", "llmc"]
@@ -29,7 +30,7 @@ class IdOptions(TypedDict, total=False):
 
     separator: Annotated[str | None, Option("Put this token after every document.", "TOKEN")]
     unknown: Annotated[
-        Literal["error", "drop"],
+        Unknown,
         Option("What to do with a character that has no token, if there is no unknown token either.", default="error"),
     ]
     add_special_tokens: Annotated[
@@ -88,5 +89,5 @@ class DecodeFileOptions(TypedDict, total=False):
     """The options of `decode_file`."""
 
     skip_special_tokens: Annotated[bool, Option("Leave out every special token.", default=False)]
-    unknown: Annotated[Literal["error", "drop"], Option("What to do with an id that has no token.", default="error")]
+    unknown: Annotated[Unknown, Option("What to do with an id that has no token.", default="error")]
     format: Annotated[Literal["text", "fasta"] | None, Option("What to write.  [default: by the output's name]")]

@@ -1,10 +1,8 @@
 """Learning more merges on top of a model, from words as that model encodes them."""
 
-from itertools import pairwise
-
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Unsigned, offsets
+from bpe_toolkit._runtime.arrays import Int64s, Uint32s, Unsigned, offsets
 from bpe_toolkit._runtime.pool import ordered_map
 from bpe_toolkit._runtime.team import Team
 from bpe_toolkit._runtime.workers import Workers
@@ -13,7 +11,7 @@ from bpe_toolkit.encoding.bpe.word_encoder import WordEncoder
 from bpe_toolkit.model import FALLBACK_TOKENS, Model
 from bpe_toolkit.text.alphabet import UNKNOWN, ids_as_alphabet
 from bpe_toolkit.text.splitter import Splitter
-from bpe_toolkit.training.counting.word_counts import WordCounts
+from bpe_toolkit.training.counting.word_counts import WordCounts, WordData
 from bpe_toolkit.training.first_tokens import with_tokens
 from bpe_toolkit.training.merges.learner import Learner, StopCriteria
 
@@ -23,8 +21,8 @@ def continue_learning(model: Model, words: WordCounts, stop: StopCriteria, worke
     model = with_tokens(model, [])
     alphabet = ids_as_alphabet(model.id_limit)
     # These stand for other text than their own, so nothing may be built from them.
-    stand_ins = [model.unk_token, *(FALLBACK_TOKENS if model.byte_fallback else ())]
-    alphabet.ids[0, [model.vocab[token] for token in stand_ins if token in model.vocab]] = UNKNOWN
+    fallbacks = [model.unk_token, *(FALLBACK_TOKENS if model.byte_fallback else ())]
+    alphabet.ids[0, [model.vocab[token] for token in fallbacks if token in model.vocab]] = UNKNOWN
     prefix, suffix = model.continuing_subword_prefix or "", model.end_of_word_suffix or ""
     lengths = np.ones(model.id_limit, np.int64)
     if stop.max_token_length:
@@ -37,16 +35,12 @@ def continue_learning(model: Model, words: WordCounts, stop: StopCriteria, worke
 def encoded_words(model: Model, words: WordCounts, threads: int) -> WordCounts:
     """The same words as ids, in the order of their starts."""
     encoder = WordEncoder(model, Splitter(model).raw_bytes, drop_unknown=False)
-    order = np.argsort(words.starts)
-    starts, ends = words.starts[order], words.ends[order]
 
-    def encode(bounds: tuple[int, int]) -> tuple[Unsigned, Unsigned]:
-        run, base = slice(*bounds), starts[bounds[0]]
-        text = words.data[base:], (starts[run] - base).astype(np.uint32), (ends[run] - base).astype(np.uint32)
-        ids, first_ids = encoder.encode(*text)
-        return ids, np.diff(first_ids)
+    def encode(batch: tuple[WordData, Uint32s, Uint32s, Int64s]) -> tuple[Unsigned, Unsigned, Int64s]:
+        data, starts, ends, counts = batch
+        ids, first_ids = encoder.encode(data, starts, ends)
+        return ids, np.diff(first_ids), counts
 
-    cuts = np.union1d(np.searchsorted(starts, range(0, len(words.data), BLOCK_SIZE)), [len(starts)])
-    ids, sizes = map(np.concatenate, zip(*ordered_map(encode, pairwise(cuts.tolist()), threads), strict=True))
+    ids, sizes, counts = map(np.concatenate, zip(*ordered_map(encode, words.batches(BLOCK_SIZE), threads), strict=True))
     bounds = offsets(sizes)
-    return WordCounts(ids, bounds[:-1], bounds[1:], words.counts[order])
+    return WordCounts(ids, bounds[:-1], bounds[1:], counts)

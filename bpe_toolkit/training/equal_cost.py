@@ -14,7 +14,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import offsets
 from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit._runtime.workers import Workers
-from bpe_toolkit.corpus.block import BLOCK_SIZE
+from bpe_toolkit.corpus.block import BLOCK_SIZE, no_cut
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.urls import public_name
 from bpe_toolkit.errors import CorpusError
@@ -29,15 +29,15 @@ from bpe_toolkit.training.pipeline import Pipeline
 
 Learn = Callable[[Weights], tuple[Model, dict[str, Any]]]
 
-_MAX_ROUNDS = 20
-_PATIENCE, _WORTHWHILE = 3, Fraction(997, 1000)  # the search ends unless so many rounds lower the score by this factor
+_MAX_TRIALS = 20
+_PATIENCE, _LEAST_GAIN = 3, Fraction(997, 1000)  # the search ends unless so many trials lower the score by this factor
 _EXPONENT = 7  # a language's cost goes about as the eighth root of its weight
-_MAX_STEP = Fraction(8)  # the most that one round multiplies or divides a weight by
+_MAX_STEP = Fraction(8)  # the most that one trial multiplies or divides a weight by
 _PRECISION = 1_000_000  # weights are whole millionths, so that no machine's rounding can change the result
 
 
-class Round(NamedTuple):
-    """One model, and what the parallel texts cost under it."""
+class Trial(NamedTuple):
+    """One model that the search has learnt, and what the parallel texts cost under it."""
 
     model: Model
     record: dict[str, Any]
@@ -47,7 +47,7 @@ class Round(NamedTuple):
 
     @property
     def score(self) -> Fraction:
-        """The dearest language's cost, plus how far a language is from the mean on average. Lower is better."""
+        """The highest cost of a language, plus how far a language is from the mean on average. Lower is better."""
         mean = _mean(self.costs)
         deviations = [abs(cost - mean) for cost in self.costs.values()]
         return max(self.costs.values()) + Fraction(sum(deviations), len(deviations))
@@ -61,8 +61,8 @@ class Round(NamedTuple):
         ]
 
 
-class EqualCost:
-    """The search for the weights. Making one reads and checks the parallel texts."""
+class EqualCostSearch:
+    """Searches for the weights that make languages cost equally. Making one reads and checks the parallel texts."""
 
     def __init__(self, inputs: Sequence[TrainingInput], pipeline: Pipeline, workers: Workers) -> None:
         paths = {at: each.parallel for at, each in enumerate(inputs) if each.parallel is not None}
@@ -78,25 +78,25 @@ class EqualCost:
         words = [_count_lines(public_name(paths[at]), lines[at], pipeline, workers.threads) for at in paths]
         self._words, self._first_words = _side_by_side(words), offsets(np.array([len(it.counts) for it in words]))[:-1]
 
-    def search(self, learn: Learn, weights: Weights, sizes: Sequence[int]) -> Round:
-        """The round with the best score. Inputs without a parallel text keep their share."""
+    def search(self, learn: Learn, weights: Weights, sizes: Sequence[int]) -> Trial:
+        """The trial with the best score. Inputs without a parallel text keep their share."""
         for at, name in self._names.items():
             if not sizes[at]:
                 raise CorpusError(f"{name}: has no text, so no weight can lower its cost; leave it out")
         model, record = learn(weights)
         costs = self._costs(model)
-        best = latest = Round(model, record, weights, costs, costs)
+        best = latest = Trial(model, record, weights, costs, costs)
         exponents, scores = dict.fromkeys(costs, _EXPONENT), [best.score]
-        while len(scores) < _MAX_ROUNDS:
+        while len(scores) < _MAX_TRIALS:
             weights = _reweighted(latest, exponents, sizes)
             model, record = learn(weights)
-            previous, latest = latest, Round(model, record, weights, self._costs(model), costs)
+            previous, latest = latest, Trial(model, record, weights, self._costs(model), costs)
             for at in exponents:  # a language that overshoots takes smaller steps from now on
                 if (previous.costs[at] - _mean(previous.costs)) * (latest.costs[at] - _mean(latest.costs)) < 0:
                     exponents[at] = max(exponents[at] * 2 // 3, 1)
             best = min(best, latest, key=lambda tried: tried.score)
             scores.append(best.score)
-            if len(scores) > _PATIENCE and best.score > _WORTHWHILE * scores[-1 - _PATIENCE]:
+            if len(scores) > _PATIENCE and best.score > _LEAST_GAIN * scores[-1 - _PATIENCE]:
                 break
         return best
 
@@ -106,7 +106,7 @@ class EqualCost:
         return dict(zip(self._names, tokens.tolist(), strict=True))
 
 
-def _reweighted(latest: Round, exponents: dict[int, int], sizes: Sequence[int]) -> Weights:
+def _reweighted(latest: Trial, exponents: dict[int, int], sizes: Sequence[int]) -> Weights:
     """Multiply each language's weight by a power of its cost over the mean, and keep the languages' total bytes."""
     weights = [Fraction(factor, latest.weights.scale) for factor in latest.weights.factors]
     total, mean = sum(weights[at] * sizes[at] for at in latest.costs), _mean(latest.costs)
@@ -142,7 +142,7 @@ def _side_by_side(parts: list[WordCounts]) -> WordCounts:
 def _read_lines(path: PathName) -> list[bytes]:
     """The lines or records of a parallel text, without their ends, and without blank ones after the last."""
     corpus, notices, lines = Corpus(path, {"documents": "line"}), Notices(), []
-    for chunk in corpus.chunks(lambda _: None, BLOCK_SIZE, notices):
+    for chunk in corpus.chunks(no_cut, BLOCK_SIZE, notices):
         block = chunk.read()
         notices.update(block.notices)
         for start, end in pairwise(block.starts.tolist()):

@@ -4,7 +4,7 @@ from bpe_toolkit._runtime.limits import memory_limit
 from bpe_toolkit.errors import BpeError
 
 _OVERHEAD = 300_000_000
-_TELLING_SIZE = 1 << 28  # text that has hardly repeated itself by now is taken to go on that way
+_PREDICTIVE_SIZE = 1 << 28  # text that has hardly repeated itself by now is taken to go on that way
 
 
 class MemoryWatch:
@@ -16,7 +16,7 @@ class MemoryWatch:
     def check(self, more_text: int, distinct: int) -> None:
         """Record so many more bytes as counted, after which the distinct words have this many."""
         self._size += more_text
-        if self._vocab_size and distinct > _TELLING_SIZE:
+        if self._vocab_size and distinct > _PREDICTIVE_SIZE:
             size, expected = self._size, self._expected_size
             growth = expected / size if expected and distinct > 0.8 * size > 0 else 1
             check_memory(int(min(distinct, size) * growth), self._vocab_size)

@@ -4,9 +4,6 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
-from bpe_toolkit._runtime.arrays import padded
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.errors import OptionError
@@ -139,6 +136,5 @@ def _keeps_words_apart_unsplit(source: Model) -> bool:
 
 def _words_of(model: Model, text: str) -> list[str]:
     """The words that the model's normalizer and pre-tokenizer make of a text."""
-    block = Block(padded(text.encode()), np.array([0, len(text.encode())]))
-    data, starts, ends, *_ = Splitter(replace(model, added_tokens=())).split(block)
+    data, starts, ends, *_ = Splitter(replace(model, added_tokens=())).split(Block.of(text.encode()))
     return [data[start:end].tobytes().decode() for start, end in zip(starts, ends, strict=True)]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @runtime_checkable
 class Tokenizer(Protocol):
-    """A bpe_toolkit.Tokenizer, which lies above this layer."""
+    """The type of a bpe_toolkit.Tokenizer as an option. This layer may not import the class itself."""
 
     @property
     def _model(self) -> "Model": ...

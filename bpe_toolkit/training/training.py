@@ -32,12 +32,12 @@ def train_model(
     count: CountInput = count_input,
 ) -> tuple[Model, dict[str, Any]]:
     """The model, and the record of its training. A caller that keeps counts for reuse passes its own `count`."""
-    plan = _Plan.checked(inputs, vocab_size, options)
+    plan = _TrainingPlan.checked(inputs, vocab_size, options)
     equal_cost = None
     if any(each.parallel is not None for each in inputs):
-        from bpe_toolkit.training.equal_cost import EqualCost  # plain training never needs the encoder
+        from bpe_toolkit.training.equal_cost import EqualCostSearch  # plain training never needs the encoder
 
-        equal_cost = EqualCost(inputs, plan.stages[-1], workers)
+        equal_cost = EqualCostSearch(inputs, plan.stages[-1], workers)
 
     words_by_stage = []
     with spooled(inputs) if len(plan.stages) > 1 else nullcontext(inputs) as readable:
@@ -66,11 +66,14 @@ def train_model(
 
 def check_options(inputs: Sequence[TrainingInput], vocab_size: int, options: TrainOptions) -> Pipeline:
     """Raise what `train_model` would before it reads any text. Returns the pipeline that it would start from."""
-    return _Plan.checked(inputs, vocab_size, options).stages[0]
+    return _TrainingPlan.checked(inputs, vocab_size, options).stages[0]
 
 
-class _Plan(NamedTuple):
-    """What to learn. Superwords take two stages: words as usual, then whole lines (SuperBPE, arXiv 2503.13423)."""
+class _TrainingPlan(NamedTuple):
+    """The checked settings of one training run.
+
+    Superwords take two stages: words as usual, then whole lines (SuperBPE, arXiv 2503.13423).
+    """
 
     stages: list[Pipeline]
     preset: str | None
@@ -79,7 +82,7 @@ class _Plan(NamedTuple):
     min_frequency: int
 
     @classmethod
-    def checked(cls, inputs: Sequence[TrainingInput], vocab_size: int, options: TrainOptions) -> "_Plan":
+    def checked(cls, inputs: Sequence[TrainingInput], vocab_size: int, options: TrainOptions) -> "_TrainingPlan":
         check_mixture(inputs)
         pipeline, preset = choose_pipeline(inputs, options)
         first_size, limit = options["superword_from"] or vocab_size, options["limit_alphabet"]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from typing import Any, Self
 
-from bpe_toolkit.corpus.block import BLOCK_SIZE, REVERSED, Chunk, FindCut
+from bpe_toolkit.corpus.block import BLOCK_SIZE, REVERSED, Chunk, FindCut, no_cut
 from bpe_toolkit.corpus.cuts import SEEKABLE_LAYOUTS
 from bpe_toolkit.corpus.opening.sources import Source, open_source
 from bpe_toolkit.corpus.parsing.places import numbered_from_start
@@ -63,7 +63,7 @@ class FileReader(ReadSettings):
             return count_row_groups(source) > 1
         if source.local_path is None:
             return False
-        with FilePass(self, _no_cut, BLOCK_SIZE, Notices()).opened(source) as file:
+        with FilePass(self, no_cut, BLOCK_SIZE, Notices()).opened(source) as file:
             return file is not None and file.stream.in_place and file.layout in SEEKABLE_LAYOUTS
 
     def chunks(self, sources: list[Source], find_cut: FindCut, block_size: int, notices: Notices) -> Iterator[Chunk]:
@@ -104,15 +104,11 @@ class FileReader(ReadSettings):
             format = format_by_name(source, self.options)
             if format in ("text", *SEQUENCE_FORMATS) or not (format or self.options["field"]):
                 continue
-            for chunk in self.chunks([source], _no_cut, BLOCK_SIZE, Notices()):
+            for chunk in self.chunks([source], no_cut, BLOCK_SIZE, Notices()):
                 if metadata := chunk.read().metadata:
                     yield metadata.columns.schema
                 if format in COLUMNAR_FORMATS:
                     break
-
-
-def _no_cut(window: bytes) -> None:
-    return None
 
 
 def _describe(sources: Sequence[Source]) -> str:

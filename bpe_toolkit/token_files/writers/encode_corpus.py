@@ -17,7 +17,7 @@ from bpe_toolkit.token_files.writers.encoded_blocks import BlockEncoder
 from bpe_toolkit.token_files.writers.file_writer import writing_token_file
 from bpe_toolkit.token_files.writers.in_order import work_in_order
 from bpe_toolkit.token_files.writers.input_corpora import InputCorpus
-from bpe_toolkit.token_files.writers.output_kinds import Output
+from bpe_toolkit.token_files.writers.output_kinds import TokenOutput
 
 if TYPE_CHECKING:
     from bpe_toolkit.token_files.token_folder import TokenFolder
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 def write_tokens(
     compiled: CompiledModel,
     inputs: Sequence[InputCorpus],
-    output: Output,
+    output: TokenOutput,
     options: WriteOptions,
     verbatim: bool = False,
 ) -> "TokenFile | TokenFolder | TokenTable | None":

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bpe_toolkit._runtime.arrays import Bools, Int64s, Unsigned, offsets, padded
+from bpe_toolkit._runtime.arrays import Bools, Int64s, Unsigned, offsets
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.corpus import Corpus
@@ -63,7 +63,7 @@ class EncodedBlock(NamedTuple):
 
 @dataclass(frozen=True)
 class BlockEncoder:
-    """A tokenizer with the options of one job. It pickles, and adds what it notices to each block's notices."""
+    """Encodes the blocks of a corpus under one job's options, and adds to their notices. It pickles."""
 
     compiled: CompiledModel
     drop_unknown: bool
@@ -175,8 +175,7 @@ def _separator_id(compiled: CompiledModel, separator: str) -> int:
     model = compiled.model
     if separator in model.ids:
         return model.ids[separator]
-    data = separator.encode(errors="replace")
-    block = Block(padded(data), np.array([0, len(data)]))
+    block = Block.of(separator.encode(errors="replace"))
     ids = compiled.encoder(drop_unknown=True).encode(block).ids
     if len(ids) != 1 or compiled.decoder.text(ids) != separator:
         special = ", ".join([token.content for token in model.added_tokens if token.special][:5]) or "none"

@@ -102,6 +102,8 @@ class TokenWriter:
 
 
 class _ChecksummedFile:
+    """An open file, with the CRC-32 of what has been written to it."""
+
     def __init__(self, file: BinaryIO) -> None:
         self._file, self.crc32 = file, 0
 

@@ -19,7 +19,7 @@ from bpe_toolkit._runtime.atomic import remove_if_empty, remove_leftovers, write
 from bpe_toolkit.errors import FormatError, OutputError
 from bpe_toolkit.token_files.description import Description
 from bpe_toolkit.token_files.token_folder import FORMAT, HELD_OUT, MANIFEST, Manifest, ShardEntry, shard_name
-from bpe_toolkit.token_files.writers.shard_writer import Receipt, Task
+from bpe_toolkit.token_files.writers.shard_writer import PartTask, Receipt
 
 WORK = ".resume"
 
@@ -28,9 +28,9 @@ _WORK_FILE = re.compile(r"[0-9a-f]{32}(\.receipt|-\d+\..+)")
 
 
 class FolderFiles:
-    """A folder, its held-out part and its work folder. The caller holds the lock on it."""
+    """Numbers, keeps and removes the files of a token folder while it is written. The caller holds its lock."""
 
-    def __init__(self, folder: Path, blank: Description, tasks: list[Task]) -> None:
+    def __init__(self, folder: Path, blank: Description, tasks: list[PartTask]) -> None:
         self._blank, self._tasks = blank, tasks
         self.work, self._sides = folder / WORK, {False: folder, True: folder / HELD_OUT}
         self._entries: dict[bool, list[ShardEntry]] = {False: [], True: []}  # of the shards that have their numbers
@@ -54,7 +54,7 @@ class FolderFiles:
             for number in range(len(self._tasks)):
                 _check_free(set(self._blank.files(side / shard_name(number, self._blank))) - ours)
 
-    def find(self, task: Task) -> tuple[Receipt, list[Path]] | None:
+    def find(self, task: PartTask) -> tuple[Receipt, list[Path]] | None:
         """If an earlier run finished the task: its receipt, and where its shards should be."""
         try:
             receipt = Receipt.read(task.receipt_path(self.work))
@@ -66,13 +66,13 @@ class FolderFiles:
                 paths[index] = self._unclaimed[entry].pop()
         return receipt, paths
 
-    def keep(self, task: Task, paths: list[Path]) -> None:
+    def keep(self, task: PartTask, paths: list[Path]) -> None:
         """Use these shards, which `find` gave, for the task."""
         for index, path in enumerate(paths):
             if path in self._old:
                 self._kept[task.shard_path(self.work, index, self._blank)] = path
 
-    def number(self, task: Task, receipt: Receipt) -> None:
+    def number(self, task: PartTask, receipt: Receipt) -> None:
         """Give a finished task's shards the next numbers."""
         for index, (entry, held_out) in enumerate(receipt.shards):
             source = task.shard_path(self.work, index, self._blank)

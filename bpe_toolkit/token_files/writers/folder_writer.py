@@ -1,6 +1,6 @@
 """Writing a token folder, so that a run can resume.
 
-1. The inputs are divided into *parts*, and each gets a Task, whose key is a hash of all that its ids depend on.
+1. The inputs are divided into *parts*, and each gets a task, whose key is a hash of all that its ids depend on.
 2. A task is skipped if an earlier run left a Receipt under that key, and the shards that it lists are intact.
 3. Workers do the other tasks. A part gives one shard, or several if it is large or some of it is held out.
 4. The shards get their numbers in input order, and the manifest is written last.
@@ -29,7 +29,7 @@ from bpe_toolkit.token_files.writers.encoded_blocks import TEXT_PER_COMPRESSED_B
 from bpe_toolkit.token_files.writers.folder_files import WORK, FolderFiles
 from bpe_toolkit.token_files.writers.in_order import LABEL
 from bpe_toolkit.token_files.writers.input_corpora import InputCorpus
-from bpe_toolkit.token_files.writers.shard_writer import Receipt, ShardWriter, Task
+from bpe_toolkit.token_files.writers.shard_writer import PartTask, Receipt, ShardWriter
 
 _OVERSIZE = 1.5  # shards' worth, from which a part that the plan could not cut is cut as it is read
 
@@ -67,13 +67,13 @@ def write_folder(
     return TokenFolder(folder)
 
 
-def _plan(source: InputCorpus, size: int, settings: str) -> list[tuple[Task, Corpus]]:
+def _plan(source: InputCorpus, size: int, settings: str) -> list[tuple[PartTask, Corpus]]:
     """A task for each part of a corpus."""
     seed = source.corpus.options["seed"] if 0 < source.held_out < 1 else 0
     plan = []
     for part in source.corpus.shards(size):
         identity = part.identity
-        task = Task("", float(source.held_out), seed, _text_per_shard(part, size), identity is not None)
+        task = PartTask("", float(source.held_out), seed, _text_per_shard(part, size), identity is not None)
         plan.append((task._replace(key=_key(settings, task, identity)), part))
     return plan
 
@@ -86,7 +86,7 @@ def _text_per_shard(part: Corpus, size: int) -> int | None:
     return size * TEXT_PER_COMPRESSED_BYTE if part.size is None else size
 
 
-def _with_distinct_keys(plan: list[tuple[Task, Corpus]]) -> dict[Task, Corpus]:
+def _with_distinct_keys(plan: list[tuple[PartTask, Corpus]]) -> dict[PartTask, Corpus]:
     """An input may be given twice, but two workers must not write one file."""
     seen: Counter[str] = Counter()
     parts = {}
@@ -126,7 +126,7 @@ def _check_shared(folder: Path, work: Path, workers: Workers) -> None:
             )
 
 
-def _finished(files: FolderFiles, tasks: list[Task], workers: Workers) -> dict[Task, Receipt]:
+def _finished(files: FolderFiles, tasks: list[PartTask], workers: Workers) -> dict[PartTask, Receipt]:
     """The tasks that earlier runs finished, and whose shards are still intact."""
     found = {task: finding for task in tasks if (finding := files.find(task))}
     shards = [

@@ -1,7 +1,7 @@
 """Leaving out the gaps of a genome: long runs of N, which stand for bases that are not known."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Matrix, offsets
 from bpe_toolkit._runtime.kernels import inline, kernel
 from bpe_toolkit.corpus.block import Block, FindCut
+from bpe_toolkit.corpus.excerpts import ExcerptOrigin
 
 _GAP_LETTERS = _UPPER_N, _LOWER_N = b"Nn"
 _OTHER_LETTER = re.compile(rb"[^Nn]")
@@ -39,26 +40,8 @@ def without_gaps(block: Block, least: int) -> WithoutGaps:
     count = _close_up(block.data, block.starts, least, data, parts)
     documents, characters, sources, sizes = parts[:count].T
     starts = offsets(sizes)
-    closed_up = replace(block, data=data[: starts[-1] + PADDING], starts=starts, origin=_Origin(block, sources))
+    closed_up = replace(block, data=data[: starts[-1] + PADDING], starts=starts, origin=ExcerptOrigin(block, sources))
     return WithoutGaps(closed_up, documents.copy(), characters.copy())
-
-
-@dataclass(frozen=True)
-class _Origin:
-    """Finds a place of the block without gaps in the one that has them."""
-
-    whole: Block
-    sources: Int64s  # where each part starts in it
-
-    def name(self, block: Block, offset: int) -> str:
-        return self.whole.origin.name(self.whole, self._in_whole(block, offset))
-
-    def locate(self, block: Block, offset: int) -> str:
-        return self.whole.locate(self._in_whole(block, offset))
-
-    def _in_whole(self, block: Block, offset: int) -> int:
-        part = block.document_at(offset)
-        return int(self.sources[part] + offset - block.starts[part])
 
 
 @kernel

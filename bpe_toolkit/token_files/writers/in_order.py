@@ -44,12 +44,12 @@ def work_in_order(
                 take(result)
         return notices
 
-    from bpe_toolkit.token_files.writers.turns import Turns
+    from bpe_toolkit.token_files.writers.ordered_output import OrderedOutput
 
-    with closing(Turns(take, len(shards), folder)) as turns:
+    with closing(OrderedOutput(take, len(shards), folder)) as output:
 
         def take_in_turn(reader: ShardReader) -> tuple[list[Result], Notices]:
-            turns.take_all(reader.index, reader.map(work, find_cut, block_size))
+            output.take_all(reader.index, reader.map(work, find_cut, block_size))
             return [], reader.notices
 
         job = partial(_listed, work, find_cut, block_size) if workers.executor else take_in_turn

@@ -18,8 +18,8 @@ _SPECIAL_OPTIONS: list[tuple[type, tuple[Kind, ...], str]] = [
 ]
 
 
-class Output:
-    """Where the ids go, checked against the options."""
+class TokenOutput:
+    """The file, folder, table or stream that a corpus's ids are written to, checked against the options."""
 
     def __init__(self, out: PathName | BinaryIO, options: WriteOptions) -> None:
         self.path = Path(out) if isinstance(out, str | os.PathLike) else Path()

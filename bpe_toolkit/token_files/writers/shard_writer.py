@@ -25,8 +25,8 @@ from bpe_toolkit.token_files.writers.held_out import with_hashes, with_sides
 _FORMAT, _VERSION = "bpe_toolkit receipt", 1
 
 
-class Task(NamedTuple):
-    """What to do with one part of the corpus."""
+class PartTask(NamedTuple):
+    """The task of encoding one part of a corpus to the shards of a token folder."""
 
     key: str  # a hash of all that its shards depend on, which names its files in the work folder
     held_out: float  # the share of its documents
@@ -43,9 +43,9 @@ class Task(NamedTuple):
 
 
 class Receipt(NamedTuple):
-    """What a task wrote: each shard with whether it is held out. There is none for no documents."""
+    """The saved record of a finished task, by which a later run skips it."""
 
-    shards: list[tuple[ShardEntry, bool]]
+    shards: list[tuple[ShardEntry, bool]]  # each with whether it is held out; none if there are no documents
     notices: Notices
 
     @classmethod
@@ -63,13 +63,13 @@ class Receipt(NamedTuple):
 
 @dataclass(frozen=True)
 class ShardWriter:
-    """The job for `map_shards`, with a task for each of its shards. It pickles."""
+    """Encodes one part of a corpus and writes its shards, as a job for `map_shards`. It pickles."""
 
     encoder: BlockEncoder
     blank: Description  # of a shard with no documents yet
     work: Path  # the work folder, as every worker sees it
     folder: Path  # the output, as errors name it
-    tasks: list[Task]
+    tasks: list[PartTask]
     block_size: int
 
     def __call__(self, reader: ShardReader) -> Receipt:
@@ -93,7 +93,7 @@ class ShardWriter:
             receipt.write(task.receipt_path(self.work), self.folder)
         return receipt
 
-    def _blocks(self, reader: ShardReader, task: Task) -> Iterator[tuple[EncodedBlock, Bools]]:
+    def _blocks(self, reader: ShardReader, task: PartTask) -> Iterator[tuple[EncodedBlock, Bools]]:
         """The encoded blocks that hold any documents, and which of those are held out."""
         is_divided = 0 < task.held_out < 1
         encode = partial(with_hashes, self.encoder.encode) if is_divided else self.encoder.encode

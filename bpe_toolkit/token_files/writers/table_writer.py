@@ -12,10 +12,11 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Bools, offsets
 from bpe_toolkit._runtime.atomic import atomic_files
 from bpe_toolkit._runtime.workers import Workers
-from bpe_toolkit.corpus.block import Block, FindCut, Metadata, NumberedOrigin
+from bpe_toolkit.corpus.block import Block, FindCut, Metadata, NumberedOrigin, no_cut
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.encoding.windows import WHOLE, Segments, WindowBatch, WindowCutter, segments_of
-from bpe_toolkit.errors import CorpusError, OptionError, import_extra
+from bpe_toolkit.corpus.parsing.columns import pyarrow
+from bpe_toolkit.encoding.windows import WHOLE, Sections, WindowBatch, WindowCutter, sections_of
+from bpe_toolkit.errors import CorpusError, OptionError
 from bpe_toolkit.notices import Notices
 from bpe_toolkit.token_files.description import Description
 from bpe_toolkit.token_files.token_options import TableOptions
@@ -46,10 +47,10 @@ class TokenTable:
         return f"<TokenTable {self.path}: {self.rows:,} rows, {self.description.tokens:,} ids>"
 
 
-class _Encoded(NamedTuple):
-    """A block's segments, with what the source says of its documents."""
+class _BlockSections(NamedTuple):
+    """An encoded block, ready to be cut into rows, with the metadata of its documents."""
 
-    segments: Segments
+    sections: Sections
     metadata: Metadata
     reverse: Bools
     continues: bool
@@ -76,10 +77,10 @@ def write_table(
         # The types of the kept columns take a first pass to learn.
         corpora = [(stack.enter_context(it.spooled()) if keep else it).with_metadata(keep) for it in corpora]
         schema = _schema(corpora, keep)
-        rows = _Rows(stack.enter_context(_parquet_writer(file, schema)), cutter, description)
-        for corpus in corpora:
+        rows = _RowWriter(stack.enter_context(_parquet_writer(file, schema)), cutter, description)
+        for corpus in corpora:  # strings stay whole, having no metadata to say where a part of one starts
             notices = work_in_order(
-                work, rows.add, corpus, find_cut if corpus.sources else _no_cut, workers, path.parent
+                work, rows.add, corpus, find_cut if corpus.sources else no_cut, workers, path.parent
             )
             notices.update(rows.take_notices())
             description.notes += encoder.finish(corpus, notices)
@@ -98,7 +99,7 @@ def _check(options: TableOptions, has_files: bool) -> None:
 
 
 def _schema(corpora: Sequence[Corpus], keep: list[str]) -> Any:
-    arrow = import_extra("pyarrow", "parquet")
+    arrow = pyarrow()
     fields = [("name", arrow.string()), ("start", arrow.int64()), ("end", arrow.int64())]
     if any(corpus.options["both_strands"] for corpus in corpora):
         fields.append(("strand", arrow.string()))
@@ -115,15 +116,11 @@ def _schema(corpora: Sequence[Corpus], keep: list[str]) -> Any:
 def _parquet_writer(file: BinaryIO, schema: Any) -> Any:
     """Ids are stored by dictionary, in as few bits as they need. Compressing them further would only take time."""
     compression = {name: "none" if name == "input_ids" else "snappy" for name in schema.names}
-    parquet = import_extra("pyarrow.parquet", "parquet")
+    parquet = pyarrow("parquet")
     return parquet.ParquetWriter(file, schema, compression=compression, write_statistics=["name", "start", "end"])
 
 
-def _no_cut(_window: bytes) -> None:
-    """Strings have no metadata to say where a part of one starts, and are in memory whole in any case."""
-
-
-def _encode(encoder: BlockEncoder, spans: bool, least_gap: int | None, block: Block) -> _Encoded:
+def _encode(encoder: BlockEncoder, spans: bool, least_gap: int | None, block: Block) -> _BlockSections:
     count = len(block.starts) - 1
     metadata = block.metadata or _numbered(block)
     reverse = np.zeros(count, np.bool_) if block.reverse is None else block.reverse
@@ -133,8 +130,8 @@ def _encode(encoder: BlockEncoder, spans: bool, least_gap: int | None, block: Bl
         block, documents, characters = without_gaps(block, least_gap)
         positions = positions[documents] + characters
     encoded = encoder.encode_bare(block, spans)
-    segments = segments_of(block, encoded, positions, documents)
-    return _Encoded(segments, metadata, reverse, block.continues, encoded.unknown)
+    sections = sections_of(block, encoded, positions, documents)
+    return _BlockSections(sections, metadata, reverse, block.continues, encoded.unknown)
 
 
 def _numbered(block: Block) -> Metadata:
@@ -145,24 +142,23 @@ def _numbered(block: Block) -> Metadata:
     return Metadata(names, np.zeros(count, np.int64))
 
 
-class _Rows:
+class _RowWriter:
     """Turns encoded blocks into rows, and writes those in groups that never depend on where blocks end."""
 
     def __init__(self, writer: Any, cutter: WindowCutter, description: Description) -> None:
-        self._arrow = import_extra("pyarrow", "parquet")
         self._writer, self._cutter, self._description = writer, cutter, description
         self._tables: list[Any] = []
         self._weights = np.zeros(0, np.int64)  # of the rows that wait in those tables
         self._notices, self._has_row = Notices(), False  # the latter, of a document that goes on
         self.count = 0
 
-    def add(self, block: _Encoded) -> None:
+    def add(self, block: _BlockSections) -> None:
         names = block.metadata.names
         if not names:
             return
         has_row = np.zeros(len(names), np.bool_)
         has_row[0] = block.continues and self._has_row
-        for windows in self._cutter.cut(block.segments, names):
+        for windows in self._cutter.cut(block.sections, names):
             has_row[windows.documents] = True
             lengths = np.diff(windows.starts)
             self._tables.append(self._table(windows, block))
@@ -170,7 +166,7 @@ class _Rows:
             self._description.tokens += len(windows.ids)
             self.count += len(lengths)
             self.write_groups(final=False)
-        without = np.flatnonzero(~has_row[: len(names) - block.segments.unfinished])
+        without = np.flatnonzero(~has_row[: len(names) - block.sections.unfinished])
         self._notices.add("Documents with no row, being empty or all gap", (names[i] for i in without), len(without))
         self._has_row = bool(has_row[-1])
         self._description.documents += len(names) - block.continues
@@ -184,12 +180,12 @@ class _Rows:
         """Write each full row group, and at the end what is left."""
         while self._weights.sum() >= (1 if final else _GROUP_IDS):
             count = int(self._weights.cumsum().searchsorted(_GROUP_IDS)) + 1
-            waiting = self._arrow.concat_tables(self._tables)
+            waiting = pyarrow().concat_tables(self._tables)
             self._writer.write_table(waiting.slice(0, count).combine_chunks())
             self._tables, self._weights = [waiting.slice(min(count, len(waiting)))], self._weights[count:]
 
-    def _table(self, windows: WindowBatch, block: _Encoded) -> Any:
-        arrow, schema, reverse = self._arrow, self._writer.schema, block.reverse[windows.documents]
+    def _table(self, windows: WindowBatch, block: _BlockSections) -> Any:
+        arrow, schema, reverse = pyarrow(), self._writer.schema, block.reverse[windows.documents]
         starts, ends = np.where(reverse[:, None], -windows.ranges[:, ::-1], windows.ranges).T
         names = [block.metadata.names[document] for document in windows.documents.tolist()]
         columns = {
@@ -208,12 +204,12 @@ class _Rows:
 
 # pyarrow.array would import pandas if it is installed, which takes about as long as encoding a chromosome.
 def _numbers(values: np.ndarray) -> Any:
-    arrow = import_extra("pyarrow", "parquet")
+    arrow = pyarrow()
     buffers = [None, arrow.py_buffer(np.ascontiguousarray(values))]
     return arrow.Array.from_buffers(arrow.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
 def _strings(values: list[bytes]) -> Any:
-    arrow = import_extra("pyarrow", "parquet")
+    arrow = pyarrow()
     starts = offsets(np.fromiter(map(len, values), np.int64, len(values))).astype(np.int32)
     return arrow.StringArray.from_buffers(len(values), arrow.py_buffer(starts), arrow.py_buffer(b"".join(values)))

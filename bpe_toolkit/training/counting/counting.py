@@ -7,7 +7,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.options import check_count
 from bpe_toolkit._runtime.workers import Workers
-from bpe_toolkit.corpus.block import BLOCK_SIZE
+from bpe_toolkit.corpus.block import BLOCK_SIZE, no_cut
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import CorpusError, FormatError
 from bpe_toolkit.notices import Notices
@@ -24,7 +24,7 @@ from bpe_toolkit.training.pipeline import Pipeline
 CountInput = Callable[[TrainingInput, Pipeline, Workers, int | None], tuple[WordCounts, InputSummary]]
 
 
-class Counted(NamedTuple):
+class CountedInputs(NamedTuple):
     """The words of all inputs, and what training.json says of those."""
 
     words: WordCounts
@@ -34,13 +34,13 @@ class Counted(NamedTuple):
 
 def count_words(
     inputs: Sequence[TrainingInput], pipeline: Pipeline, workers: Workers, vocab_size: int | None = None
-) -> Counted:
+) -> CountedInputs:
     """Count the inputs' words. Given a vocabulary size, stop as soon as learning clearly would not fit in memory."""
     words_by_input, summaries = count_each(inputs, pipeline, workers, vocab_size, count_input)
     weights = chosen_weights(inputs, [summary.size for summary in summaries])
     words = mix(words_by_input, weights, workers, vocab_size)
     summary = summarize(inputs, summaries, weights, vocab_size) | {"distinct_words": len(words.counts)}
-    return Counted(words, weights.scale, summary)
+    return CountedInputs(words, weights.scale, summary)
 
 
 def count_each(
@@ -106,7 +106,7 @@ def _count_mapping(counts: Mapping[Any, int], finder: WordFinder, total: SharedC
     present = {word: int(number) for word, number in counts.items() if number}
     check_total(sum(len(word) * number for word, number in present.items() if isinstance(word, str | bytes)))
     numbers, done, size = np.fromiter(present.values(), np.int64, len(present)), 0, 0
-    for chunk in Corpus.of_texts(present.keys()).chunks(lambda _: None, BLOCK_SIZE, Notices()):
+    for chunk in Corpus.of_texts(present.keys()).chunks(no_cut, BLOCK_SIZE, Notices()):
         words = finder.split(block := chunk.read())
         repeats = numbers[done : done + len(block.starts) - 1]
         documents = np.searchsorted(words.document_starts, words.starts, "right") - 1

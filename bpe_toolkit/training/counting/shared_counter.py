@@ -29,7 +29,7 @@ _ONCE_EACH = np.empty(0, np.int64)
 
 
 class SharedCounter:
-    """Adds words up. Any number of threads may call `count` and `add` at once."""
+    """Counts words for many threads. Any number of them may call `count` and `add` at once."""
 
     def __init__(self, threads: int, text_size: int = 0) -> None:
         """`text_size` is about how many bytes will be counted, if that is known. It saves growing the tables."""

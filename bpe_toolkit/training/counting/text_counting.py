@@ -44,6 +44,8 @@ class WordFinder(NamedTuple):
 
 
 class _ShardResult(NamedTuple):
+    """What counting one shard gives."""
+
     size: int  # bytes of text
     notices: Notices
     words: WordCounts | None = None  # unless they are in the total already

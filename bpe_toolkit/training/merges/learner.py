@@ -1,4 +1,4 @@
-"""Learning merges, in rounds: index the pairs that rank first, then merge until the index is spent."""
+"""Learning merges, in rounds: index the pairs that rank first, then merge until the index runs out."""
 
 from collections.abc import Callable, Collection
 from dataclasses import replace

@@ -77,7 +77,7 @@ def merge_many(
 ) -> tuple[int, int]:
     """Make the best merges one after another, until Python is needed. Returns why it is, and the longest list's size.
 
-    The reason is the next pair, if its text may be taken; or NO_PAIR if the index is spent; or CROWDED if that needs
+    The reason is the next pair, if its text may be taken; or NO_PAIR if the index has run out; or CROWDED if that needs
     thinning; or PAUSED. Lists are shared among the workers in parts of at least `least_part` positions.
     """
     work = longest = 0

@@ -1,7 +1,7 @@
 """The growing vocabulary, as kernels see it.
 
 Kernels know no strings, yet a merge may make a token that exists, such as a special one. So each symbol carries a
-fingerprint of its text, and a merge whose fingerprint is taken is left for Python to judge.
+fingerprint of its text, and a merge whose fingerprint is taken is left for Python to check.
 """
 
 from typing import Annotated, NamedTuple
@@ -21,7 +21,7 @@ _STATE = np.dtype([("next_symbol", "i8"), ("merges", "i8"), ("max_length", "i8")
 
 
 class Tokens(NamedTuple):
-    """The tokens and the merges so far."""
+    """The vocabulary and the merges so far, as the learner's kernels read and extend them."""
 
     symbols: Annotated[Records, _SYMBOL]
     fingerprints: Int32s  # of all tokens, as a hash set

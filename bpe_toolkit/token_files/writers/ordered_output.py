@@ -10,7 +10,7 @@ from bpe_toolkit.token_files.writers.disk_queue import DiskQueue, Item
 _IN_MEMORY = 32  # blocks, of all the shards that wait
 
 
-class Turns(Generic[Item]):
+class OrderedOutput(Generic[Item]):
     """Gives the results of all shards to `take`, in order and one at a time. No thread ever waits for its turn.
 
     Only the first unfinished shard's results are taken at once. The others are queued, in `folder` if they are many.
