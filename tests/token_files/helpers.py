@@ -9,7 +9,7 @@ import tokenizers
 from bpe_toolkit import Tokenizer, decode_file, train, train_from_iterator
 from bpe_toolkit.corpus import mapping
 from bpe_toolkit.token_files.to_text import plain_text
-from bpe_toolkit.token_files.writers import in_order, turns
+from bpe_toolkit.token_files.writers import in_order, ordered_output
 from tests.oracles import CORPORA, published
 
 PROSE = (CORPORA / "prose.txt").read_text("utf-8")
@@ -36,7 +36,7 @@ def dna_tokenizer():
 def use_small_steps(monkeypatch, size):
     monkeypatch.setattr(mapping, "BLOCK_SIZE", size)
     monkeypatch.setattr(in_order, "_SMALLEST_SHARD", size)
-    monkeypatch.setattr(turns, "_IN_MEMORY", 2)
+    monkeypatch.setattr(ordered_output, "_IN_MEMORY", 2)
     monkeypatch.setattr(plain_text, "_BATCH_IDS", size)
     monkeypatch.setattr(plain_text, "_BATCH_DOCUMENTS", size)
 
