@@ -4,6 +4,7 @@ A kernel is compiled for the types in its annotations. There, an array is contig
 a `Matrix` or a `Cube`. Records name their dtype, as in `Annotated[Records, SLOT]`.
 """
 
+from collections.abc import Collection, Sized
 from typing import Annotated, Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -61,7 +62,12 @@ def with_room(array: NDArray[Any], used: int, more: int) -> NDArray[Any]:
 
 
 def offsets(lengths: Integers | Bools) -> Int64s:
-    """Where pieces of these lengths start when laid end to end, then the total: [2, 3] gives [0, 2, 5]."""
+    """Where items of these lengths start when laid end to end, then the total: [2, 3] gives [0, 2, 5]."""
     result = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=result[1:])
     return result
+
+
+def starts_of(items: Collection[Sized]) -> Int64s:
+    """The `offsets` of the items' lengths."""
+    return offsets(np.fromiter(map(len, items), np.int64, len(items)))

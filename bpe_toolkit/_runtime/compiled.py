@@ -15,6 +15,8 @@ signed = cast(Callable[[Any], int], np.int64)  # in a kernel, int() would leave 
 
 
 class Role(Enum):
+    """How the compiler treats a marked function."""
+
     INLINE = auto()
     SUBROUTINE = auto()
     INSTRUCTION = auto()

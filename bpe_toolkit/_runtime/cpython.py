@@ -26,7 +26,7 @@ _WIDTH_SHIFT, _WIDTH_MASK, _COMPACT, _ASCII = 2, 7, 1 << 5, 1 << 6
 
 
 class ObjectLayout(NamedTuple):
-    """What differs between interpreters."""
+    """Where this interpreter keeps the characters of a str."""
 
     str_type: int  # its address; zero if the layout is not the expected one
     ascii_header: int  # the bytes before the characters of an ASCII string

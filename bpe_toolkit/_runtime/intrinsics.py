@@ -1,4 +1,4 @@
-"""Single machine instructions that Python cannot spell. Only kernels can call them."""
+"""Single machine instructions that Python has no operator for. Only kernels can call them."""
 
 from typing import Any
 

@@ -7,7 +7,7 @@ import numpy as np
 
 
 class Joiner:
-    """One thread appends. Copying early frees each part's buffer for the next, and fresh memory is slow."""
+    """Concatenates arrays that one thread appends. Copying each early frees its buffer, and fresh memory is slow."""
 
     def __init__(self, likely_length: int, dtype: np.dtype) -> None:
         self.length = 0

@@ -69,7 +69,7 @@ def _copy(points: Bytes, data: Bytes) -> None:
 
 @inline
 def _write_points(points: Any, data: Bytes, at: int) -> int:
-    spelt, surrogates = stack_array(_GROUP), 0
+    encoded, surrogates = stack_array(_GROUP), 0
     for first in range(0, len(points), _GROUP):
         group = points[first : first + _GROUP]
         if len(group) == _GROUP and _narrow(group, 0, data[at:]) < 0x80:
@@ -77,10 +77,10 @@ def _write_points(points: Any, data: Bytes, at: int) -> int:
             continue
         for index in range(len(group)):  # apart from the next loop, this one runs on vectors
             surrogates |= group[index] >> 11 == 0xD800 >> 11
-            spelt[index] = _utf8(signed(group[index]))
+            encoded[index] = _utf8(signed(group[index]))
         for index in range(len(group)):
-            store64(data, at, spelt[index])
-            at += spelt[index] >> 32
+            store64(data, at, encoded[index])
+            at += encoded[index] >> 32
     return UNREADABLE if surrogates else at
 
 

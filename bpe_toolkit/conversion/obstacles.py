@@ -82,7 +82,7 @@ def added_token_obstacles(model: Model) -> Iterator[Obstacle]:
 def unlisted_merge_obstacles(model: Model, unmergeable: dict[int, list[int]]) -> Iterator[Obstacle]:
     """For a target that joins any neighbours that make a token. `unmergeable` has the ids that such tokens encode to.
 
-    Two tokens can become neighbours only if BPE, run on their joint text alone, arrives at just those two. So unless
+    Two tokens can become neighbours only if BPE, run on their joined text alone, arrives at just those two. So unless
     that is so for one of these tokens, the target has the same choices as we do at every step.
     """
     if joinable := [number for number, ids in unmergeable.items() if len(ids) == 2]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s, offsets, padded
+from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s, padded, starts_of
 from bpe_toolkit.notices import Notices
 
 BLOCK_SIZE = 1 << 20
@@ -83,7 +83,7 @@ class Block:
 
     @classmethod
     def of(cls, *documents: bytes) -> "Block":
-        return cls(padded(*documents), offsets(np.fromiter(map(len, documents), np.int64)))
+        return cls(padded(*documents), starts_of(documents))
 
     @property
     def size(self) -> int:

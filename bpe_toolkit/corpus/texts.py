@@ -1,11 +1,11 @@
 """Strings in memory, as chunks. Kernels read the strings in place, so the GIL is held only to slice the list."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, offsets, padded
+from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, padded, starts_of
 from bpe_toolkit._runtime.cpython import object_layout
 from bpe_toolkit._runtime.strings import UNREADABLE, measure_strings, write_strings
 from bpe_toolkit.corpus.block import Block, Chunk, FindCut, NumberedOrigin
@@ -48,11 +48,6 @@ def check_texts(texts: object) -> None:
         raise OptionError(f"expected a list or iterator of texts, not {kind}: write [text] for one")
     if isinstance(texts, Mapping) or hasattr(texts, "columns"):  # iterating would give the columns' names
         raise OptionError(f"expected texts, not a whole {kind}: give one column, as in data['text']")
-
-
-def starts_of(items: Sequence[Any]) -> Int64s:
-    """Where each item would start if they lay end to end, and then their total length."""
-    return offsets(np.fromiter(map(len, items), np.int64, len(items)))
 
 
 def text_chunks(texts: Iterable[Any], find_cut: FindCut, block_size: int) -> Iterator[Chunk]:

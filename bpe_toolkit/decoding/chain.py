@@ -20,7 +20,7 @@ _CLEANUPS = [
 ]
 
 
-class Chain:
+class DecoderChain:
     """A model's sequence of decoder steps.
 
     Most are `streamable`: they rewrite each token alone, join the bytes, and then at most strip or replace plain text

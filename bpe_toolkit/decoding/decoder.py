@@ -10,7 +10,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Uint32s
 from bpe_toolkit._runtime.kernels import bound
-from bpe_toolkit.decoding.chain import Chain
+from bpe_toolkit.decoding.chain import DecoderChain
 from bpe_toolkit.decoding.token_bytes import decode_list, join, lacks, new_table
 from bpe_toolkit.errors import EncodingError, OptionError
 from bpe_toolkit.formats.byte_level import to_byte_level
@@ -26,7 +26,7 @@ _UINT32 = np.dtype(np.uint32)
 class Decoder:
     """Turns ids back into text. Safe to share between threads."""
 
-    def __init__(self, model: Model, chain: Chain) -> None:
+    def __init__(self, model: Model, chain: DecoderChain) -> None:
         self.chain = chain
         tokens = matched_tokens(model)
         self._tokens = tokens | _escaped_added_tokens(model, tokens) if chain.byte_level else tokens

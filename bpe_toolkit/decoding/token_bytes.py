@@ -26,7 +26,7 @@ _NO_TOKEN = 0
 _LENGTH_BITS = 32
 
 
-class TokenTable(NamedTuple):
+class TokenBytes(NamedTuple):
     """Each token's bytes, by id. The last entry of `places` stands for all ids that are too high."""
 
     data: Bytes
@@ -34,22 +34,22 @@ class TokenTable(NamedTuple):
     is_special: Bools
 
 
-def new_table(token_bytes: dict[int, bytes], special_ids: list[int], id_limit: int) -> TokenTable:
+def new_table(token_bytes: dict[int, bytes], special_ids: list[int], id_limit: int) -> TokenBytes:
     lengths = np.fromiter(map(len, token_bytes.values()), np.int64, len(token_bytes))
     places, is_special = np.full(id_limit + 1, _NO_TOKEN, np.int64), np.zeros(id_limit + 1, bool)
     # The data starts with a spare byte, so that no place equals _NO_TOKEN.
     places[list(token_bytes)] = (offsets(lengths)[:-1] + 1) << _LENGTH_BITS | lengths
     is_special[special_ids] = True
-    return TokenTable(padded(b"\0", b"".join(token_bytes.values())), places, is_special)
+    return TokenBytes(padded(b"\0", b"".join(token_bytes.values())), places, is_special)
 
 
-def lacks(table: TokenTable, ids: Integers) -> Bools:
+def lacks(table: TokenBytes, ids: Integers) -> Bools:
     """Which of the ids have no token."""
     wide = ids.astype(np.int64)
     return (table.places.take(wide, mode="clip") == _NO_TOKEN) | (wide < 0)
 
 
-def join(table: TokenTable, ids: Uint32s) -> Bytes | None:
+def join(table: TokenBytes, ids: Uint32s) -> Bytes | None:
     """The tokens' bytes end to end, or None if an id has no token."""
     out = np.empty(_USUAL_LENGTH * len(ids) + 4 * _SLACK, np.uint8)
     size = _join(table, ids, out)
@@ -60,7 +60,7 @@ def join(table: TokenTable, ids: Uint32s) -> Bytes | None:
 
 
 @kernel
-def _join(table: TokenTable, ids: Uint32s, out: Bytes) -> int:
+def _join(table: TokenBytes, ids: Uint32s, out: Bytes) -> int:
     """Write the tokens' bytes while they fit, and return the size of all; or -1 if an id has no token."""
     size = 0
     for index in range(len(ids)):
@@ -73,7 +73,7 @@ def _join(table: TokenTable, ids: Uint32s, out: Bytes) -> int:
 
 @kernel_with_gil
 def decode_list(
-    table: TokenTable, errors: PyObject, int_type: PyObject, none: PyObject, ids: PyObject, skip_special: bool
+    table: TokenBytes, errors: PyObject, int_type: PyObject, none: PyObject, ids: PyObject, skip_special: bool
 ) -> PyObject:
     """The text of a list, in one call; or None if it holds anything but ints that are tokens' ids.
 
@@ -95,7 +95,7 @@ def decode_list(
 
 
 @inline
-def _join_list(table: TokenTable, int_type: PyObject, ids: PyObject, skip_special: bool, out: Bytes) -> int:
+def _join_list(table: TokenBytes, int_type: PyObject, ids: PyObject, skip_special: bool, out: Bytes) -> int:
     """As `_join`, for a list."""
     size = 0
     for index in range(PyList_Size(ids)):
@@ -110,7 +110,7 @@ def _join_list(table: TokenTable, int_type: PyObject, ids: PyObject, skip_specia
 
 
 @inline
-def _append(table: TokenTable, place: int, out: Bytes, size: int) -> int:
+def _append(table: TokenBytes, place: int, out: Bytes, size: int) -> int:
     """Copy a token to out[size:], if it fits, and return the size with it."""
     start, length = place >> _LENGTH_BITS, place & (1 << _LENGTH_BITS) - 1
     if size + length + _SLACK <= len(out):

@@ -33,8 +33,8 @@ def surround_of(before: tuple[int, ...], after: tuple[int, ...], *cut_ends: bool
     return Surround(np.array(before, np.int32), np.array(after, np.int32), *cut_ends)
 
 
-class Layout(NamedTuple):
-    """What lies between the words, by position in the text."""
+class Boundaries(NamedTuple):
+    """Where a block's documents start and its added tokens lie: all that comes between its words."""
 
     document_starts: Int64s  # and then the end of the text
     added_starts: Uint32s
@@ -42,8 +42,8 @@ class Layout(NamedTuple):
     surround: Surround
 
 
-class Output(NamedTuple):
-    """Document i becomes ids[starts[i] : starts[i + 1]]."""
+class IdBuffers(NamedTuple):
+    """The arrays that a block's ids are written to. Document i becomes ids[starts[i] : starts[i + 1]]."""
 
     ids: Unsigned
     starts: Int64s
@@ -52,15 +52,16 @@ class Output(NamedTuple):
 
 
 @kernel
-def assemble(words: WordsAndIds, unk: int, layout: Layout, out: Output, until: int) -> None:
+def assemble(words: WordsAndIds, unk: int, boundaries: Boundaries, out: IdBuffers, until: int) -> None:
     """Append the ids of these words, and whatever else starts before the position `until`.
 
     If there is nothing else, `out.ids` may be `words.ids`.
     """
     progress, word, count = out.progress[0], 0, len(words.starts)
     while True:
-        document_at = layout.document_starts[progress.documents] if progress.documents < len(out.starts) else END
-        added_at = signed(layout.added_starts[progress.added]) if progress.added < len(layout.added_ids) else END
+        document_at = boundaries.document_starts[progress.documents] if progress.documents < len(out.starts) else END
+        has_added = progress.added < len(boundaries.added_ids)
+        added_at = signed(boundaries.added_starts[progress.added]) if has_added else END
         first, position = word, min(document_at, added_at)
         while word + _SKIP < count and words.starts[word + _SKIP] < position:
             word += _SKIP
@@ -73,15 +74,15 @@ def assemble(words: WordsAndIds, unk: int, layout: Layout, out: Output, until: i
         if position >= until:
             return
         if document_at <= added_at:
-            _pass_boundary(layout.surround, out)
+            _pass_boundary(boundaries.surround, out)
         else:
-            out.added[progress.added], out.ids[progress.ids] = progress.ids, layout.added_ids[progress.added]
+            out.added[progress.added], out.ids[progress.ids] = progress.ids, boundaries.added_ids[progress.added]
             progress.added += 1
             progress.ids += 1
 
 
 @inline
-def _pass_boundary(surround: Surround, out: Output) -> None:
+def _pass_boundary(surround: Surround, out: IdBuffers) -> None:
     """End one document and begin the next."""
     progress = out.progress[0]
     is_first, is_last = progress.documents == 0, progress.documents == len(out.starts) - 1
@@ -94,7 +95,7 @@ def _pass_boundary(surround: Surround, out: Output) -> None:
 
 
 @inline
-def _append(out: Output, ids: Unsigned | Int32s) -> None:
+def _append(out: IdBuffers, ids: Unsigned | Int32s) -> None:
     target = out.ids[out.progress[0].ids :]
     for index in range(len(ids)):
         target[index] = ids[index]

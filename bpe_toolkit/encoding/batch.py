@@ -20,7 +20,7 @@ class RowPart(NamedTuple):
 
 
 class Padded(NamedTuple):
-    """A model's input: arrays of one shape, with a row per document."""
+    """A batch as a model's input: arrays of one shape, with a row per document."""
 
     ids: Int64s
     attention_mask: Int64s

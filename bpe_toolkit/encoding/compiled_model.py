@@ -10,7 +10,7 @@ from bpe_toolkit.model import Model
 from bpe_toolkit.text.splitter import Splitter
 
 if TYPE_CHECKING:
-    from bpe_toolkit.decoding.chain import Chain
+    from bpe_toolkit.decoding.chain import DecoderChain
     from bpe_toolkit.decoding.decoder import Decoder
     from bpe_toolkit.encoding.encoder import Encoder
 
@@ -63,7 +63,7 @@ class CompiledModel:
         return fingerprint(self.model)
 
     @cached_property
-    def _chain(self) -> "Chain":
-        from bpe_toolkit.decoding.chain import Chain
+    def _chain(self) -> "DecoderChain":
+        from bpe_toolkit.decoding.chain import DecoderChain
 
-        return Chain(self.model)
+        return DecoderChain(self.model)

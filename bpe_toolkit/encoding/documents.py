@@ -20,7 +20,7 @@ _BLOCKS_PER_THREAD = 8  # so many keep the threads evenly busy
 _SAMPLE = 10_000  # texts
 
 
-class Documents(NamedTuple):
+class EncodedTexts(NamedTuple):
     """The ids of some texts. Document i is ids[starts[i] : starts[i + 1]]."""
 
     ids: Unsigned
@@ -49,7 +49,7 @@ def encode_documents(
     seed: tuple[int, ...],
     spans: bool,
     workers: int,
-) -> Documents:
+) -> EncodedTexts:
     """Each text's ids, between `before` and `after`. Under dropout, blocks and seeds do not depend on the threads."""
     size = _likely_size(texts)
     ids = Joiner(min(size + len(texts) * len(before + after), _MAX_GUESS), encoder.dtype)
@@ -82,11 +82,13 @@ def encode_documents(
     except CorpusError as error:
         raise EncodingError(str(error)) from None
     unknown = sum(part.unknown for part in parts)
-    return Documents(ids.joined(), np.concatenate([*starts, [ids.length]]), _spans(parts) if spans else None, unknown)
+    return EncodedTexts(
+        ids.joined(), np.concatenate([*starts, [ids.length]]), _spans(parts) if spans else None, unknown
+    )
 
 
 def _likely_size(texts: Sequence[str | bytes]) -> int:
-    """Their total length, judged by a sample."""
+    """Their total length, estimated from a sample."""
     step = 1 + len(texts) // _SAMPLE
     return sum(map(length_hint, texts[::step])) * step
 

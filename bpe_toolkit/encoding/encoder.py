@@ -8,7 +8,7 @@ from bpe_toolkit._runtime.arrays import Bytes, Int64s, Matrix, Uint32s, Unsigned
 from bpe_toolkit._runtime.kernels import kernel
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.corpus.block import Block
-from bpe_toolkit.encoding.assembly import END, PROGRESS, Layout, Output, Surround, assemble, surround_of
+from bpe_toolkit.encoding.assembly import END, PROGRESS, Boundaries, IdBuffers, Surround, assemble, surround_of
 from bpe_toolkit.encoding.bpe.word_batches import WordsAndIds
 from bpe_toolkit.encoding.bpe.word_encoder import UnknownCharacter, WordEncoder
 from bpe_toolkit.encoding.single_pass import MAX_ADDED, PassScratch, encode_in_one_pass, new_pass_scratch, pass_tables
@@ -78,12 +78,12 @@ class Encoder:
         except UnknownCharacter as unknown:
             raise self._unknown_character(block, unknown.args[0]) from None
 
-        layout = Layout(
+        boundaries = Boundaries(
             words.document_starts.astype(np.int64), words.added_starts, words.added_ids.view("u4"), surround
         )
-        more = len(layout.added_ids) + _surrounding_ids(block, surround)
-        out = _new_output(np.empty(len(ids) + more, self.dtype) if more else ids, block, len(layout.added_ids))
-        assemble(WordsAndIds(*text, ids, first_ids), self.words.rules.unk, layout, out, END)
+        more = len(boundaries.added_ids) + _surrounding_ids(block, surround)
+        out = _new_output(np.empty(len(ids) + more, self.dtype) if more else ids, block, len(boundaries.added_ids))
+        assemble(WordsAndIds(*text, ids, first_ids), self.words.rules.unk, boundaries, out, END)
         encoded = _finished(out)
         return encoded._replace(spans=_all_spans(encoded, words, ranges, surround)) if spans else encoded
 
@@ -117,11 +117,11 @@ def _surrounding_ids(block: Block, surround: Surround) -> int:
     return (len(block.starts) - 1) * (len(surround.before) + len(surround.after))
 
 
-def _new_output(ids: Unsigned, block: Block, added: int) -> Output:
-    return Output(ids, np.empty(len(block.starts), np.int64), np.empty(added, np.int64), np.zeros(1, PROGRESS))
+def _new_output(ids: Unsigned, block: Block, added: int) -> IdBuffers:
+    return IdBuffers(ids, np.empty(len(block.starts), np.int64), np.empty(added, np.int64), np.zeros(1, PROGRESS))
 
 
-def _finished(out: Output) -> Encoded:
+def _finished(out: IdBuffers) -> Encoded:
     ids, _, added, unknown = out.progress.item()
     return Encoded(out.ids[:ids], out.starts, unknown, None, out.added[:added].copy())
 

@@ -5,8 +5,7 @@ from itertools import count
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Int64s, Unsigned, offsets, padded
-from bpe_toolkit.corpus.texts import starts_of
+from bpe_toolkit._runtime.arrays import Int64s, Unsigned, offsets, padded, starts_of
 from bpe_toolkit.encoding.bpe.word_encoder import WordEncoder
 from bpe_toolkit.formats.byte_level import from_byte_level
 from bpe_toolkit.model import BYTE_CHARACTERS, FALLBACK_TOKENS, Model

@@ -15,7 +15,7 @@ from bpe_toolkit._runtime.pool import thread_count
 from bpe_toolkit.encoding.assembly import surround_of
 from bpe_toolkit.encoding.batch import Batch, RowPart, with_shared_ints
 from bpe_toolkit.encoding.compiled_model import CompiledModel
-from bpe_toolkit.encoding.documents import Documents, encode_documents
+from bpe_toolkit.encoding.documents import EncodedTexts, encode_documents
 from bpe_toolkit.encoding.encode_options import EncodeOptions
 from bpe_toolkit.encoding.lengths import Padding, Truncation
 from bpe_toolkit.encoding.ranges import copy_ranges
@@ -30,7 +30,7 @@ _KEPT_BUILDERS = 64
 
 
 class RowBuilders:
-    """A model's RowBuilders, by their options. It keeps them, as checking takes longer than encoding a sentence."""
+    """A cache of a model's RowBuilder for each set of options, as checking those takes longer than a sentence."""
 
     def __init__(self, compiled: CompiledModel) -> None:
         self._compiled = compiled
@@ -155,7 +155,7 @@ class RowBuilder:
                 trimmer.trim(documents.spans, documents.ids, documents.starts, first, texts)
         return self._lay_out_batch(encoded, firsts, kept)
 
-    def _encode(self, texts: list[Any], side: int, is_plain: bool, spans: bool) -> Documents:
+    def _encode(self, texts: list[Any], side: int, is_plain: bool, spans: bool) -> EncodedTexts:
         """One column's ids. Only in plain rows do they include the post-processor's."""
         surround, (before, after) = (self._surround, self._around) if is_plain else (_NOTHING, ((), ()))
         if not (spans or self._dropout) and (documents := self._short.encode_texts(texts, surround)):
@@ -184,7 +184,7 @@ class RowBuilder:
         """The tokens that may stand for more text than their own."""
         return {self._encoder.words.rules.unk, *(token.id for token in self._compiled.model.added_tokens)}
 
-    def _unknown_places(self, encoded: list[Documents]) -> Iterator[str]:
+    def _unknown_places(self, encoded: list[EncodedTexts]) -> Iterator[str]:
         unk = self._encoder.words.rules.unk
         rows = {row for ids, starts, *_ in encoded for row in _rows_holding(unk, ids, starts)}
         yield from (f"document {row}" for row in sorted(rows))
@@ -202,7 +202,7 @@ class RowBuilder:
         pads = [self._padding.id] * self._padding.missing(np.array([len(row)])).item()
         return pads + row if self._padding.left else row + pads
 
-    def _lay_out_batch(self, encoded: list[Documents], firsts: list[Int64s], kept: list[Int64s]) -> Batch:
+    def _lay_out_batch(self, encoded: list[EncodedTexts], firsts: list[Int64s], kept: list[Int64s]) -> Batch:
         """Lay out the parts of every row. Of each text, kept[text] ids stay, from firsts[text] on."""
         items, padding, dtype = self._items, self._padding, self._encoder.dtype
         sizes = [np.full_like(kept[0], len(item.ids)) if item.text is None else kept[item.text] for item in items]

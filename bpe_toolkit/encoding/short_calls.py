@@ -20,9 +20,9 @@ from bpe_toolkit._runtime.intrinsics import array_at, prefetch
 from bpe_toolkit._runtime.kernels import PyObject, bound, inline, kernel_with_gil
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit._runtime.strings import UNREADABLE, measure_strings, write_string, write_strings
-from bpe_toolkit.encoding.assembly import PROGRESS, Output, Surround
-from bpe_toolkit.encoding.bpe.word_cache import Generation, is_full
-from bpe_toolkit.encoding.documents import Documents
+from bpe_toolkit.encoding.assembly import PROGRESS, IdBuffers, Surround
+from bpe_toolkit.encoding.bpe.word_cache import CacheGeneration, is_full
+from bpe_toolkit.encoding.documents import EncodedTexts
 from bpe_toolkit.encoding.encoder import Encoder
 from bpe_toolkit.encoding.single_pass import MAX_ADDED, PassScratch, PassTables, encode_in_one_pass, new_pass_scratch
 
@@ -30,8 +30,8 @@ _MAX_TEXTS = 1 << 12
 _MAX_SIZE = 1 << 18  # the most bytes that the strings could take; more is worth starting threads for
 _MAX_SURROUND = 1 << 16  # ids around all the documents
 _GIL_SIZE = 1 << 10  # for fewer bytes, giving up the GIL and winning it back costs more than it saves
-# The flags. The last call needs care if the cache is full, or an id stands for unknown text.
-_BUSY, _NEEDS_CARE = range(2)
+# The flags. The last call needs Python to follow it up if the cache is full, or an id stands for unknown text.
+_BUSY, _NEEDS_PYTHON = range(2)
 
 
 class _Buffers(NamedTuple):
@@ -40,18 +40,18 @@ class _Buffers(NamedTuple):
     layout: ObjectLayout
     data: Bytes
     documents: Int64s
-    out: Output
+    out: IdBuffers
     flags: Bytes
 
 
 class _Workspace:
-    """Both kernels, bound to buffers of their own. One thread at a time may use it."""
+    """The kernels for one string and for a list, bound to their own buffers. One thread at a time may use it."""
 
-    def __init__(self, encoder: Encoder, tables: PassTables, generation: Generation, *arguments: Any) -> None:
+    def __init__(self, encoder: Encoder, tables: PassTables, generation: CacheGeneration, *arguments: Any) -> None:
         scratch = new_pass_scratch(encoder.words, generation)
         ids = np.empty(_MAX_SIZE * encoder.words.growth + _MAX_SURROUND, encoder.dtype)
         documents, starts = np.empty((2, _MAX_TEXTS + 1), np.int64)
-        self.out = Output(ids, starts, np.empty(MAX_ADDED, np.int64), np.zeros(1, PROGRESS))
+        self.out = IdBuffers(ids, starts, np.empty(MAX_ADDED, np.int64), np.zeros(1, PROGRESS))
         data, flags = np.empty(_MAX_SIZE + PADDING, np.uint8), np.zeros(2, np.uint8)
         buffers = _Buffers(object_layout(), data, documents, self.out, flags)
         self.flags = flags.data  # Python reads a memoryview sooner than an array
@@ -65,7 +65,7 @@ class _Workspace:
 
 
 class ShortCalls:
-    """Encodes little text with little delay. Safe to share among threads.
+    """Encodes one string, or a few short ones, in one native call. Safe to share among threads.
 
     A call returns None if it declines, as it does for much text, for anything but strings, and where the kernel does.
     """
@@ -83,12 +83,12 @@ class ShortCalls:
                 return None
             space, idle = self._new_workspace(self._tables)
         ids: list[int] | None = space.encode_text(False, surround, text, True)
-        if ids is not None and space.flags[_NEEDS_CARE] and (unknown := self._take_care(space)):
+        if ids is not None and space.flags[_NEEDS_PYTHON] and (unknown := self._follow_up(space)):
             on_unknown(unknown)
         idle.append(space)
         return ids
 
-    def encode_texts(self, texts: list[Any], surround: Surround) -> Documents | None:
+    def encode_texts(self, texts: list[Any], surround: Surround) -> EncodedTexts | None:
         """The ids of each string of a list."""
         idle = self._cache.current.idle[_Workspace]
         try:
@@ -100,8 +100,8 @@ class ShortCalls:
         count, documents = space.encode_texts(surround, texts), None
         if count >= 0:
             starts = space.out.starts[: count + 1].copy()
-            unknown = self._take_care(space) if space.flags[_NEEDS_CARE] else 0
-            documents = Documents(space.out.ids[: starts.item(count)].copy(), starts, None, unknown)
+            unknown = self._follow_up(space) if space.flags[_NEEDS_PYTHON] else 0
+            documents = EncodedTexts(space.out.ids[: starts.item(count)].copy(), starts, None, unknown)
         idle.append(space)
         return documents
 
@@ -114,7 +114,7 @@ class ShortCalls:
             return None
         return _Workspace(self._encoder, self._tables, self._cache.current, True, surround).encode_text
 
-    def _take_care(self, space: _Workspace) -> int:
+    def _follow_up(self, space: _Workspace) -> int:
         """Grow the cache if need be, and return the number of unknown tokens."""
         self._cache.make_room()
         return space.out.progress["unknown"].item()
@@ -133,12 +133,12 @@ def _encode_text(
     buffers: _Buffers,
     declined: PyObject,
     ints: PyObject,
-    is_unattended: bool,
+    is_builtin: bool,
     surround: Surround,
     text: PyObject,
     is_surrounded: bool,
 ) -> PyObject:
-    """A list of the text's ids, or else `declined`. If `is_unattended`, it also declines whatever needs care."""
+    """A list of the text's ids, or else `declined`. If `is_builtin`, it also declines whatever needs Python."""
     flags = buffers.flags
     if flags[_BUSY] or 4 * characters(buffers.layout, text)[1] > _MAX_SIZE:
         return new_reference(declined)
@@ -147,7 +147,7 @@ def _encode_text(
     flags[_BUSY] = True  # other threads may run while this one encodes, and even while it makes the list
     buffers.documents[0], buffers.documents[1] = 0, write_string(buffers.layout, text, buffers.data, 0)
     is_done = buffers.documents[1] != UNREADABLE and _encode(tables, scratch, buffers, surround, 1)
-    if is_done and not (is_unattended and flags[_NEEDS_CARE]):
+    if is_done and not (is_builtin and flags[_NEEDS_PYTHON]):
         result = _as_list(buffers.out.ids[: buffers.out.progress[0].ids], ints)
     else:
         result = new_reference(declined)
@@ -186,9 +186,9 @@ def _encode(tables: PassTables, scratch: PassScratch, buffers: _Buffers, surroun
         return False
     documents, (ids, starts, added, progress) = buffers.documents[: count + 1], buffers.out
     thread = PyEval_SaveThread() if documents[count] > _GIL_SIZE else 0
-    out = Output(ids, starts[: count + 1], added, progress)
+    out = IdBuffers(ids, starts[: count + 1], added, progress)
     is_done = encode_in_one_pass(tables, scratch, buffers.data, documents, surround, out)
     if thread:
         PyEval_RestoreThread(thread)
-    buffers.flags[_NEEDS_CARE] = progress[0].unknown > 0 or is_full(scratch.bpe.cache.table)
+    buffers.flags[_NEEDS_PYTHON] = progress[0].unknown > 0 or is_full(scratch.bpe.cache.table)
     return is_done

@@ -10,9 +10,9 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s, Matrix, Uint32s, Unsigned
 from bpe_toolkit._runtime.kernels import inline, kernel, signed
-from bpe_toolkit.encoding.assembly import END, Layout, Output, Surround, assemble
+from bpe_toolkit.encoding.assembly import END, Boundaries, IdBuffers, Surround, assemble
 from bpe_toolkit.encoding.bpe.word_batches import BpeScratch, BpeTables, WordsAndIds, encode_words, new_bpe_scratch
-from bpe_toolkit.encoding.bpe.word_cache import SPARE_IDS, Generation
+from bpe_toolkit.encoding.bpe.word_cache import SPARE_IDS, CacheGeneration
 from bpe_toolkit.encoding.bpe.word_encoder import WordEncoder
 from bpe_toolkit.text.added_tokens import TokenTables, find_tokens
 from bpe_toolkit.text.pattern import scan
@@ -25,21 +25,21 @@ _WINDOW, _MAX_WINDOW = 1 << 14, 1 << 17  # bytes: a window ends at the first saf
 
 
 class PassTables(NamedTuple):
-    """All that the kernel reads of a model."""
+    """All the tables of a model that the single pass reads."""
 
     changing_bytes: Bytes  # a byte filter, or empty
     earlier_tokens: TokenTables
     tokens: TokenTables
-    split: scan.Tables
+    split: scan.ScanTables
     safe_cuts: Matrix[Bools]  # by the bytes before and after: the pattern always splits between them
     bpe: BpeTables
 
 
 class PassScratch(NamedTuple):
-    """What one thread at a time runs the kernel with."""
+    """The scratch of the single pass, which one thread at a time may use."""
 
     bpe: BpeScratch
-    splitting: scan.Scratch
+    splitting: scan.ScanScratch
     added: Matrix[Uint32s]  # the starts, ends and ids of the added tokens
     segments: Matrix[Uint32s]  # the starts and ends of the text between them and the documents' ends, in one window
     ids: Unsigned  # of one window
@@ -58,7 +58,7 @@ def pass_tables(pipeline: SimplePipeline | None, bpe: BpeTables) -> PassTables |
     return PassTables(changing, pipeline.earlier_tokens, pipeline.tokens, split, safe_cuts, bpe)
 
 
-def new_pass_scratch(words: WordEncoder, generation: Generation) -> PassScratch:
+def new_pass_scratch(words: WordEncoder, generation: CacheGeneration) -> PassScratch:
     added, segments = np.empty((3, MAX_ADDED + 1), np.uint32), np.empty((2, _WINDOW), np.uint32)
     ids = np.empty(_MAX_WINDOW * words.growth + SPARE_IDS, words.dtype)
     first_ids = np.empty(_MAX_WINDOW + SPARE_IDS, np.uint32)
@@ -68,7 +68,7 @@ def new_pass_scratch(words: WordEncoder, generation: Generation) -> PassScratch:
 
 @kernel
 def encode_in_one_pass(
-    tables: PassTables, scratch: PassScratch, data: Bytes, documents: Int64s, surround: Surround, out: Output
+    tables: PassTables, scratch: PassScratch, data: Bytes, documents: Int64s, surround: Surround, out: IdBuffers
 ) -> bool:
     """Encode each document data[documents[i] : documents[i + 1]], or else return False."""
     size, starts, ends = documents[len(documents) - 1], documents[: len(documents) - 1], documents[1:]
@@ -79,17 +79,18 @@ def encode_in_one_pass(
     added = find_tokens(tables.tokens, data, starts, ends, scratch.added) if len(tables.tokens.ids) else 0
     if added > MAX_ADDED:
         return False
-    layout, progress = Layout(documents, scratch.added[0][:added], scratch.added[2][:added], surround), out.progress[0]
+    boundaries = Boundaries(documents, scratch.added[0][:added], scratch.added[2][:added], surround)
+    progress = out.progress[0]
     progress.ids = progress.documents = progress.added = progress.unknown = 0
     at = documents[0]
     while True:
-        segments, at = _next_window(tables, scratch, data, layout, at, progress.documents, progress.added)
+        segments, at = _next_window(tables, scratch, data, boundaries, at, progress.documents, progress.added)
         if segments < 0:
             return False
         words = _split(tables, scratch, data, segments)
         if encode_words(tables.bpe, scratch.bpe, words, 0, 0)[1] < 0:
             return False
-        assemble(words, tables.bpe.rules.unk, layout, out, END if at == size else at)
+        assemble(words, tables.bpe.rules.unk, boundaries, out, END if at == size else at)
         if at == size:
             return True
 
@@ -104,15 +105,15 @@ def _holds_any(ranges: Bytes, data: Bytes, size: int) -> bool:
 
 @inline
 def _next_window(
-    tables: PassTables, scratch: PassScratch, data: Bytes, layout: Layout, start: int, document: int, added: int
+    tables: PassTables, scratch: PassScratch, data: Bytes, boundaries: Boundaries, start: int, document: int, added: int
 ) -> tuple[int, int]:
     """List the segments of the window that starts here. Return their number, or -1 if it is too long; and its end.
 
     `document` and `added` count the boundaries and the added tokens before it.
     """
-    documents, at, count = layout.document_starts, start, 0
+    documents, at, count = boundaries.document_starts, start, 0
     while at < min(start + _WINDOW, documents[len(documents) - 1]):
-        added_at = signed(layout.added_starts[added]) if added < len(layout.added_ids) else END
+        added_at = signed(boundaries.added_starts[added]) if added < len(boundaries.added_ids) else END
         if added_at == at:
             at, added = signed(scratch.added[1, added]), added + 1
             continue

@@ -17,7 +17,7 @@ _BLANKS = "Ġ" + "".join(sorted(WHITESPACE))  # with the character that stands f
 
 
 class Token(NamedTuple):
-    """A token in its place. `text` is as in the vocabulary, such as "Ġcat"; it came from `original[start:end]`."""
+    """A token and its span. `text` is as in the vocabulary, such as "Ġcat"; it came from `original[start:end]`."""
 
     id: int
     text: str

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bpe_toolkit.model import BYTE_CHARACTERS, CHARACTER_BYTES, Component, Model, steps
 from bpe_toolkit.presets import GPT2_PATTERN
-from bpe_toolkit.text.pattern.reader import escape
+from bpe_toolkit.text.pattern.cursor import escape
 
 BYTE_LEVEL: Component = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Int64s, Integers, Matrix, Uint32s, offsets, padded
+from bpe_toolkit._runtime.arrays import Bytes, Int64s, Integers, Matrix, Uint32s, padded, starts_of
 from bpe_toolkit._runtime.intrinsics import below, trailing_zeros
 from bpe_toolkit._runtime.kernels import inline, kernel, signed
 from bpe_toolkit._runtime.lazy import cached_property
@@ -21,7 +21,7 @@ _SINGLE_WORD, _LSTRIP, _RSTRIP, _PLAIN = 1, 2, 4, 8
 
 
 class TokenTables(NamedTuple):
-    """The tokens of one pass, sorted by the bytes to look for: their *keys*."""
+    """The added tokens of one pass as kernels read them, sorted by the bytes to look for: their *keys*."""
 
     first_bytes: Bytes  # a byte filter
     second_bytes: Bytes
@@ -47,7 +47,7 @@ def token_tables(tokens: Mapping[bytes, AddedToken], split_special: bool) -> Tok
         byte_filter(firsts or [0]),
         byte_filter(seconds),
         padded(*keys),
-        offsets(np.array(list(map(len, keys)), np.int64)),
+        starts_of(keys),
         np.searchsorted(firsts, np.arange(257)),
         np.array(flags, np.uint8),
         np.array([token.id for token in ordered], np.uint32),
@@ -56,7 +56,7 @@ def token_tables(tokens: Mapping[bytes, AddedToken], split_special: bool) -> Tok
 
 
 class AddedTokens:
-    """One pass of added tokens, keyed by the bytes to look for.
+    """The step that cuts added tokens out of the text. They are given by the bytes to look for.
 
     With `split_special`, a special token stays text, but still hides the tokens that it overlaps.
     """

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import offsets
+from bpe_toolkit._runtime.arrays import starts_of
 from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.corpus.block import BLOCK_SIZE, no_cut
@@ -76,7 +76,7 @@ class EqualCostSearch:
                 )
         self._names, self._threads = {at: inputs[at].name for at in paths}, workers.threads
         words = [_count_lines(public_name(paths[at]), lines[at], pipeline, workers.threads) for at in paths]
-        self._words, self._first_words = _side_by_side(words), offsets(np.array([len(it.counts) for it in words]))[:-1]
+        self._words, self._first_words = _side_by_side(words), starts_of([it.counts for it in words])[:-1]
 
     def search(self, learn: Learn, weights: Weights, sizes: Sequence[int]) -> Trial:
         """The trial with the best score. Inputs without a parallel text keep their share."""
@@ -134,7 +134,7 @@ def _count_lines(name: str, lines: list[bytes], pipeline: Pipeline, threads: int
 
 def _side_by_side(parts: list[WordCounts]) -> WordCounts:
     """The words of each part after those of the one before, so that one encoder serves them all."""
-    bases = offsets(np.array([len(part.data) for part in parts]))
+    bases = starts_of([part.data for part in parts])
     moved = [(it.data, it.starts + base, it.ends + base, it.counts) for it, base in zip(parts, bases, strict=False)]
     return WordCounts(*map(np.concatenate, zip(*moved, strict=True)))
 

@@ -50,7 +50,7 @@ def test_any_contiguous_array_of_the_right_type_is_read(ids):
         ((TABLE, [0, 1], room()), "ids .* not list"),
         ((TABLE, None, room()), "ids .* not NoneType"),
         ((TABLE, IDS, read_only(room())), "out to be a writable .* not a read-only"),
-        ((tuple(TABLE), IDS, room()), "table to be a TokenTable of 3, not tuple"),
+        ((tuple(TABLE), IDS, room()), "table to be a TokenBytes of 3, not tuple"),
         ((TABLE._replace(places=IDS), IDS, room()), r"table\.places .* of int64"),
         ((TABLE, IDS, room(), 0), "takes . arguments, not ."),
     ],

@@ -14,7 +14,7 @@ from bpe_toolkit._runtime.intrinsics import prefetch, select
 from bpe_toolkit._runtime.kernels import inline, kernel, signed, subroutine
 from bpe_toolkit.encoding.bpe.merge_by_rank import MergeScratch, growth, merge_word, new_merge_scratch
 from bpe_toolkit.encoding.bpe.merge_table import NO_RANK, MergeTable, rank_of
-from bpe_toolkit.encoding.bpe.rules import Rules
+from bpe_toolkit.encoding.bpe.rules import WordRules
 from bpe_toolkit.encoding.bpe.token_texts import TokenTexts
 from bpe_toolkit.model import Model
 
@@ -22,17 +22,19 @@ _MAX_LETTERS = 32
 _MAX_TRIE = 1 << 25
 _NONE = -1
 _LONGEST = 0  # in a node of the trie: the longest token that it starts with. Its children follow, by letter
-_NO_LETTER = _NO_BIRTH = 0
+_NO_LETTER = _NO_ORDINAL = 0
 _JUMP_BITS, _MAX_STRIDE = 16, 8
-_OLD_MERGES = 8192  # the tokens that these make have their joints worked out beforehand
+_EARLY_MERGES = 8192  # the tokens that these make have their boundaries worked out beforehand
 
-# `birth` counts the letters first, then the tokens by the rank of the merge that makes them.
-# `shorter` is the token's longest prefix that is a token. `column` is an old token's bit in a row of `crossed`.
-_TOKEN = np.dtype([(name, "i4") for name in ("birth", "left", "right", "shorter", "length", "column")])
+# `ordinal` numbers the letters first, and then the tokens by the rank of the merge that makes them.
+# `shorter` is the token's longest prefix that is a token. `column` is an early token's bit in a row of `crossed`.
+_TOKEN = np.dtype([(name, "i4") for name in ("ordinal", "left", "right", "shorter", "length", "column")])
 _FIRST_MERGE = _MAX_LETTERS + 1
 
 
 class SearchTables(NamedTuple):
+    """The trie of a model's tokens, and the tables that tell which two are compatible."""
+
     letters: Bytes  # by byte, from 1 up
     trie: Int32s  # nodes end to end; a child is given by where it starts, or 0
     tokens: Annotated[Records, _TOKEN]  # by id; empty if the search does not apply
@@ -40,31 +42,31 @@ class SearchTables(NamedTuple):
     jumps: Int32s
     digits: Matrix[Int32s]  # by place and byte: what each of the next _MAX_STRIDE adds to that index
     stride: int
-    # By an old token's birth, a bit for each old token that may follow: whether an old merge crosses their joint. The
-    # bits are in alphabetical order, so the tokens that are tried at one place share a cache line.
+    # By an early token's ordinal, a bit for each early token that may follow: whether an early merge crosses their
+    # boundary. The bits are in alphabetical order, so the tokens that are tried at one place share a cache line.
     crossed: Matrix[Int64s]
 
 
-def search_for(model: Model, rules: Rules, spellings: TokenTexts) -> SearchTables:
+def search_tables(model: Model, rules: WordRules, texts: TokenTexts) -> SearchTables:
     """The tables, if the model has few letters, all single bytes, and makes each token after its two parts."""
     empty = np.zeros(0, np.int32)
     digits, crossed = np.zeros((_MAX_STRIDE, 256), np.int32), np.zeros((0, 0), np.int64)
     nothing = SearchTables(np.zeros(256, np.uint8), empty, np.zeros(0, _TOKEN), empty, digits, 0, crossed)
     (letters,) = np.isin(rules.alphabet.ids[0, :128], model.merges[:, :2], kind="table").nonzero()
-    width, lengths = len(letters) + 1, spellings.ends - spellings.starts
+    width, lengths = len(letters) + 1, texts.ends - texts.starts
     if rules.joinable.all() or not 0 < len(letters) <= _MAX_LETTERS or lengths.sum() * width > _MAX_TRIE:
         return nothing
     trie, tokens = np.zeros((lengths.sum() + 1) * width, np.int32), np.zeros(model.id_limit, _TOKEN)
     search = nothing._replace(trie=trie, tokens=tokens)
     search.letters[letters] = range(1, width)
     scratch = new_merge_scratch(int(lengths.max()) * growth(rules))
-    if not _plant(search, width, rules, scratch, spellings, np.argsort(lengths), np.array(model.merges, np.int32)):
+    if not _fill_trie(search, width, rules, scratch, texts, np.argsort(lengths), np.array(model.merges, np.int32)):
         return nothing
-    old_merges, births = model.merges[:_OLD_MERGES], tokens["birth"]
-    (old,) = ((births != _NO_BIRTH) & (births < _FIRST_MERGE + len(old_merges))).nonzero()
-    old = np.array(sorted(old.tolist(), key=model.tokens.__getitem__))
-    tokens["column"][old] = range(len(old))
-    search = search._replace(crossed=_crossings(births[old_merges], births[old]))
+    early_merges, ordinals = model.merges[:_EARLY_MERGES], tokens["ordinal"]
+    (early,) = ((ordinals != _NO_ORDINAL) & (ordinals < _FIRST_MERGE + len(early_merges))).nonzero()
+    early = np.array(sorted(early.tolist(), key=model.tokens.__getitem__))
+    tokens["column"][early] = range(len(early))
+    search = search._replace(crossed=_crossings(ordinals[early_merges], ordinals[early]))
     bits = max((len(letters) - 1).bit_length(), 1)
     stride = min(_JUMP_BITS // bits, _MAX_STRIDE)
     digits[:stride, letters] = np.arange(len(letters)) << bits * np.arange(stride)[::-1, None]
@@ -83,29 +85,29 @@ def _jumps(trie: Int32s, letters: int, bits: int, stride: int) -> Int32s:
 
 
 @kernel
-def _plant(
+def _fill_trie(
     search: SearchTables,
     width: int,
-    rules: Rules,
+    rules: WordRules,
     scratch: MergeScratch,
-    spellings: TokenTexts,
+    texts: TokenTexts,
     order: Int64s,
     merges: Matrix[Int32s],
 ) -> bool:
     """Put the tokens that encode as themselves in the trie, shortest first. False if one is made before its parts."""
-    trie, data, size = search.trie, spellings.data, width
+    trie, data, size = search.trie, texts.data, width
     trie[_LONGEST] = _NONE
     for entry in range(len(order)):
-        id_, start, end = spellings.ids[order[entry]], spellings.starts[order[entry]], spellings.ends[order[entry]]
+        id_, start, end = texts.ids[order[entry]], texts.starts[order[entry]], texts.ends[order[entry]]
         if not _all_letters(search, data, start, end):
             continue
         if merge_word(rules, scratch, data, start, end, 0, 0) != 1:
             continue
         token, rank = search.tokens[id_], scratch.outcome[0].last_rank
-        token.length, token.birth = end - start, search.letters[data[start]]
+        token.length, token.ordinal = end - start, search.letters[data[start]]
         if token.length > 1:
-            token.birth, token.left, token.right = _FIRST_MERGE + rank, merges[rank, 0], merges[rank, 1]
-            if max(search.tokens[token.left].birth, search.tokens[token.right].birth) > token.birth:
+            token.ordinal, token.left, token.right = _FIRST_MERGE + rank, merges[rank, 0], merges[rank, 1]
+            if max(search.tokens[token.left].ordinal, search.tokens[token.right].ordinal) > token.ordinal:
                 return False
         node = 0
         for at in range(start, end):
@@ -119,38 +121,38 @@ def _plant(
 
 
 def _crossings(merges: Matrix[Int32s], by_column: Int32s) -> Int64s:
-    """The table `crossed`, from the births of each merge's parts and result, and of each column's token."""
-    births, columns = np.arange(_FIRST_MERGE + len(merges)), np.arange(len(by_column))
-    can_happen = merges[:, :2].max(axis=1) < births[_FIRST_MERGE:]
-    heads, crossed = (np.zeros((len(births), len(births) // 64 + 1), np.int64) for _ in range(2))
-    heads[by_column, columns >> 6] = 1 << (columns & 63)
-    _find_crossings(np.where(can_happen[:, None], merges, _NO_BIRTH).astype(np.int32), heads, crossed)
+    """The table `crossed`, from the ordinals of each merge's parts and result, and of each column's token."""
+    ordinals, columns = np.arange(_FIRST_MERGE + len(merges)), np.arange(len(by_column))
+    can_happen = merges[:, :2].max(axis=1) < ordinals[_FIRST_MERGE:]
+    starting_with, crossed = (np.zeros((len(ordinals), len(ordinals) // 64 + 1), np.int64) for _ in range(2))
+    starting_with[by_column, columns >> 6] = 1 << (columns & 63)
+    _find_crossings(np.where(can_happen[:, None], merges, _NO_ORDINAL).astype(np.int32), starting_with, crossed)
     return crossed
 
 
 @kernel
-def _find_crossings(merges: Matrix[Int32s], heads: Matrix[Int64s], crossed: Matrix[Int64s]) -> None:
-    """A merge crosses a joint if, when its turn comes, its parts end the token before and head the token after.
+def _find_crossings(merges: Matrix[Int32s], starting_with: Matrix[Int64s], crossed: Matrix[Int64s]) -> None:
+    """A merge crosses a boundary if, when its turn comes, its parts end the token before and begin the token after.
 
-    With b+c ranked before a+b, the joint ab|c is crossed. A row is a set of tokens, as bits.
+    With b+c ranked before a+b, the boundary ab|c is crossed. A row is a set of tokens, as bits.
     """
-    # Going back in time, heads[x] gathers the tokens that start with x at that time. Until a token is born, its row of
-    # `crossed` keeps those that its merge's right part heads.
+    # From the last merge back, starting_with[x] gathers the tokens whose first symbol is x at that rank. For now, a
+    # token's row of `crossed` keeps those that start with its merge's right part.
     for rank in range(len(merges) - 1, -1, -1):
-        left, right, birth = merges[rank, 0], merges[rank, 1], _FIRST_MERGE + rank
-        if merges[rank, 2] == birth:  # first, since a joint beats a merge of equal rank on its right
-            _unite(heads[left], heads[birth])
-        _unite(crossed[birth], heads[right])
+        left, right, ordinal = merges[rank, 0], merges[rank, 1], _FIRST_MERGE + rank
+        if merges[rank, 2] == ordinal:  # first, since a boundary beats a merge of equal rank on its right
+            _add_all(starting_with[left], starting_with[ordinal])
+        _add_all(crossed[ordinal], starting_with[right])
     # Going forward, the left part gains what was kept, and the new token inherits what its right part has so far.
     for rank in range(len(merges)):
-        left, right, birth = merges[rank, 0], merges[rank, 1], _FIRST_MERGE + rank
+        left, right, ordinal = merges[rank, 0], merges[rank, 1], _FIRST_MERGE + rank
         for column in range(crossed.shape[1]):
-            kept, crossed[birth, column] = crossed[birth, column], crossed[right, column]
+            kept, crossed[ordinal, column] = crossed[ordinal, column], crossed[right, column]
             crossed[left, column] |= kept
 
 
 @inline
-def _unite(row: Int64s, other: Int64s) -> None:
+def _add_all(row: Int64s, other: Int64s) -> None:
     for column in range(len(row)):
         row[column] |= other[column]
 
@@ -200,11 +202,11 @@ def _jump_index(search: SearchTables, data: Bytes, at: int) -> int:
 
 @inline
 def _fetch_ahead(search: SearchTables, token: int, jump: int) -> None:
-    """Start fetching what comes next, whether or not this token fits. The jump's letters foretell the next column."""
-    birth, row_length = signed(search.tokens[token].birth), search.crossed.shape[1]
+    """Start fetching what comes next, whether or not this token fits. The jump's letters predict the next column."""
+    ordinal, row_length = signed(search.tokens[token].ordinal), search.crossed.shape[1]
     prefetch(search.tokens, search.tokens[token].shorter)
     prefetch(search.jumps, jump)
-    prefetch(search.crossed, (birth << _JUMP_BITS | jump) * row_length >> _JUMP_BITS)
+    prefetch(search.crossed, (ordinal << _JUMP_BITS | jump) * row_length >> _JUMP_BITS)
 
 
 @inline
@@ -225,21 +227,21 @@ def _longest(search: SearchTables, data: Bytes, at: int, end: int, jump: int) ->
 
 @inline
 def _compatible(search: SearchTables, merges: MergeTable, left: int, right: int) -> bool:
-    """Undo the merges beside the joint, latest first: no pair across it may have ranked before the one undone."""
-    tokens, old = search.tokens, len(search.crossed)
-    has_new_merges = _FIRST_MERGE + len(merges.merged) > old
-    crossed = has_new_merges and rank_of(merges, left, right) < NO_RANK
-    while max(tokens[left].birth, tokens[right].birth) >= old:
-        left, right, ceiling = _undo(tokens, left, right)
-        crossed |= rank_of(merges, left, right) < ceiling
-    row, column = tokens[left].birth, tokens[right].column
+    """Undo the merges beside the boundary, latest first: no pair across it may have ranked before the one undone."""
+    tokens, early = search.tokens, len(search.crossed)
+    has_later_merges = _FIRST_MERGE + len(merges.merged) > early
+    crossed = has_later_merges and rank_of(merges, left, right) < NO_RANK
+    while max(tokens[left].ordinal, tokens[right].ordinal) >= early:
+        left, right, limit = _undo(tokens, left, right)
+        crossed |= rank_of(merges, left, right) < limit
+    row, column = tokens[left].ordinal, tokens[right].column
     return not (crossed | (search.crossed[row, column >> 6] >> (column & 63) & 1))
 
 
 @inline
 def _undo(tokens: Records, left: int, right: int) -> tuple[int, int, int]:
-    """The pair at the joint before the later of the two was made, and the rank below which it would have merged."""
-    undo_left = tokens[left].birth > tokens[right].birth
-    # Equal ranks merge leftmost first, so the joint beats a merge on its right.
-    ceiling = select(undo_left, tokens[left].birth, tokens[right].birth + 1) - _FIRST_MERGE
-    return select(undo_left, tokens[left].right, left), select(undo_left, right, tokens[right].left), ceiling
+    """The pair at the boundary before the later token was made, and the rank below which it would have merged."""
+    undo_left = tokens[left].ordinal > tokens[right].ordinal
+    # Equal ranks merge leftmost first, so the boundary beats a merge on its right.
+    limit = select(undo_left, tokens[left].ordinal, tokens[right].ordinal + 1) - _FIRST_MERGE
+    return select(undo_left, tokens[left].right, left), select(undo_left, right, tokens[right].left), limit

@@ -13,7 +13,7 @@ from bpe_toolkit._runtime.arrays import Bytes, Int64s, Records
 from bpe_toolkit._runtime.intrinsics import least_of_16, mix
 from bpe_toolkit._runtime.kernels import inline, signed, subroutine
 from bpe_toolkit.encoding.bpe.merge_table import NO_RANK, NO_TOKEN, first_rank_of, rank_of
-from bpe_toolkit.encoding.bpe.rules import DROP, REFUSE, Rules
+from bpe_toolkit.encoding.bpe.rules import DROP, REFUSE, WordRules
 from bpe_toolkit.model import BYTE_CHARACTERS
 from bpe_toolkit.text.alphabet import UNKNOWN, read_code, read_symbol
 
@@ -32,7 +32,7 @@ _OUTCOME = np.dtype([("detail", "i8"), ("last_rank", "i8")])
 
 
 class MergeScratch(NamedTuple):
-    """The word that one thread is merging."""
+    """One thread's scratch for merging a word: its symbols, and the tree of its pairs."""
 
     symbols: Annotated[Records, _SYMBOL]
     # [inner nodes | a leaf per symbol | unused], in groups of sixteen. The least of group g is node g - 1, and that of
@@ -50,13 +50,15 @@ def new_merge_scratch(symbols: int) -> MergeScratch:
 
 
 @inline
-def growth(rules: Rules) -> int:
+def growth(rules: WordRules) -> int:
     """The most symbols that one byte can start as."""
     return 2 * rules.affix_bytes.shape[2]
 
 
 @subroutine
-def merge_word(rules: Rules, scratch: MergeScratch, data: Bytes, start: int, end: int, dropout: int, seed: int) -> int:
+def merge_word(
+    rules: WordRules, scratch: MergeScratch, data: Bytes, start: int, end: int, dropout: int, seed: int
+) -> int:
     """Leave the tokens of data[start:end] at the front of scratch.symbols; return their number, or a failure.
 
     Each merge is passed over with probability dropout / DROPOUT_SCALE, until another is made.
@@ -105,7 +107,7 @@ def _inner_nodes(symbols: int) -> int:
 
 
 @inline
-def _build_tree(rules: Rules, scratch: MergeScratch, count: int) -> int:
+def _build_tree(rules: WordRules, scratch: MergeScratch, count: int) -> int:
     """Close the ring of so many symbols, and rank their pairs. Returns the number of inner nodes."""
     symbols, tree, inner = scratch.symbols, scratch.tree, _inner_nodes(count)
     symbols[count].id, symbols[0].previous = NO_TOKEN, count
@@ -119,7 +121,7 @@ def _build_tree(rules: Rules, scratch: MergeScratch, count: int) -> int:
 
 
 @inline
-def _join(rules: Rules, scratch: MergeScratch, inner: int, best: int) -> None:
+def _join(rules: WordRules, scratch: MergeScratch, inner: int, best: int) -> None:
     """Make the best pair one symbol, and rank the two pairs that it is now in."""
     symbols, at = scratch.symbols, best & _SYMBOL_MASK
     symbol, absorbed = symbols[at], signed(symbols[at].next)
@@ -144,7 +146,7 @@ def _set_leaf(tree: Int64s, inner: int, symbol: int, leaf: int) -> None:
 
 
 @inline
-def _to_symbols(rules: Rules, scratch: MergeScratch, data: Bytes, start: int, end: int) -> int:
+def _to_symbols(rules: WordRules, scratch: MergeScratch, data: Bytes, start: int, end: int) -> int:
     """Write the symbols that the word starts as; return their number, or UNKNOWN_CHARACTER."""
     symbols = scratch.symbols
     cursor, at, unknown_until = 0, start, -1
@@ -170,7 +172,9 @@ def _to_symbols(rules: Rules, scratch: MergeScratch, data: Bytes, start: int, en
 
 
 @inline
-def _fall_back_to_bytes(rules: Rules, symbols: Records, cursor: int, data: Bytes, at: int, start: int, end: int) -> int:
+def _fall_back_to_bytes(
+    rules: WordRules, symbols: Records, cursor: int, data: Bytes, at: int, start: int, end: int
+) -> int:
     """Byte fallback: append the character, affixes and all, as <0xNN> tokens. Return 0 if one is missing."""
     code, form, after = read_code(rules.alphabet.utf8, data, at, start, end)
     affixes = rules.affix_bytes[form]

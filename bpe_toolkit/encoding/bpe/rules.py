@@ -14,8 +14,8 @@ from bpe_toolkit.text.alphabet import FORMS, UNKNOWN, Alphabet, affixes, alphabe
 REFUSE, DROP = -1, -2
 
 
-class Rules(NamedTuple):
-    """How a word's characters become symbols, and how those merge."""
+class WordRules(NamedTuple):
+    """The tables by which a word's characters become symbols, and those merge."""
 
     alphabet: Alphabet
     merges: MergeTable
@@ -26,7 +26,7 @@ class Rules(NamedTuple):
     fuse_unk: bool
 
 
-def rules_of(model: Model, texts: TokenTexts, raw_bytes: bool, drop_unknown: bool) -> Rules:
+def rules_of(model: Model, texts: TokenTexts, raw_bytes: bool, drop_unknown: bool) -> WordRules:
     alphabet = alphabet_of(model, model.vocab, raw_bytes)
     fallback_vocab = model.vocab if model.byte_fallback else {}
     fallback = np.array([fallback_vocab.get(token, UNKNOWN) for token in FALLBACK_TOKENS], np.int32)
@@ -42,7 +42,7 @@ def rules_of(model: Model, texts: TokenTexts, raw_bytes: bool, drop_unknown: boo
         joinable = np.ones(1 << 16, np.bool_)
     else:
         joinable = _joinable(model, texts, raw_bytes)
-    return Rules(alphabet, merge_table(model.merges), joinable, fallback, affix_bytes, unk, model.fuse_unk)
+    return WordRules(alphabet, merge_table(model.merges), joinable, fallback, affix_bytes, unk, model.fuse_unk)
 
 
 def _joinable(model: Model, texts: TokenTexts, raw_bytes: bool) -> Bools:

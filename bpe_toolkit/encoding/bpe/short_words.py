@@ -20,7 +20,7 @@ from bpe_toolkit._runtime.compiled import instruction, llvm
 from bpe_toolkit._runtime.intrinsics import prefetch
 from bpe_toolkit._runtime.kernels import inline, signed, subroutine
 from bpe_toolkit.encoding.bpe.merge_table import NO_RANK, NO_TOKEN, first_rank_of, pack, place_of_pair, rank_at
-from bpe_toolkit.encoding.bpe.rules import Rules
+from bpe_toolkit.encoding.bpe.rules import WordRules
 from bpe_toolkit.text.alphabet import UNKNOWN, read_symbol
 
 LANES = 32
@@ -40,7 +40,7 @@ _LANE = np.dtype(
 
 
 class Lanes(NamedTuple):
-    """The words that one thread is merging."""
+    """One thread's scratch for merging many short words in turn, each in a lane."""
 
     symbols: Annotated[Records, _SYMBOL]  # by lane and place
     ranks: Int32s
@@ -54,7 +54,7 @@ def new_lanes() -> Lanes:
 
 
 @inline
-def load_lane(rules: Rules, lanes: Lanes, lane: int, data: Bytes, start: int, end: int) -> bool:
+def load_lane(rules: WordRules, lanes: Lanes, lane: int, data: Bytes, start: int, end: int) -> bool:
     """Put the word data[start:end] in a lane. Fails if it has too many characters, or one with no token."""
     alphabet, base = rules.alphabet, lane * _PLACES
     is_bytes = not (alphabet.utf8 or alphabet.form_mask)
@@ -82,7 +82,7 @@ def load_lane(rules: Rules, lanes: Lanes, lane: int, data: Bytes, start: int, en
 
 
 @subroutine
-def merge_lanes(rules: Rules, lanes: Lanes, count: int) -> None:
+def merge_lanes(rules: WordRules, lanes: Lanes, count: int) -> None:
     """Merge the words in the first `count` lanes. A round makes one merge in each, in three steps without a branch."""
     for lane in range(count):
         lanes.busy[lane] = lane
@@ -119,7 +119,7 @@ def _best_pair(lanes: Lanes, lane: int) -> int:
 
 
 @inline
-def _join(rules: Rules, lanes: Lanes, lane: int) -> None:
+def _join(rules: WordRules, lanes: Lanes, lane: int) -> None:
     """Make the best pair one symbol, and start fetching the ranks of the two pairs that it is now in."""
     state, base, merges, symbols = lanes.states[lane], lane * _PLACES, rules.merges, lanes.symbols
     at, token = state.best & (1 << _PLACE_BITS) - 1, signed(merges.merged[state.best >> _PLACE_BITS])
@@ -135,7 +135,7 @@ def _join(rules: Rules, lanes: Lanes, lane: int) -> None:
 
 
 @inline
-def _rank_new_pairs(rules: Rules, lanes: Lanes, lane: int) -> None:
+def _rank_new_pairs(rules: WordRules, lanes: Lanes, lane: int) -> None:
     state, base = lanes.states[lane], lane * _PLACES
     left = rank_at(rules.merges, state.left_slot, state.left_pair) << _PLACE_BITS | state.before
     right = rank_at(rules.merges, state.right_slot, state.right_pair) << _PLACE_BITS | state.at

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bytes, Int32s, Int64s, offsets, padded
+from bpe_toolkit._runtime.arrays import Bytes, Int32s, Int64s, padded, starts_of
 from bpe_toolkit.model import BYTE_CHARACTERS, FALLBACK_TOKENS, Model
 
 _IRREGULAR = -(1 << 31)
 
 
 class TokenTexts(NamedTuple):
-    """Token ids[i] is data[starts[i] : ends[i]]. Tokens that no word can hold are left out."""
+    """The bytes that each token matches: those of ids[i] are data[starts[i] : ends[i]], if a word can hold it."""
 
     ids: Int32s
     data: Bytes
@@ -22,7 +22,7 @@ class TokenTexts(NamedTuple):
 def token_texts(model: Model, raw_bytes: bool) -> TokenTexts:
     ids = np.fromiter(model.vocab.values(), np.int32, len(model.vocab))
     if raw_bytes:
-        bounds = offsets(np.fromiter(map(len, model.vocab), np.int64, len(ids)))
+        bounds = starts_of(model.vocab)
         byte_of = np.full(ord(max(BYTE_CHARACTERS)) + 2, -1, np.int16)
         byte_of[list(map(ord, BYTE_CHARACTERS))] = range(256)
         codes = byte_of.take(np.frombuffer("".join(model.vocab).encode("utf-32-le"), np.uint32), mode="clip")
@@ -31,7 +31,7 @@ def token_texts(model: Model, raw_bytes: bool) -> TokenTexts:
         data = padded(codes.astype(np.uint8).data)
     else:
         encoded = list(map(str.encode, model.vocab))
-        bounds = offsets(np.fromiter(map(len, encoded), np.int64, len(ids)))
+        bounds = starts_of(encoded)
         usable, data = np.diff(bounds) > 0, padded(*encoded)
     return TokenTexts(ids[usable], data, bounds[:-1][usable], bounds[1:][usable])
 

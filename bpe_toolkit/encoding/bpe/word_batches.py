@@ -18,12 +18,12 @@ from bpe_toolkit._runtime.kernels import inline, kernel, signed, subroutine
 from bpe_toolkit._runtime.word_table import BATCH, NOWHERE
 from bpe_toolkit.encoding.bpe.backtracking import SearchTables, search_word
 from bpe_toolkit.encoding.bpe.merge_by_rank import MergeScratch, merge_word, new_merge_scratch
-from bpe_toolkit.encoding.bpe.rules import Rules
+from bpe_toolkit.encoding.bpe.rules import WordRules
 from bpe_toolkit.encoding.bpe.short_words import LANES, Lanes, load_lane, merge_lanes, new_lanes, write_lane
 from bpe_toolkit.encoding.bpe.word_cache import (
     SPARE_IDS,
+    CacheGeneration,
     CacheView,
-    Generation,
     Hits,
     fill,
     new_hits,
@@ -38,15 +38,18 @@ _SEED_KEY, _WORD_KEY = 0x4B33A62ED433D4A3, 0x2D358DCCAA6C78A5  # arbitrary bits,
 
 
 class BpeTables(NamedTuple):
-    """All that kernels read of a model."""
+    """All the tables of a model that the kernels for words read."""
 
-    rules: Rules
+    rules: WordRules
     search: SearchTables
     fragment_mark: int  # in a fragment's key: MARK if a whole word is looked up in the vocabulary (ignore_merges)
 
 
 class WordsAndIds(NamedTuple):
-    """Word i comes in as data[starts[i] : ends[i]], and goes out as ids[first_ids[i] : first_ids[i + 1]]."""
+    """Some words, and room for their ids.
+
+    Word i comes in as data[starts[i] : ends[i]], and goes out as ids[first_ids[i] : first_ids[i + 1]].
+    """
 
     data: Bytes
     starts: Uint32s
@@ -56,7 +59,7 @@ class WordsAndIds(NamedTuple):
 
 
 class BpeScratch(NamedTuple):
-    """What one thread at a time encodes words with."""
+    """The scratch for encoding words, which one thread at a time may use."""
 
     cache: CacheView
     hits: Hits
@@ -71,7 +74,7 @@ class BpeScratch(NamedTuple):
 _Fallback = Callable[[BpeTables, BpeScratch, WordsAndIds, int, int, int], int]
 
 
-def new_bpe_scratch(generation: Generation, dtype: np.dtype) -> BpeScratch:
+def new_bpe_scratch(generation: CacheGeneration, dtype: np.dtype) -> BpeScratch:
     merging, fragments = new_merge_scratch(SCRATCH_SYMBOLS), np.empty((2, BATCH + SPARE_IDS), np.uint32)
     view = generation.view
     return BpeScratch(view(), new_hits(dtype), new_lanes(), merging, view(), new_hits(dtype), fragments)
@@ -126,7 +129,7 @@ def _encode_batch(
 
 @subroutine
 def _merge_new_words(
-    rules: Rules, lanes: Lanes, cache: CacheView, words: WordsAndIds, places: Int64s, new: Int64s, free: int
+    rules: WordRules, lanes: Lanes, cache: CacheView, words: WordsAndIds, places: Int64s, new: Int64s, free: int
 ) -> None:
     """Fill the slots of those new words that fit in a lane. It overwrites `new`, and borrows the ids from `free` on."""
     taken = 0
@@ -188,7 +191,7 @@ def _encode_by_fragments(
 
 
 @inline
-def _split_point(rules: Rules, data: Bytes, start: int, end: int) -> int:
+def _split_point(rules: WordRules, data: Bytes, start: int, end: int) -> int:
     """The first place after `start` that no token spans, or else `end`."""
     at = start + 1
     while at < end and rules.joinable[signed(data[at - 1]) << 8 | signed(data[at])]:
@@ -214,7 +217,13 @@ def _merge(tables: BpeTables, scratch: BpeScratch, words: WordsAndIds, start: in
 
 @kernel
 def trace_words(
-    rules: Rules, scratch: MergeScratch, words: WordsAndIds, spans: Matrix[Int64s], dropout: int, seed: int, first: int
+    rules: WordRules,
+    scratch: MergeScratch,
+    words: WordsAndIds,
+    spans: Matrix[Int64s],
+    dropout: int,
+    seed: int,
+    first: int,
 ) -> tuple[int, int]:
     """As encode_words, but every word is merged afresh, with dropout, and each token's span is kept."""
     cursor = signed(words.first_ids[first])

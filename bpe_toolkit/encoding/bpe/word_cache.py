@@ -62,7 +62,7 @@ _QUOTA = np.dtype([("slots", "i8"), ("arena_start", "i8"), ("arena_end", "i8")])
 
 
 class CacheView(NamedTuple):
-    """One thread's access to a shared table."""
+    """One thread's access to the word cache's shared table."""
 
     table: WordTable  # with a scratch of its own
     quota: Annotated[Records, _QUOTA]  # one row: the room that this thread has taken and not yet used
@@ -80,8 +80,8 @@ def new_hits(dtype: np.dtype) -> Hits:
 
 
 @dataclass(eq=False)
-class Generation:
-    """A table, and the things that refer to it and so must be dropped with it."""
+class CacheGeneration:
+    """One table of the word cache, with the scratch that refers to it and so must be dropped with it."""
 
     table: WordTable
     # Workspaces that no thread is using, by their class. A list needs no lock: pop and append are atomic.
@@ -92,19 +92,19 @@ class Generation:
 
 
 class WordCache:
-    """Owns the current table, which grows up to a limit and then starts again.
+    """The cache from words to their ids. Its table grows up to a limit, and then starts again.
 
     `seed` puts the vocabulary in an empty table: so many `words`, of `size` bytes in all.
     """
 
-    def __init__(self, seed: Callable[[Generation], None], words: int, size: int) -> None:
+    def __init__(self, seed: Callable[[CacheGeneration], None], words: int, size: int) -> None:
         self._seed, self._words = seed, words
         arena = 2 * (size + 4 * words + 4 * _ARENA_QUOTA)  # up to half of a quota may stay unused
         slots = _power_of_two(max(5 * words // 2 + 16 * _SLOT_QUOTA, arena // _ARENA_PER_SLOT))
         self._max_slots = max(_MAX_SLOTS, 2 * slots)
         # Both are by process, since a fork leaves behind the threads that would clear them.
         self._renewers: dict[int, object] = {}
-        self._retired: dict[int, weakref.ref[Generation]] = {}
+        self._retired: dict[int, weakref.ref[CacheGeneration]] = {}
         self.current = self._seeded(slots)
 
     def expect(self, size: int) -> None:
@@ -120,14 +120,14 @@ class WordCache:
             slots = len(current.table.slots)
             self._renew(current, min(slots * (4 if slots <= _FEW_SLOTS else 2), self._max_slots))
 
-    def _renew(self, old: Generation, slots: int) -> None:
+    def _renew(self, old: CacheGeneration, slots: int) -> None:
         """Grow the table to so many slots, or else start it again; unless another thread is doing either."""
         process, token = os.getpid(), object()
         try:
             if self._renewers.setdefault(process, token) is not token or self.current is not old:
                 return
             if slots > len(old.table.slots):
-                self.current = Generation(_grown(old.table, slots))
+                self.current = CacheGeneration(_grown(old.table, slots))
                 old.table.used["slots"] = slots  # it now reads as full, which tells those who are bound to it
             elif process not in self._retired or self._retired[process]() is None:  # so at most two tables live
                 self._retired = {process: weakref.ref(old)}
@@ -136,8 +136,8 @@ class WordCache:
             if self._renewers.get(process) is token:
                 del self._renewers[process]
 
-    def _seeded(self, slots: int) -> Generation:
-        generation = Generation(new_table(slots, slots * _ARENA_PER_SLOT))
+    def _seeded(self, slots: int) -> CacheGeneration:
+        generation = CacheGeneration(new_table(slots, slots * _ARENA_PER_SLOT))
         self._seed(generation)
         return generation
 

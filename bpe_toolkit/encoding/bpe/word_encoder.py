@@ -9,7 +9,7 @@ from bpe_toolkit._runtime.arrays import Bytes, Int64s, Matrix, Uint32s, Unsigned
 from bpe_toolkit._runtime.kernels import kernel, signed
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit._runtime.word_table import MARK
-from bpe_toolkit.encoding.bpe.backtracking import search_for
+from bpe_toolkit.encoding.bpe.backtracking import search_tables
 from bpe_toolkit.encoding.bpe.long_words import SECTION, encode_long_word
 from bpe_toolkit.encoding.bpe.merge_by_rank import DROPOUT_SCALE, NO_SCRATCH, MergeScratch, growth, new_merge_scratch
 from bpe_toolkit.encoding.bpe.rules import rules_of
@@ -23,7 +23,7 @@ from bpe_toolkit.encoding.bpe.word_batches import (
     new_bpe_scratch,
     trace_words,
 )
-from bpe_toolkit.encoding.bpe.word_cache import SPARE_IDS, Generation, WordCache, add_whole_words
+from bpe_toolkit.encoding.bpe.word_cache import SPARE_IDS, CacheGeneration, WordCache, add_whole_words
 from bpe_toolkit.model import Model
 
 _KEPT_SYMBOLS = 1 << 18  # a scratch that has grown beyond this is not kept
@@ -42,11 +42,11 @@ class WordEncoder:
     def __init__(self, model: Model, raw_bytes: bool, drop_unknown: bool) -> None:
         self._model, self._texts = model, token_texts(model, raw_bytes)
         self.rules = rules_of(model, self._texts, raw_bytes, drop_unknown)
-        search = search_for(model, self.rules, self._texts)
+        search = search_tables(model, self.rules, self._texts)
         self.tables = BpeTables(self.rules, search, MARK if model.ignore_merges else 0)
         self.dtype = np.dtype(np.uint16 if model.id_limit <= 1 << 16 else np.uint32)
         self.growth = growth(self.rules) if model.byte_fallback else 1  # the most ids that a byte can become
-        seed = _Vocabulary(self.tables, self._texts, self.dtype, self.growth)
+        seed = _CacheSeed(self.tables, self._texts, self.dtype, self.growth)
         self.cache = WordCache(seed.add_to, len(self._texts.ids), len(self._texts.data))
 
     @cached_property
@@ -117,15 +117,15 @@ class WordEncoder:
 
 
 @dataclass(frozen=True)
-class _Vocabulary:
-    """The first words of every cache, since they are the commonest. Under ignore_merges, this is how they are found."""
+class _CacheSeed:
+    """Puts the vocabulary in an empty cache, as its words are the commonest. Under ignore_merges, they must be."""
 
     tables: BpeTables
     texts: TokenTexts
     dtype: np.dtype
     growth: int
 
-    def add_to(self, generation: Generation) -> None:
+    def add_to(self, generation: CacheGeneration) -> None:
         ids, data = self.texts.ids, self.texts.data
         starts, ends = self.texts.starts.astype(np.uint32), self.texts.ends.astype(np.uint32)
         if self.tables.fragment_mark:

@@ -24,7 +24,7 @@ from bpe_toolkit.formats.sentencepiece.scores import (
 )
 from bpe_toolkit.model import FALLBACK_TOKENS, AddedToken, Component, Model
 from bpe_toolkit.notices import notify
-from bpe_toolkit.text.pattern.reader import escape
+from bpe_toolkit.text.pattern.cursor import escape
 
 # The protobuf starts with its first token: field 1 and its length, and in that, field 1 and the text's length.
 _FIRST_TOKEN = re.compile(rb"\n[\x03-\x7f]\n([\x01-\x7f])").match

@@ -32,7 +32,7 @@ class NeedsBacktracking(Exception):
 
 
 class Numbering(Generic[Key]):
-    """States, numbered as they are found. A loop over `found` also visits those that the loop itself finds."""
+    """Numbers states as they are found. A loop over `found` also visits those that the loop itself finds."""
 
     def __init__(self) -> None:
         self.found: list[Key] = []
@@ -70,7 +70,7 @@ class _Step(NamedTuple):
 _MATCH = 0
 
 
-class _Program:
+class _Nfa:
     """A pattern as a nondeterministic automaton, by Thompson's construction."""
 
     def __init__(self, tree: Node, classes: CharacterClasses) -> None:
@@ -157,7 +157,7 @@ def determinize(tree: Node, classes: CharacterClasses) -> Automaton:
     """The subset construction, with ordered subsets. A state also knows what lookbehind needs of the last character."""
     if len(classes) > MAX_CLASSES:
         raise NeedsBacktracking
-    program = _Program(tree, classes)
+    program = _Nfa(tree, classes)
     edge = len(classes)  # the class of what lies beyond the text
     behind, ahead = (list(map(program.representative(side), range(edge + 1))) for side in (True, False))
     states = Numbering[tuple[tuple[int, ...], int]]()

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import regex
 
-from bpe_toolkit._runtime.arrays import Bytes, Uint16s, Uint32s, offsets
+from bpe_toolkit._runtime.arrays import Bytes, Uint16s, Uint32s, offsets, starts_of
 from bpe_toolkit.errors import EncodingError
 from bpe_toolkit.notices import notify
 from bpe_toolkit.text import unicode
@@ -75,7 +75,7 @@ class Backtracker:
         segments = [str(view[start:end], "utf-8", "surrogateescape") for start, end in zip(starts, ends, strict=True)]
         points = np.frombuffer("".join(segments).encode("utf-32-le", "surrogatepass"), "<u4")
         text = self._renumbered[points].tobytes().decode("utf-32-le", "surrogatepass")
-        bounds = offsets(np.array(list(map(len, segments))))
+        bounds = starts_of(segments)
         deadline = time.thread_time() + SECONDS + SECONDS_PER_CHARACTER * len(text)
         try:
             regions = (

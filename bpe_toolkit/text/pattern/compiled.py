@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import PADDING, Bytes, Uint32s, offsets, padded
+from bpe_toolkit._runtime.arrays import PADDING, Bytes, Uint32s, padded, starts_of
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.text.pattern import windows
 from bpe_toolkit.text.pattern.automaton import NeedsBacktracking, determinize
 from bpe_toolkit.text.pattern.behaviors import marks_between
 from bpe_toolkit.text.pattern.classes import CharacterClasses
+from bpe_toolkit.text.pattern.cursor import escape
 from bpe_toolkit.text.pattern.parser import Parser
-from bpe_toolkit.text.pattern.reader import escape
-from bpe_toolkit.text.pattern.scan import Tables
+from bpe_toolkit.text.pattern.scan import ScanTables
 from bpe_toolkit.text.pattern.tables import Bimachine, always_splits
 from bpe_toolkit.text.pattern.tree import can_be_empty
 
@@ -45,7 +45,7 @@ class Pattern:
         self.tree = parsed.tree
         self.can_be_empty = can_be_empty(self.tree)  # whether a match may hold no character
         self._classes = CharacterClasses(parsed.sets)
-        self._tables: dict[tuple[str, bool], Tables] = {}
+        self._tables: dict[tuple[str, bool], ScanTables] = {}
         self._always_splits: dict[tuple[int, int, str, bool], bool] = {}
         self._machine: Bimachine | None = None
         with suppress(NeedsBacktracking):
@@ -54,7 +54,7 @@ class Pattern:
     def __reduce__(self) -> tuple[object, ...]:
         return compile_pattern, (self.source,)
 
-    def tables(self, behavior: str = "Isolated", invert: bool = False) -> Tables | None:
+    def tables(self, behavior: str = "Isolated", invert: bool = False) -> ScanTables | None:
         """What the `scan` kernel needs, or None if the pattern has no automaton and runs by backtracking."""
         if self._machine and (behavior, invert) not in self._tables:
             self._tables[behavior, invert] = self._machine.tables(behavior, invert)
@@ -97,7 +97,7 @@ class Pattern:
             befores, endings = [""], ["".join(end) for length in lengths for end in product(examples, repeat=length)]
         for before in befores:
             texts = [(before + first + ending).encode() for ending in endings for first in examples]
-            bounds = offsets(np.array(list(map(len, texts)))).astype(np.uint32)
+            bounds = starts_of(texts).astype(np.uint32)
             gaps, _ = self.split(padded(*texts), bounds[:-1], bounds[1:], "Removed")
             if len(gaps):
                 return texts[bounds.searchsorted(gaps[0], "right") - 1].decode()

@@ -17,7 +17,7 @@ _STATES, _ENTRIES = 1 << STATE_BITS, 1 << 16
 
 
 class PairTables(NamedTuple):
-    """Both are empty if the pattern has too many classes or states."""
+    """The tables that take two symbols a step. Both are empty if the pattern has too many classes or states."""
 
     # [row + state]: the next state. The row for the symbols `a b` is backward[a] + backward[SYMBOLS + b]: in one array,
     # the three look-ups leave a register for each lane.

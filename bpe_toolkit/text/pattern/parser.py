@@ -4,7 +4,7 @@ import functools
 import re
 
 from bpe_toolkit.text import unicode
-from bpe_toolkit.text.pattern.reader import CASELESS_RANGES, Reader
+from bpe_toolkit.text.pattern.cursor import CASELESS_RANGES, PatternCursor
 from bpe_toolkit.text.pattern.tree import (
     Alternation,
     Atomic,
@@ -32,7 +32,7 @@ _COUNTED_REPEAT = r"\{(?=,?[0-9])([0-9]{0,9})(,?)([0-9]{0,9})\}"
 _IOTA_SUBSCRIPT = unicode.of("\u0345")  # the one mark that is a case of a letter
 
 
-class Parser(Reader):
+class Parser(PatternCursor):
     """Parses a pattern into a tree: "a|b+" gives Alternation((CharClass(a), Repeat(CharClass(b), 1, None)))."""
 
     def __init__(self, source: str, oniguruma: bool) -> None:

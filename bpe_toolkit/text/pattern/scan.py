@@ -44,8 +44,8 @@ _SET_BITS = np.argsort(_CLEAR, kind="stable").astype(np.uint8).view(np.int64).ra
 _Rule = Callable[[Any, Uint16s, int, int], int]
 
 
-class Tables(NamedTuple):
-    """A pattern and a behavior, as tables.py compiles them."""
+class ScanTables(NamedTuple):
+    """The tables that split text by one pattern and behavior, as tables.py compiles them."""
 
     symbols: Uint16s  # of each code point
     backward: Matrix[Uint16s]  # [symbol, state]: the next state
@@ -53,8 +53,8 @@ class Tables(NamedTuple):
     pairs: PairTables
 
 
-class Scratch(NamedTuple):
-    """Room for `scan`, an entry per byte of a window. The forward states overwrite the symbols."""
+class ScanScratch(NamedTuple):
+    """The scratch of `scan`, an entry per byte of a window. The forward states overwrite the symbols."""
 
     symbols: Uint16s
     backward_states: Uint16s
@@ -62,17 +62,17 @@ class Scratch(NamedTuple):
     ends: Uint32s
 
 
-def new_scratch(window: int) -> Scratch:
+def new_scratch(window: int) -> ScanScratch:
     size = window + SLACK
-    return Scratch(
+    return ScanScratch(
         np.empty(size, np.uint16), np.empty(size, np.uint16), np.empty(size, np.uint32), np.empty(size, np.uint32)
     )
 
 
 @kernel
 def scan(
-    tables: Tables,
-    scratch: Scratch,
+    tables: ScanTables,
+    scratch: ScanScratch,
     data: Bytes,
     starts: Uint32s,
     ends: Uint32s,

@@ -20,7 +20,7 @@ from bpe_toolkit.text.pattern.automaton import MAX_WORK, Automaton, NeedsBacktra
 from bpe_toolkit.text.pattern.behaviors import GAP, MARK_BITS, MATCH, OUTSIDE, marks_between
 from bpe_toolkit.text.pattern.classes import INVALID, CharacterClasses
 from bpe_toolkit.text.pattern.pairs import pair_tables
-from bpe_toolkit.text.pattern.scan import BETWEEN, CLASSES, CONTINUATION, FIRST, SYMBOLS, Tables
+from bpe_toolkit.text.pattern.scan import BETWEEN, CLASSES, CONTINUATION, FIRST, SYMBOLS, ScanTables
 
 MAX_ENTRIES = 4_000_000  # in the forward table, of two bytes each
 _ASCII, _BYTES = 128, 256
@@ -53,10 +53,10 @@ class Bimachine:
         self._symbol_read = np.array([state.symbol for state in states])
         self._live: Matrix[Bools] = np.array([np.frombuffer(state.live, bool) for state in states])
 
-    def tables(self, behavior: str, invert: bool) -> Tables:
+    def tables(self, behavior: str, invert: bool) -> ScanTables:
         """What the `scan` kernel needs for this behavior of Split."""
         forward = self._forward_table(marks_between(behavior, invert))
-        return Tables(self._symbols, self._backward, forward, pair_tables(self._backward, forward))
+        return ScanTables(self._symbols, self._backward, forward, pair_tables(self._backward, forward))
 
     def _backward_table(self, examples: list[str]) -> tuple[Matrix[Uint16s], list[_BackwardState]]:
         """The table, by [symbol, state], and its states.
@@ -130,7 +130,7 @@ def _forward_states(automaton: Automaton) -> _ForwardStates:
     )
 
 
-def always_splits(tables: Tables, before: int, after: int) -> bool:
+def always_splits(tables: ScanTables, before: int, after: int) -> bool:
     """Whether both tables do the same between these symbols if a new segment starts there, whatever surrounds them."""
     backward, forward = tables.backward, tables.forward
     # The backward states at `after`, without and with a segment starting there. np.unique would take thrice as long.

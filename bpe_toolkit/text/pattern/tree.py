@@ -33,7 +33,7 @@ class Repeat(NamedTuple):
 
 
 class Atomic(NamedTuple):
-    """The first way in which the item matches, never given back."""
+    """An atomic group: the first way in which the item matches, with no backtracking into it."""
 
     item: "Node"
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint32s
 from bpe_toolkit.text.pattern.pairs import NO_PAIRS
-from bpe_toolkit.text.pattern.scan import Scratch, Tables, new_scratch, scan
+from bpe_toolkit.text.pattern.scan import ScanScratch, ScanTables, new_scratch, scan
 
 WINDOW = 2 << 20  # bytes per call of the kernel; an ordinary block needs one
 _PROBE, _FEW_STATES = 16, 256  # trying every state on so many bytes is far cheaper than scanning a window
@@ -17,8 +17,8 @@ _PROBE, _FEW_STATES = 16, 256  # trying every state on so many bytes is far chea
 class _Window(NamedTuple):
     """The first arguments of `scan`."""
 
-    tables: Tables
-    scratch: Scratch
+    tables: ScanTables
+    scratch: ScanScratch
     data: Bytes
     starts: Uint32s
     ends: Uint32s
@@ -32,7 +32,7 @@ class _PerThread(threading.local):
     def __init__(self) -> None:
         self._scratch, self._size = new_scratch(0), 0
 
-    def scratch(self, size: int) -> Scratch:
+    def scratch(self, size: int) -> ScanScratch:
         if size > self._size:
             self._scratch, self._size = new_scratch(size + size // 8), size + size // 8
         return self._scratch
@@ -41,7 +41,7 @@ class _PerThread(threading.local):
 _own = _PerThread()
 
 
-def split(tables: Tables, data: Bytes, starts: Uint32s, ends: Uint32s, contiguous: bool) -> tuple[Uint32s, Uint32s]:
+def split(tables: ScanTables, data: Bytes, starts: Uint32s, ends: Uint32s, contiguous: bool) -> tuple[Uint32s, Uint32s]:
     """The words' starts and ends. `contiguous` promises that each ends where the next starts, so one array serves."""
     low, high = starts.item(0), ends.item(-1) + 1
     scratch = _own.scratch(min(high - low, WINDOW))

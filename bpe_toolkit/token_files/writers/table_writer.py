@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import Bools, offsets
+from bpe_toolkit._runtime.arrays import Bools, starts_of
 from bpe_toolkit._runtime.atomic import atomic_files
 from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.corpus.block import Block, FindCut, Metadata, NumberedOrigin, no_cut
@@ -211,5 +211,5 @@ def _numbers(values: np.ndarray) -> Any:
 
 def _strings(values: list[bytes]) -> Any:
     arrow = pyarrow()
-    starts = offsets(np.fromiter(map(len, values), np.int64, len(values))).astype(np.int32)
+    starts = starts_of(values).astype(np.int32)
     return arrow.StringArray.from_buffers(len(values), arrow.py_buffer(starts), arrow.py_buffer(b"".join(values)))

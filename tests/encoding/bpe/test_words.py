@@ -47,7 +47,7 @@ def test_random_merges(data, letters, ignore_merges):
         if data.draw(st.booleans()):
             patch.setattr(long_words, "SECTION", 9)
             patch.setattr(word_encoder, "SECTION", 9)
-        patch.setattr(backtracking, "_OLD_MERGES", data.draw(st.sampled_from([0, 3, 10, 100])))
+        patch.setattr(backtracking, "_EARLY_MERGES", data.draw(st.sampled_from([0, 3, 10, 100])))
         batch = tokenizer.encode_batch(words * 2)
     assert [list(map(tokenizer.id_to_token, ids)) for ids in batch.tolist()] == expected
 

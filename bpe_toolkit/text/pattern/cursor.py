@@ -23,8 +23,8 @@ def escape(text: str) -> str:
     return "".join("\\" + character if character in _PUNCTUATION else character for character in text)
 
 
-class Reader:
-    """A cursor in a pattern. On the way it notes the edits that would put the pattern into the other syntax."""
+class PatternCursor:
+    """Reads a pattern from left to right, and notes the edits that would put it into the other syntax."""
 
     def __init__(self, source: str, oniguruma: bool) -> None:
         self.source = source
