@@ -46,6 +46,8 @@ def encode_batch(path, tokenizer, **options):
 
 def encode_files(path, tokenizer, **options):
     loaded = Tokenizer.from_file(tokenizer)
+    for written in Path().glob("tokens.npy*"):  # replacing a file waits for the disk, and py-spy then samples in bursts
+        written.unlink()
     return lambda: bpe_toolkit.encode_files(loaded, [path], "tokens.npy", **options)
 
 
