@@ -1,6 +1,7 @@
 """From a kernel to object files, with LLVM."""
 
 import functools
+import gc
 import re
 from types import FunctionType
 from typing import Any
@@ -9,7 +10,7 @@ from llvmlite import binding
 
 from bpe_toolkit._runtime import cpython
 from bpe_toolkit._runtime.calling import MAX_WORDS
-from bpe_toolkit._runtime.library import BASELINE
+from bpe_toolkit._runtime.library import BASELINE, checks_bounds
 from bpe_toolkit._runtime.signatures import Signature, TupleType
 from kernel_compiler import entries
 from kernel_compiler.frontend import numba
@@ -18,6 +19,7 @@ from kernel_compiler.targets import BuildError, Target
 # What every platform has. Most of LLVM's functions of floats would become calls into C's mathematical library.
 _EVERYWHERE = re.compile(r"memcmp|bcmp|llvm\.(fabs|sqrt|copysign|vector|masked)\..*|llvm\..*(?<!f32)(?<!f64)")
 
+gc.set_threshold(100_000)  # Numba makes millions of objects that live on
 binding.initialize_all_targets()
 binding.initialize_all_asmprinters()
 binding.initialize_native_asmparser()
@@ -78,7 +80,8 @@ def _optimized(module: binding.ModuleRef, function: FunctionType, machine: bindi
     for value in *module.functions, *module.global_variables:
         if not value.is_declaration and value.name not in (entries.ENTRY, entries.BODY):
             value.linkage = "internal"
-    options = binding.create_pipeline_tuning_options(speed_level=3)
+    # The branches of bounds checks make the higher levels ten times as slow to compile.
+    options = binding.create_pipeline_tuning_options(speed_level=1 if checks_bounds() else 3)
     options.loop_vectorization, options.slp_vectorization = True, False
     builder = binding.create_pass_builder(machine, options)
     builder.getModulePassManager().run(module, builder)

@@ -77,7 +77,9 @@ class GilProfile:
     call: Call
 
     def command(self) -> list[str]:
-        return [str(PY_SPY), "record", "--rate=500", "--format=raw", "--output=stacks", "--", *self.call.command()]
+        # If it pauses the process, py-spy falls behind during a system call, and then samples the next line in a burst.
+        options = "--nonblocking", "--rate=500", "--format=raw", "--output=stacks"
+        return [str(PY_SPY), "record", *options, "--", *self.call.command()]
 
     def run(self, folder: Path, timeout: float | None) -> Measurement:
         under_gil, running = (self._samples(options, folder, timeout) for options in (["--gil"], []))
