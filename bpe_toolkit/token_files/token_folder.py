@@ -154,9 +154,12 @@ class JoinedIds:
         if not wanted:
             return np.empty(0, self.dtype)
         first, last = sorted((wanted[0], wanted[-1]))
-        numbers = range(_part_at(self._starts, first), _part_at(self._starts, last) + 1)
-        parts = [self._shards[n].ids[max(first - self._starts[n], 0) : last + 1 - self._starts[n]] for n in numbers]
-        return np.concatenate(parts)[:: wanted.step]
+        ids = np.empty(last + 1 - first, self.dtype)
+        for number in range(_part_at(self._starts, first), _part_at(self._starts, last) + 1):
+            start = self._starts[number]  # each shard is copied at once, since a view would keep its file open
+            part = self._shards[number].ids[max(first - start, 0) : last + 1 - start]
+            ids[max(start - first, 0) :][: len(part)] = part
+        return ids[:: wanted.step]
 
 
 class _Shards(Sequence[TokenFile]):

@@ -4,6 +4,7 @@ import errno
 import gzip
 import os
 import pickle
+import resource
 import shutil
 import signal
 import subprocess
@@ -20,6 +21,7 @@ from bpe_toolkit import encode_files, encode_texts, load_tokens, train_from_iter
 from bpe_toolkit._runtime.atomic import locked
 from bpe_toolkit._runtime.workers import Workers
 from bpe_toolkit.errors import CorpusError, FormatError, OutputError
+from bpe_toolkit.token_files import token_folder
 from bpe_toolkit.token_files.writers import file_writer
 from bpe_toolkit.token_files.writers.shard_writer import ShardWriter
 from tests.corpus.reading import write
@@ -121,6 +123,19 @@ def test_the_held_out_share_follows_from_the_text_and_the_seed(tmp_path):
     assert 1850 < len(tenth) < 2150 and tenth == held_out(other, texts[::-1], held_out=0.1, shard_size="5kB")
     assert tenth < held_out(other, texts, held_out=0.2)
     assert 140 < len(tenth & held_out(other, texts, held_out=0.1, seed=1)) < 260
+
+
+def test_a_slice_may_span_more_shards_than_files_can_be_open(tmp_path, monkeypatch):
+    monkeypatch.setattr(token_folder, "_OPEN_SHARDS", 1)
+    tokenizer = train_from_iterator(["a"], 257)
+    tokens = encode_texts(tokenizer, [f"text {number}" for number in range(40)], tmp_path / "out", shard_size=1)
+    expected = [id_ for document in tokens for id_ in document]
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (len(list(Path("/dev/fd").iterdir())) + 20, limits[1]))
+    try:
+        assert len(tokens.shards) == 40 and tokens.ids[3:-3].tolist() == expected[3:-3]
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 
 
 def test_a_second_run_changes_nothing(encode, tmp_path):
