@@ -2,9 +2,6 @@
 
 from typing import Unpack
 
-import numpy as np
-
-from bpe_toolkit._runtime.arrays import padded
 from bpe_toolkit._runtime.options import PathName, check_count, checked, chosen
 from bpe_toolkit._runtime.workers import open_workers
 from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
@@ -36,9 +33,7 @@ def edit(tokenizer: TokenizerLike, *, out: PathName | None = None, **options: Un
     old = as_tokenizer(tokenizer)
 
     def old_ids(text: str) -> list[int]:  # `encode` would give a notice of unknown text, though the caller encodes none
-        data = text.encode()
-        block = Block(padded(data), np.array([0, len(data)]))
-        return old._compiled.encoder(drop_unknown=True).encode(block).ids.tolist()
+        return old._compiled.encoder(drop_unknown=True).encode(Block.of(text.encode())).ids.tolist()
 
     return _result(edit_model(old._model, old._history, options, old_ids), out)
 

@@ -9,6 +9,7 @@ from bpe_toolkit._runtime.options import PathName, checked
 from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.table import Inputs, corpus_table
+from bpe_toolkit.corpus.urls import refuse_url
 from bpe_toolkit.token_files.token_file import TokenFile
 from bpe_toolkit.token_files.token_options import DecodeFileOptions, EncodeFilesOptions, EncodeTextsOptions
 from bpe_toolkit.token_files.writers.encode_corpus import write_tokens
@@ -57,6 +58,7 @@ def load_tokens(path: PathName, verify: bool = False) -> Tokens:
     """Map a token file, or a folder of them. Sizes are always checked; `verify` reads and checks every byte."""
     from bpe_toolkit.token_files.token_folder import open_tokens
 
+    refuse_url(path, "a token file or folder")
     tokens = open_tokens(Path(path))
     if verify:
         tokens.verify()
@@ -70,5 +72,6 @@ def decode_file(
     from bpe_toolkit.token_files.to_text.decode_tokens import write_text
 
     options = checked(DecodeFileOptions, options)
+    refuse_url(source, "a token file or folder")
     outputs = [out] if isinstance(out, str | os.PathLike) else []
     write_text(as_tokenizer(tokenizer, outputs)._compiled, source, out, options)

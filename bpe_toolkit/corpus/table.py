@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple
 from bpe_toolkit._runtime.options import Option, PathName, checked, chosen, only, plain
 from bpe_toolkit.corpus.globs import expand_globs, has_wildcards
 from bpe_toolkit.corpus.read_options import ReadOptions
-from bpe_toolkit.corpus.urls import is_url, public_name
+from bpe_toolkit.corpus.urls import is_url, public_name, refuse_url
 from bpe_toolkit.errors import FormatError, OptionError
 
 MIN_WEIGHT, MAX_WEIGHT = 0.001, 1_000_000
@@ -67,8 +67,7 @@ def corpus_table(inputs: Inputs | None, options: Mapping[str, Any], honoured: Co
         return [_entry(None, item, reading, honoured, None) for item in given]
     if given:
         raise OptionError("--corpora takes the place of the inputs; give one or the other")
-    if is_url(file):
-        raise OptionError(f"{public_name(file)}: --corpora takes a local file; download it first")
+    refuse_url(file, "the file of --corpora")
     try:
         return parse_table(read_toml(Path(file)).get("corpora"), reading, honoured, Path(file).parent)
     except OptionError as error:

@@ -5,6 +5,7 @@ import re
 from urllib.parse import unquote
 
 from bpe_toolkit._runtime.options import PathName
+from bpe_toolkit.errors import OptionError
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+(?:://|::)")
 HTTP = re.compile(r"https?://", re.IGNORECASE)
@@ -15,6 +16,12 @@ _QUERY = re.compile(r"(?<=\S)\?[^\s'\"]*=[^\s'\"]*")
 
 def is_url(path: PathName) -> bool:
     return isinstance(path, str) and bool(_SCHEME.match(path))
+
+
+def refuse_url(path: PathName, what: str) -> None:
+    """For anything but an input, which alone is read from a URL."""
+    if is_url(path):
+        raise OptionError(f"{public_name(path)}: {what} must be on this machine; download it first")
 
 
 def public_name(path: PathName) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 
 from bpe_toolkit._runtime.collector import collection_paused
 from bpe_toolkit._runtime.options import PathName
+from bpe_toolkit.corpus.urls import refuse_url
 from bpe_toolkit.errors import FormatError, OptionError
 from bpe_toolkit.formats.folders import HUB_PREFIX, PAIRS, TOKENIZER, Folder, LocalFolder, pair_with
 from bpe_toolkit.formats.reading import SpecialTokens, SuppliedSettings, naming, parse_json, read_bytes, read_head
@@ -45,6 +46,7 @@ def load_model(source: PathName, pattern: str | None = None, special_tokens: Spe
 
         return _from_folder(Repository(name), name, supplied)
     if not os.path.lexists(name):
+        refuse_url(name, f"a tokenizer that is not {HUB_PREFIX}OWNER/NAME")
         raise FormatError(f"{name}: no such file or folder; check the path, or write hf:OWNER/NAME for the Hub")
     path = Path(name)
     if os.path.isdir(name):  # noqa: PTH112 - Path's may raise

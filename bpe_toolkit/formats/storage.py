@@ -42,7 +42,7 @@ def check_output(out: PathName, *, with_training: bool = False, with_id_map: boo
     """Raise now the error that saving a tokenizer here, with these records, would raise after the work is done."""
     if not isinstance(out, str | os.PathLike):
         raise OptionError(f"the output must be a path, not {type(out).__name__}")
-    if not os.fspath(out) or os.fspath(out).startswith(HUB_PREFIX):
+    if os.fspath(out) in ("", "-") or os.fspath(out).startswith(HUB_PREFIX):
         raise OutputError(f"cannot save to {os.fspath(out)!r}; give a local folder, or a name that ends in .json")
     check_writable(out if is_file_name(out) else tokenizer_path(out))
     if (suffix := Path(out).suffix.lower()) in (".gguf", ".tiktoken") and not Path(out).is_dir():

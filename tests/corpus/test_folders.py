@@ -103,6 +103,12 @@ def test_rules_that_leave_nothing_to_read_are_an_error(tmp_path, bpe, rules):
     assert read([root], no_ignore=True) == [b"README.md", b"corpus.txt"]
 
 
+def test_an_empty_folder_gets_a_notice(tmp_path):
+    (tmp_path / "unmounted").mkdir()
+    corpus = Corpus([write(tmp_path / "a.txt", "a"), tmp_path / "unmounted"])
+    assert notes(corpus) == [f"Folders with no file to read: 1 ({tmp_path / 'unmounted'})"]
+
+
 def test_hidden_files_are_read_only_if_named(tmp_path):
     root = tree(tmp_path / "root", "a.py", ".env", ".venv/b.py", ".github/c.yml")
     (root / "settings").symlink_to(".env")

@@ -128,6 +128,14 @@ def test_a_wrong_option_shows_no_credentials():
         assert PASSWORD[:2] not in str(raised.value)
 
 
+def test_only_an_input_may_be_a_url(bpe, tmp_path):
+    url = f"https://me:{PASSWORD}@127.0.0.1/a.npy"
+    train(write(tmp_path / "a.txt", "a"), 257, out=tmp_path / "a.json")
+    for arguments in ("inspect", url), ("decode", tmp_path / "a.json", url):
+        error = bpe(*arguments).stderr
+        assert "https://127.0.0.1/a.npy" in error and "download it first" in error
+
+
 def test_workers_open_their_own_urls(folder, web, tmp_path):
     urls, files = [f"{web}/plain/data/{name}" for name in NAMES], [folder / "data" / name for name in NAMES]
     tokenizer = train(files, 400)

@@ -240,6 +240,7 @@ def test_a_share_cannot_be_both_a_key_and_an_option():
 @pytest.mark.parametrize(
     ("command", "out", "message"),
     [
+        ("train", "-", "give a local folder"),
         ("train", "a.gguf", "bpe convert --to gguf"),
         ("train", "s3://me:secret@bucket/a", "on this machine"),
         ("train", "s3://me:secret@bucket/a.json", "on this machine"),

@@ -24,6 +24,8 @@ def walk(root: str, options: ReadOptions, notices: Notices, written: set[str]) -
     if walker.first_ignored and all(is_note(path.rpartition("/")[2]) for path in files):
         path, rule = walker.first_ignored
         raise CorpusError(f"{root}: nothing to read is left, as git ignores {path} ({rule}); pass --no-ignore")
+    if not files:
+        notices.add("Folders with no file to read", [root])
     return walker.filter.data_files(files)
 
 
