@@ -1,12 +1,13 @@
 """Work spread over threads, with results in order."""
 
+import operator
 import threading
 from collections import OrderedDict, deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from bpe_toolkit._runtime.limits import core_count
 from bpe_toolkit.errors import BpeError, OptionError
@@ -86,15 +87,15 @@ class Pool:
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Run short tasks, taking only a few items ahead of the results."""
-        items = iter(items)
-        head = list(islice(items, 2 if self._size > 1 else 0))
-        is_shared, items = len(head) == 2, chain(_drain(head), items)
+        calls = _calls(function, items)
+        head = list(islice(calls, 2 if self._size > 1 else 0))
+        is_shared, calls = len(head) == 2, chain(_drain(head), calls)
         if not is_shared:
-            yield from map(function, items)
+            yield from map(operator.call, calls)
             return
         pending: deque[_Task] = deque()
-        for item in items:
-            pending.append(self._submit(partial(function, item)))
+        for call in calls:
+            pending.append(self._submit(call))
             while len(pending) > 2 * self._size // max(self._jobs, 1):
                 yield self._first_result(pending, pending)
         while pending:
@@ -178,6 +179,18 @@ class Pool:
         with self._lock:
             task.call = None
             self._has_result.notify_all()
+
+
+def _calls(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Callable[[], Result]]:
+    """A call for each item. If taking one fails, a last call raises that error, so that it too comes in its turn."""
+    try:
+        yield from map(partial(partial, function), items)
+    except Exception as error:
+        yield partial(_raise, error)
+
+
+def _raise(error: Exception) -> NoReturn:
+    raise error
 
 
 def _drain(items: list[Item]) -> Iterator[Item]:

@@ -43,9 +43,14 @@ def test_the_first_failure_in_input_order_is_raised_after_the_results_before_it(
         next(results)
 
 
-def test_a_failure_to_produce_items_is_raised():
+@pytest.mark.parametrize("workers", [1, 3])
+def test_a_failure_to_produce_items_is_raised_in_its_turn(workers):
+    results = ordered_map(abs, (6 // number for number in (3, 2, 1, 0)), workers)
+    assert list(itertools.islice(results, 3)) == [2, 3, 6]
     with pytest.raises(ZeroDivisionError):
-        list(ordered_map(abs, (1 / number for number in (3, 2, 1, 0)), 2))
+        next(results)
+    with pytest.raises(ValueError, match="six"):
+        list(ordered_map(int, ("six" * (1 // number) for number in (1, 0)), workers))
 
 
 @pytest.mark.parametrize(("items", "workers"), [(range(1), 4), (range(5), 1)])
