@@ -113,7 +113,8 @@ class Tokenizer:
     ) -> list[int]:
         """The ids of a text or a pair. Byte-level models take bytes too. EncodeOptions explains each option."""
         rows = self._rows
-        if pair is None and not options and not split_special_tokens and unknown == "error":
+        is_usual = pair is None and not options and not split_special_tokens and unknown == "error"
+        if is_usual and (add_special_tokens is True or add_special_tokens is False):  # any other value needs checking
             if (ids := rows.usual_row(text, add_special_tokens)) is not None:
                 return ids
             rows.renew_usual_row()

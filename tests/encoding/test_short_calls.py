@@ -5,7 +5,8 @@ import threading
 
 import pytest
 
-from tests.documents import both_published, byte_toy, ours
+from bpe_toolkit import OptionError
+from tests.documents import both_published, byte_toy, ours, template
 from tests.oracles import PUBLISHED
 
 TEXTS = [
@@ -38,6 +39,15 @@ def test_one_native_call(name):
     assert list(map(tokenizer.encode, TEXTS)) == tokenizer.encode_batch(TEXTS).tolist() == expected
     assert [native_calls(tokenizer.encode, text) for text in TEXTS] == [1] * len(TEXTS)
     assert native_calls(tokenizer.encode_batch, TEXTS) == native_calls(tokenizer.decode, expected[3]) == 1
+
+
+def test_an_option_means_the_same_on_the_first_call_and_on_later_ones():
+    tokenizer = ours(byte_toy(["a b"], post_processor=template("<s> $A </s>", "$A $B")))
+    first = tokenizer.encode("c", add_special_tokens=None)
+    assert len(first) == 3
+    assert tokenizer.encode("c") == tokenizer.encode("c", add_special_tokens=None) == first
+    with pytest.raises(OptionError, match="add_special_tokens must be True or False"):
+        tokenizer.encode("c", add_special_tokens="no")
 
 
 def test_the_general_path_starts_no_thread(monkeypatch):
