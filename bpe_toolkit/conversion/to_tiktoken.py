@@ -69,11 +69,13 @@ def as_rank_file(model: Model) -> RankFile:
     return RankFile(ranks, translate.to_tiktoken(pattern or ""), special)
 
 
-def to_tiktoken(model: Model, name: str = "bpe_toolkit") -> "tiktoken.Encoding":
+def to_tiktoken(model: Model) -> "tiktoken.Encoding":
     """An Encoding whose `encode(text, allowed_special="all")` gives the model's ids, without template tokens."""
     library: Any = import_extra("tiktoken", "tiktoken")
     file = as_rank_file(model)
-    return library.Encoding(name, pat_str=file.pattern, mergeable_ranks=file.ranks, special_tokens=file.special_tokens)
+    return library.Encoding(
+        "bpe_toolkit", pat_str=file.pattern, mergeable_ranks=file.ranks, special_tokens=file.special_tokens
+    )
 
 
 def _merge_obstacles(model: Model, ranked: set[int]) -> Iterator[Obstacle]:

@@ -10,6 +10,7 @@ from bpe_toolkit._runtime.arrays import Bools, Bytes, Int64s, padded, starts_of
 from bpe_toolkit.notices import Notices
 
 BLOCK_SIZE = 1 << 20
+_BUNDLE_SIZE = 16 * BLOCK_SIZE
 
 # Keys of Notices.found: the sequences read, their letters, and the N among those. On forward strands only.
 RECORDS, BASES, GAPS = "records", "bases", "gaps"
@@ -126,13 +127,13 @@ def block_size_for(workers: int) -> int:
     return min(max(workers, 2) << 18, BLOCK_SIZE)
 
 
-def bundles(chunks: Iterable[Chunk], size: int = 16 * BLOCK_SIZE) -> Iterator[list[Chunk]]:
-    """Group chunks into lists of about `size` bytes, each sent to a cluster as one task."""
+def bundles(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
+    """Group chunks into lists of about _BUNDLE_SIZE bytes, each sent to a cluster as one task."""
     bundle, total = [], 0
     for chunk in chunks:
         bundle.append(chunk)
         total += chunk.size + 1
-        if total >= size:
+        if total >= _BUNDLE_SIZE:
             yield bundle
             bundle, total = [], 0
     if bundle:

@@ -66,10 +66,10 @@ class Corpus:
         corpus.reader = self.reader.with_metadata(self.sources, keep)
         return corpus
 
-    def derived(self, chunks: Callable[[Notices], Iterator[Chunk]], sample: str | int | None = None) -> Self:
-        """A corpus with the same sources, whose blocks are those that `chunks` gives, or a sample of them."""
+    def derived(self, chunks: Callable[[Notices], Iterator[Chunk]]) -> Self:
+        """A corpus with the same sources, whose blocks are those that `chunks` gives."""
         corpus = copy(self)
-        corpus._derived, corpus.options = chunks, self.options | {"sample": sample}
+        corpus._derived, corpus.options = chunks, self.options | {"sample": None}
         return corpus
 
     @property

@@ -13,7 +13,7 @@ Format = Literal["text", "fasta", "fastq", "jsonl", "json", "csv", "tsv", "parqu
 _SIZE = re.compile(r"(\d+\.?\d*(?:e\d+)?|\.\d+) *(?:(%)|(?:([kmgt])(i?))?b?)", re.IGNORECASE)
 
 
-def parse_size(size: str | int, name: str = "sample") -> int | float:
+def parse_size(size: str | int) -> int | float:
     """A number of bytes, or a share of the whole: "2kB" gives 2000, "2KiB" 2048 and "10%" 0.1."""
     if match := _SIZE.fullmatch(str(size).strip()):
         number, percent, prefix, binary = match.groups()
@@ -23,7 +23,7 @@ def parse_size(size: str | int, name: str = "sample") -> int | float:
             return amount / 100
         if not percent and 1 <= amount < 2**63:
             return round(amount)
-    raise OptionError(f"{name} must be a size such as 500MB or a share such as 10%, not {size!r}")
+    raise OptionError(f"sample must be a size such as 500MB or a share such as 10%, not {size!r}")
 
 
 def _check_encoding(encoding: str) -> None:

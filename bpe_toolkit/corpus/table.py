@@ -14,7 +14,7 @@ from bpe_toolkit.corpus.urls import is_url, public_name, refuse_url
 from bpe_toolkit.errors import FormatError, OptionError
 
 MIN_WEIGHT, MAX_WEIGHT = 0.001, 1_000_000
-ROLE_KEYS = ("weight", "share", "parallel", "held_out")  # the keys that only some commands can honour
+COMMAND_KEYS = ("weight", "share", "parallel", "held_out")  # the keys that only some commands can honour
 
 _MAX_FILE_SIZE = 1 << 24
 
@@ -43,7 +43,7 @@ Input = PathName | CorpusKeys
 Inputs = Input | Iterable[Input]
 
 
-class Entry(NamedTuple):
+class CorpusEntry(NamedTuple):
     """One input as the user gave it, with the options that apply to it: a row of the table of corpora."""
 
     name: str  # the key in a file, or else the first path, without credentials
@@ -55,10 +55,12 @@ class Entry(NamedTuple):
     held_out: float | list[str] | None = None
 
 
-def corpus_table(inputs: Inputs | None, options: Mapping[str, Any], honoured: Collection[str] = ()) -> list[Entry]:
+def corpus_table(
+    inputs: Inputs | None, options: Mapping[str, Any], honoured: Collection[str] = ()
+) -> list[CorpusEntry]:
     """An entry for each input, or for each corpus of the file that the option `corpora` names.
 
-    A corpus's own keys outrank the ReadOptions among `options`. Of the ROLE_KEYS, those not `honoured` are refused.
+    A corpus's own keys outrank the ReadOptions among `options`. Of the COMMAND_KEYS, any not `honoured` are refused.
     """
     is_one = isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable)
     given: list[Any] = [] if inputs is None else [inputs] if is_one else list(inputs)  # type: ignore[arg-type]
@@ -74,7 +76,7 @@ def corpus_table(inputs: Inputs | None, options: Mapping[str, Any], honoured: Co
         raise FormatError(f"{file}: {error}") from None
 
 
-def parse_table(table: object, reading: ReadOptions, honoured: Collection[str], folder: Path) -> list[Entry]:
+def parse_table(table: object, reading: ReadOptions, honoured: Collection[str], folder: Path) -> list[CorpusEntry]:
     """The entries of a [corpora] table, whose paths are relative to `folder`."""
     if not (isinstance(table, Mapping) and table):
         raise OptionError('corpora: expected a [corpora] table, with lines such as web = "data/web"')
@@ -88,11 +90,11 @@ def parse_table(table: object, reading: ReadOptions, honoured: Collection[str], 
     return entries
 
 
-def joined(entries: list[Entry]) -> list[Entry]:
+def joined(entries: list[CorpusEntry]) -> list[CorpusEntry]:
     """Neighbours that differ only in their paths as one entry, so that one sample is drawn from them all."""
-    result: list[Entry] = []
+    result: list[CorpusEntry] = []
     for entry in entries:
-        if result and result[-1][2:] == entry[2:] and all(getattr(entry, key) is None for key in ROLE_KEYS):
+        if result and result[-1][2:] == entry[2:] and all(getattr(entry, key) is None for key in COMMAND_KEYS):
             result[-1].paths.extend(entry.paths)
         else:
             result.append(entry._replace(paths=list(entry.paths)))
@@ -118,9 +120,11 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise FormatError(f"{path}: not valid TOML: {error}; {remedy}") from None
 
 
-def _entry(name: str | None, item: Any, reading: ReadOptions, honoured: Collection[str], folder: Path | None) -> Entry:
+def _entry(
+    name: str | None, item: Any, reading: ReadOptions, honoured: Collection[str], folder: Path | None
+) -> CorpusEntry:
     if isinstance(item, str | os.PathLike):
-        return Entry(public_name(item), expand_globs([item]), reading)
+        return CorpusEntry(public_name(item), expand_globs([item]), reading)
     if not isinstance(item, Mapping):
         raise OptionError(f"an input must be a path or a dict of options, not {type(item).__name__}")
     keys: dict[str, Any] = dict(checked(CorpusKeys, {**reading, **item, "inputs": None}))
@@ -128,13 +132,13 @@ def _entry(name: str | None, item: Any, reading: ReadOptions, honoured: Collecti
     inputs = given if isinstance(given := plain(item.get("inputs")), list) else [given]
     if not inputs or not all(isinstance(it, str | os.PathLike) and it != "" and "\0" not in str(it) for it in inputs):
         raise OptionError('a corpus needs "inputs": a path, or a list of paths')
-    if refused := [key for key in chosen(CorpusKeys, keys) if key in ROLE_KEYS and key not in honoured]:
+    if refused := [key for key in chosen(CorpusKeys, keys) if key in COMMAND_KEYS and key not in honoured]:
         raise OptionError(f"this command cannot honour a corpus's {refused[0]}; leave that key out")
     paths = [_resolved(path, folder) for path in inputs]
     parallel = keys["parallel"] and _resolved(keys["parallel"], folder)
     held_out = item["held_out"] if isinstance(item.get("held_out"), int | float) else keys["held_out"]
     reading = only(ReadOptions, keys)
-    return Entry(
+    return CorpusEntry(
         name or public_name(paths[0]), expand_globs(paths), reading, keys["weight"], keys["share"], parallel, held_out
     )
 

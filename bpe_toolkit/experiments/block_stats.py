@@ -13,9 +13,10 @@ from bpe_toolkit.api.tokenizer import Tokenizer
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.corpus.parsing.sequences import NEWLINE, is_blank
 from bpe_toolkit.corpus.reading.sequence_kinds import vocabulary_kind
+from bpe_toolkit.corpus.scan import count_characters
 from bpe_toolkit.encoding.bpe.token_texts import token_lengths, token_texts
-from bpe_toolkit.experiments.round_trip import BlockOutcome, RoundTripChecker, RoundTripCounter
-from bpe_toolkit.experiments.sequences import without_gaps
+from bpe_toolkit.experiments.round_trip import BlockRoundTrips, RoundTripChecker, RoundTripCounter
+from bpe_toolkit.experiments.sequences import runs_of_bases
 from bpe_toolkit.formats.vocabulary import covers_all_text
 from bpe_toolkit.model import with_unk_token
 
@@ -37,14 +38,14 @@ class BlockStats(NamedTuple):
     words: int
     starts_inside_word: bool  # if the block before ends inside one
     ends_inside_word: bool
-    round_trips: BlockOutcome
+    round_trips: BlockRoundTrips
     sample: bytes
 
 
 class MeasuredTokenizer:
     """A tokenizer, with the tables that measuring needs. Picklable, and safe to share among threads.
 
-    One with no unk token is lent one, since dropping what it cannot encode would pass for compression.
+    One with no unk token is given one, since dropping what it cannot encode would pass for compression.
     """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
@@ -80,7 +81,7 @@ class BlockEvaluator:
     threads: int  # that share a huge word
 
     def __call__(self, whole: Block) -> BlockStats:
-        block = without_gaps(whole) if self.skips_gaps else whole
+        block = runs_of_bases(whole) if self.skips_gaps else whole
         encoded = self.tokenizer.encoder.encode(block, threads=self.threads)
         ids, counts = encoded.ids.astype(np.uint32, copy=False), np.zeros(self.tokenizer.model.id_limit, np.int64)
         _count_ids(ids, counts)
@@ -90,7 +91,7 @@ class BlockEvaluator:
             unknown=encoded.unknown,
             size=block.size,
             gaps=whole.size - block.size,
-            characters=_count_characters(block.data[: block.size]),
+            characters=count_characters(block.data, 0, block.size),
             documents=len(whole.starts) - 1 - whole.continues,
             words=_count_words(block.data, block.starts),
             starts_inside_word=bool(block.continues and block.starts[1] and first),
@@ -102,7 +103,7 @@ class BlockEvaluator:
 
 @dataclass
 class CorpusStats:
-    """The sums over the blocks so far, which must come in order."""
+    """The sums of a corpus's BlockStats, which must be added in order."""
 
     counts: Int64s
     round_trips: RoundTripCounter
@@ -147,14 +148,6 @@ def _sample(block: Block) -> bytes:
 def _count_ids(ids: Uint32s, counts: Int64s) -> None:
     for index in range(len(ids)):
         counts[ids[index]] += 1
-
-
-@kernel
-def _count_characters(text: Bytes) -> int:
-    characters = 0
-    for at in range(len(text)):
-        characters += text[at] & 0xC0 != 0x80
-    return characters
 
 
 @kernel

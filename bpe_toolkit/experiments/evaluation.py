@@ -13,7 +13,7 @@ from bpe_toolkit.api.loading import TokenizerLike, as_tokenizer
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.read_options import ReadOptions
 from bpe_toolkit.corpus.reading.sequence_kinds import vocabulary_kind
-from bpe_toolkit.corpus.table import Entry, Inputs, corpus_table
+from bpe_toolkit.corpus.table import CorpusEntry, Inputs, corpus_table
 from bpe_toolkit.corpus.urls import public_name
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.experiments.evaluate_options import EvaluateOptions
@@ -72,7 +72,7 @@ def evaluate(
     return rows
 
 
-def _named_corpora(on: Any, options: EvaluateOptions) -> dict[str, Entry]:
+def _named_corpora(on: Any, options: EvaluateOptions) -> dict[str, CorpusEntry]:
     if isinstance(on, Mapping) and "inputs" not in on and options["corpora"] is None:
         inputs: Any = [keys if isinstance(keys, Mapping) else {"inputs": _listed(keys)} for keys in on.values()]
         pairs = list(zip(map(str, on), corpus_table(inputs, only(ReadOptions, options)), strict=True))

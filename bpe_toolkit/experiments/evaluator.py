@@ -31,7 +31,7 @@ class EvaluationSet(NamedTuple):
 
 
 class Result(NamedTuple):
-    """One tokenizer on one corpus."""
+    """The metrics of one tokenizer on one corpus, with the data for its plots."""
 
     row: Row
     plot_data: PlotData  # empty unless asked for

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 
 from bpe_toolkit._runtime.options import Option, checked, declarations
 from bpe_toolkit.corpus.read_options import SampleOptions
-from bpe_toolkit.corpus.table import Entry
+from bpe_toolkit.corpus.table import CorpusEntry
 from bpe_toolkit.corpus.urls import is_url
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.formats.folders import HUB_PREFIX
@@ -41,11 +41,11 @@ class GridKeys(GridOptions, total=False):
 
 
 class Variant(NamedTuple):
-    """One point of a grid, at all of its sizes."""
+    """One combination of a grid's options, which is trained at each of its vocabulary sizes."""
 
     name: str
     options: dict[str, Any]  # as the grid gives them
-    corpora: list[Entry]  # to train on, with the weights or shares of this point
+    corpora: list[CorpusEntry]  # to train on, with the weights or shares of this point
     samples: dict[str, str | int]  # by corpus: how much of its training text to read
     sizes: list[int]  # ascending
 
@@ -68,7 +68,7 @@ def resolved(source: object, folder: Path) -> str:
     return source if source.startswith(HUB_PREFIX) or is_url(source) else str(folder / Path(source).expanduser())
 
 
-def grid_variants(grid: object, trained: list[Entry], folder: Path) -> list[Variant]:
+def grid_variants(grid: object, trained: list[CorpusEntry], folder: Path) -> list[Variant]:
     """Every combination of a grid's values, given the corpora that are trained on."""
     if not isinstance(grid, dict):
         raise OptionError("expected a [grid] table, with a line such as vocab_size = [1000, 2000]")
@@ -97,7 +97,7 @@ def grid_variants(grid: object, trained: list[Entry], folder: Path) -> list[Vari
     return variants
 
 
-def _mixture(options: dict[str, Any], trained: list[Entry]) -> tuple[list[Entry], dict[str, str | int]]:
+def _mixture(options: dict[str, Any], trained: list[CorpusEntry]) -> tuple[list[CorpusEntry], dict[str, str | int]]:
     """The corpora with a point's weights or shares in place of their own, and its samples."""
     if "weights" in options and "shares" in options:
         raise OptionError("weights and shares both say how much a corpus counts; give one or the other")

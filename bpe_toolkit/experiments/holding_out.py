@@ -17,15 +17,15 @@ from bpe_toolkit._runtime.pool import ordered_map
 from bpe_toolkit.corpus.block import Block, Chunk
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.errors import CorpusError
-from bpe_toolkit.experiments.passages import Passages, chunks_of, select
+from bpe_toolkit.experiments.passages import PassageFinder, chunks_of, select
 from bpe_toolkit.notices import Notices, logger
 
 _BUCKETS = 1 << 16
 _HASHES_PER_BUCKET = (1 << 63) // _BUCKETS
 
 
-class Split(NamedTuple):
-    """Corpora by name: the text to train on, and the text to measure on."""
+class HeldOutSplit(NamedTuple):
+    """The corpora, by name, divided into the text to train on and the text to measure on."""
 
     training: dict[str, Corpus]
     held_out: dict[str, Corpus]
@@ -34,12 +34,12 @@ class Split(NamedTuple):
 @contextmanager
 def split_corpora(
     corpora: Mapping[str, Corpus], held_out: Mapping[str, Any], seed: int, threads: int
-) -> Iterator[Split]:
+) -> Iterator[HeldOutSplit]:
     """Split each corpus by its `held_out`: a share, or the names of records.
 
     A corpus whose share is 0 or 1 is used as it stands. What another share holds out is in a temporary file.
     """
-    split, hashes = Split({}, {}), _Hashes()
+    split, hashes = HeldOutSplit({}, {}), _HeldOutHashes()
     with ExitStack() as stack:
         for name, corpus in corpora.items():
             if not (amount := held_out[name]):
@@ -52,14 +52,14 @@ def split_corpora(
                 split.held_out[name] = corpus.with_options(records=amount)
             else:
                 forward, both_strands = corpus.with_options(both_strands=False), corpus.options["both_strands"]
-                splitter = _PassageSplitter(forward, Passages.of(forward, seed), both_strands, hashes)
+                splitter = _PassageSplitter(forward, PassageFinder.of(forward, seed), both_strands, hashes)
                 texts = splitter.held_out_texts(splitter.buckets_for(amount, name, threads), threads)
                 split.held_out[name] = stack.enter_context(Corpus.of_texts(texts).spooled())
                 split.training[name] = forward.derived(splitter.training_chunks)
         yield split
 
 
-class _Hashes:
+class _HeldOutHashes:
     """The hashes of the held-out passages of all corpora, so that one which two share is learnt from neither."""
 
     def __init__(self) -> None:
@@ -77,9 +77,9 @@ class _PassageSplitter:
     """Splits one corpus by the hashes of its passages. Reverse strands are added afterwards, on either side."""
 
     corpus: Corpus
-    passages: Passages
+    passages: PassageFinder
     both_strands: bool
-    held_out: _Hashes
+    held_out: _HeldOutHashes
 
     def buckets_for(self, share: float, name: str, threads: int) -> int:
         """How many buckets of hashes hold the nearest to this share of the bytes, with text left on both sides."""
@@ -120,9 +120,9 @@ class _TrainingChunk:
     """A chunk without its held-out passages."""
 
     chunk: Chunk
-    passages: Passages
+    passages: PassageFinder
     both_strands: bool
-    held_out: _Hashes
+    held_out: _HeldOutHashes
 
     @property
     def size(self) -> int:

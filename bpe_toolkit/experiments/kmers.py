@@ -20,8 +20,8 @@ _LONGEST = {"dna": LONGEST_KMER, "protein": 4}  # the table of counts has at mos
 _NO_RESIDUE = 255
 
 
-class _Tables(NamedTuple):
-    """A k-mer's id is `first_kmer` plus the number that its residues write as digits in this base."""
+class _KmerTables(NamedTuple):
+    """What the kernel needs to number k-mers: from `first_kmer` on, with their residues as digits in `base`."""
 
     k: int
     base: int
@@ -54,7 +54,7 @@ class KmerCounter:
         if kind == "dna":
             digits[list(b"Uu")] = digits[ord("T")]
             self._gap_ids = [letters.index("N")]
-        self._tables = _Tables(k, len(residues), len(letters) + 1, digits, _by_byte(letters, len(letters)))
+        self._tables = _KmerTables(k, len(residues), len(letters) + 1, digits, _by_byte(letters, len(letters)))
         self._vocab_size = self._tables.first_kmer + len(residues) ** k
         self._outside_run = re.compile(rb"[^%b\x80-\xff]" % bytes(np.flatnonzero(digits != _NO_RESIDUE).tolist()))
 
@@ -86,7 +86,7 @@ def _by_byte(letters: str, otherwise: int) -> Bytes:
 
 
 @kernel
-def _count(tables: _Tables, data: Bytes, starts: Int64s, counts: Int64s) -> None:
+def _count(tables: _KmerTables, data: Bytes, starts: Int64s, counts: Int64s) -> None:
     for document in range(len(starts) - 1):
         at, end = starts[document], starts[document + 1]
         while at < end:

@@ -31,15 +31,18 @@ def _find_cut(text: bytes | memoryview, start: int = 1, end: int = 1 << 62) -> i
 
 
 @dataclass(frozen=True)
-class Passages:
-    """Finds the passages of blocks. A document over `longest` is cut into some of `length` bytes, or up to twice."""
+class PassageFinder:
+    """Cuts blocks into passages, the units that are held out.
+
+    A passage is a document; but one of over `longest` bytes is cut into passages of `length` bytes to twice that.
+    """
 
     longest: int
     length: int
     seed: int
 
     @classmethod
-    def of(cls, corpus: Corpus, seed: int) -> "Passages":
+    def of(cls, corpus: Corpus, seed: int) -> "PassageFinder":
         size = 0
         for chunk in chunks_of(corpus):
             if (size := size + chunk.read().size) >= _LARGE:

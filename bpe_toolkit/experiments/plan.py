@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 from bpe_toolkit._runtime.options import Option, checked
 from bpe_toolkit.corpus.read_options import ReadOptions
-from bpe_toolkit.corpus.table import ROLE_KEYS, Entry, parse_table, read_toml
+from bpe_toolkit.corpus.table import COMMAND_KEYS, CorpusEntry, parse_table, read_toml
 from bpe_toolkit.corpus.urls import public_name
 from bpe_toolkit.experiments.evaluate_options import MetricOptions
 from bpe_toolkit.experiments.grid import Variant, check_name, grid_variants, listed, resolved
@@ -34,11 +34,11 @@ class ExperimentKeys(MetricOptions, total=False):
     grid: Annotated[dict | list, Option("The tokenizers to train.")]
 
 
-class Plan(NamedTuple):
-    """All that an experiment file says."""
+class ExperimentPlan(NamedTuple):
+    """An experiment file, checked, with its grids expanded into variants."""
 
     name: str
-    corpora: dict[str, Entry]
+    corpora: dict[str, CorpusEntry]
     variants: list[Variant]
     compare: dict[str, str]
     seed: int
@@ -46,19 +46,19 @@ class Plan(NamedTuple):
     report: bool
 
 
-def read_plan(path: Path) -> Plan:
+def read_plan(path: Path) -> ExperimentPlan:
     """The plan of a file, whose paths are relative to its folder."""
     document = read_toml(path)
     with naming(path):
         return make_plan(document, path.parent, path.stem)
 
 
-def make_plan(document: Mapping[str, Any], folder: Path, name: str) -> Plan:
+def make_plan(document: Mapping[str, Any], folder: Path, name: str) -> ExperimentPlan:
     if (version := document.get("version", VERSION)) != VERSION:
         refuse("version", f"expected the number {VERSION}, found {brief(version)}; a later one needs a later release")
     with naming("top level"):
         top = checked(ExperimentKeys, document)
-    entries = parse_table(top["corpora"], checked(ReadOptions, {"seed": top["seed"]}), ROLE_KEYS, folder)
+    entries = parse_table(top["corpora"], checked(ReadOptions, {"seed": top["seed"]}), COMMAND_KEYS, folder)
     held_out = HELD_OUT if top["held_out"] is None else document["held_out"]
     corpora = {it.name: it._replace(held_out=held_out) if it.held_out is None else it for it in entries}
     if not (trained := [entry for entry in corpora.values() if entry.held_out != 1]):
@@ -82,4 +82,4 @@ def make_plan(document: Mapping[str, Any], folder: Path, name: str) -> Plan:
     repeated, times = Counter(map(str.casefold, names)).most_common(1)[0]
     if times > 1:
         refuse("grid", f"{times} tokenizers would be called {repeated!r}; remove a repeat, or name each grid")
-    return Plan(top["name"] or name, corpora, variants, compare, top["seed"], top["kmer"], top["report"])
+    return ExperimentPlan(top["name"] or name, corpora, variants, compare, top["seed"], top["kmer"], top["report"])

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from bpe_toolkit._runtime.arrays import padded
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.experiments.block_stats import CorpusStats, MeasuredTokenizer
 
@@ -22,25 +21,25 @@ def plot_data(tokenizer: MeasuredTokenizer, stats: CorpusStats) -> PlotData:
         "lengths": np.bincount(tokenizer.lengths.clip(0, LONGEST), stats.counts, LONGEST + 1)[1:].tolist(),
         "ranks": ranks.tolist(),
         "counts": descending[ranks - 1].tolist(),
-        "sample": _segments(tokenizer, stats.sample),
+        "sample": _sample_parts(tokenizer, stats.sample),
     }
 
 
-def _segments(tokenizer: MeasuredTokenizer, text: bytes) -> list[dict[str, Any]]:
-    """All the text in order. Tokens that share a character share a segment, and what the split removes has no ids."""
-    encoded = tokenizer.encoder.encode(Block(padded(text), np.array([0, len(text)])), spans=True)
+def _sample_parts(tokenizer: MeasuredTokenizer, text: bytes) -> list[dict[str, Any]]:
+    """All the text in order. Tokens that share a character share a part, and what the split removes has no ids."""
+    encoded = tokenizer.encoder.encode(Block.of(text), spans=True)
     assert encoded.spans is not None
-    segments: list[tuple[bytes, list[int]]] = []
+    parts: list[tuple[bytes, list[int]]] = []
     done = 0
     for number, (start, end) in zip(encoded.ids.tolist(), encoded.spans.tolist(), strict=True):
         if start > done:
-            segments.append((text[done:start], []))
-        shared, earlier = segments.pop() if start < done else (b"", [])
-        segments.append((shared + text[max(start, done) : end], [*earlier, number]))
+            parts.append((text[done:start], []))
+        shared, earlier = parts.pop() if start < done else (b"", [])
+        parts.append((shared + text[max(start, done) : end], [*earlier, number]))
         done = max(done, end)
     literal = (tokenizer.model.unk_token or "").encode()  # the unk token's own text is no unknown character
     return [
         {"text": part.decode(errors="replace"), "ids": numbers, "unknown": tokenizer.unk in numbers and part != literal}
-        for part, numbers in [*segments, (text[done:], [])]
+        for part, numbers in [*parts, (text[done:], [])]
         if part
     ]

@@ -16,20 +16,20 @@ _FEW = 64  # documents in a block, up to which each is simply decoded
 _FIRST, _LAST = 1, 2
 
 
-class Fragment(NamedTuple):
-    """The part of a document that lies in one block: whether it came back, or else what is needed to find out."""
+class DocumentPart(NamedTuple):
+    """The part of a document in one block: whether it decodes to its text, or else what is needed to find out."""
 
     outcome: bool | tuple[Uint32s, bytes]
     size: int
     is_last: bool
 
 
-class BlockOutcome(NamedTuple):
-    """Which documents of a block came back."""
+class BlockRoundTrips(NamedTuple):
+    """How many documents of a block decode to their own text."""
 
     whole: int  # how many documents lie wholly in the block
     intact: int  # of those
-    fragments: list[Fragment]  # of the others
+    parts: list[DocumentPart]  # of the others
 
 
 class RoundTripChecker:
@@ -41,35 +41,35 @@ class RoundTripChecker:
         self._decoder = tokenizer._compiled.decoder
         chain = self._decoder.chain
         self._plain = chain.plain
-        # Llama-2 and its kin strip one space from the start, which only changes the first token.
+        # Decoders like Llama-2's strip one space from the start, which only changes the first token.
         strips_space = chain.finishing == [{"type": "Strip", "content": " ", "start": 1, "stop": 0}]
         self._stripped = b" " if strips_space else b""
         self._edges_alone_vary = chain.streamable and (strips_space or not chain.finishing)
 
-    def check(self, block: Block, ids: Uint32s, starts: Int64s) -> BlockOutcome:
+    def check(self, block: Block, ids: Uint32s, starts: Int64s) -> BlockRoundTrips:
         text, count = self.fold(block.data[: block.size].tobytes()), len(starts) - 1
         cut = sorted({index for index, is_cut in [(0, block.continues), (count - 1, block.unfinished)] if is_cut})
 
         def document(index: int) -> tuple[Uint32s, bytes]:
             return ids[starts[index] : starts[index + 1]], text[block.starts[index] : block.starts[index + 1]]
 
-        if self._plain and self._comes_back(ids, text):
+        if self._plain and self._round_trips(ids, text):
             same = np.ones(count, np.bool_)
         elif self._edges_alone_vary and count > _FEW:
             same = self._compare(ids, starts, text, block.starts)
         else:
-            same = np.array([self._comes_back(*document(index)) for index in range(count)], np.bool_)
-        fragments = [
-            Fragment(bool(same[i]) if self._plain else document(i), len(document(i)[1]), i + block.unfinished < count)
-            for i in cut
-        ]
-        return BlockOutcome(count - len(cut), int(same.sum() - same[cut].sum()), fragments)
+            same = np.array([self._round_trips(*document(index)) for index in range(count)], np.bool_)
+        parts = []
+        for index in cut:
+            outcome = bool(same[index]) if self._plain else document(index)
+            parts.append(DocumentPart(outcome, len(document(index)[1]), index + block.unfinished < count))
+        return BlockRoundTrips(count - len(cut), int(same.sum() - same[cut].sum()), parts)
 
-    def _comes_back(self, ids: Uint32s, text: bytes) -> bool:
+    def _round_trips(self, ids: Uint32s, text: bytes) -> bool:
         return self.fold(self.tokenizer.decode_bytes(ids)) == text
 
     def _compare(self, ids: Uint32s, starts: Int64s, text: bytes, text_starts: Int64s) -> np.ndarray:
-        """Which documents come back, in one kernel. Decoding each alone makes evaluating on lines 20 times as slow.
+        """Which documents round-trip, in one kernel. Decoding each alone makes evaluating on lines 20 times as slow.
 
         Each token that begins or ends a document is given a new id, past the others, for its bytes there.
         """
@@ -113,11 +113,12 @@ class RoundTripCounter:
     def rate(self) -> float:
         return self._intact / self._documents
 
-    def add(self, block: BlockOutcome) -> None:
+    def add(self, block: BlockRoundTrips) -> None:
         self._documents += block.whole
         self._intact += block.intact
-        for outcome, size, is_last in block.fragments:
-            self._good = self._good and (outcome if isinstance(outcome, bool) else self._follows(*outcome, is_last))
+        for outcome, size, is_last in block.parts:
+            if self._good:
+                self._good = outcome if isinstance(outcome, bool) else self._still_matches(*outcome, is_last)
             self._size += size
             if is_last:
                 if self._size:  # else it only marks a gap between two blocks
@@ -129,7 +130,7 @@ class RoundTripCounter:
         self._good, self._size, self._found, self._wanted = True, 0, b"", b""
         self._stream = self._round_trip.tokenizer.decode_bytes_stream()
 
-    def _follows(self, ids: Uint32s, text: bytes, is_last: bool) -> bool:
+    def _still_matches(self, ids: Uint32s, text: bytes, is_last: bool) -> bool:
         """A decoder may put the space between two words on either side of a cut, so what is left over waits."""
         decoded = self._stream.step(ids) + (self._stream.flush() if is_last else b"")
         found, wanted = self._found + self._round_trip.fold(decoded), self._wanted + text

@@ -19,10 +19,10 @@ from bpe_toolkit.corpus.urls import public_name
 from bpe_toolkit.errors import CorpusError
 from bpe_toolkit.experiments.evaluator import EvaluationSet, Evaluator, Result
 from bpe_toolkit.experiments.grid import PATH_OPTIONS, Variant
-from bpe_toolkit.experiments.holding_out import Split, split_corpora
+from bpe_toolkit.experiments.holding_out import HeldOutSplit, split_corpora
 from bpe_toolkit.experiments.kmers import check_kmer
 from bpe_toolkit.experiments.metrics import Row
-from bpe_toolkit.experiments.plan import Plan, make_plan, read_plan
+from bpe_toolkit.experiments.plan import ExperimentPlan, make_plan, read_plan
 from bpe_toolkit.experiments.report import check_report, render_csv, render_report
 from bpe_toolkit.experiments.result_cache import FILE, ResultCache, corpus_digest, digest, file_digest
 from bpe_toolkit.experiments.sequences import corpus_kind
@@ -100,15 +100,15 @@ def _each_notice_once() -> Iterator[None]:
 
 
 class _Run:
-    """One run of a plan. Making it checks all that can be checked beforehand.
+    """One run of an experiment. Making it checks all that can be checked beforehand.
 
     A `seed` of None stands for the file's, where a grid gives none.
     """
 
-    def __init__(self, plan: Plan, folder: Path, workers: Workers, stack: ExitStack) -> None:
+    def __init__(self, plan: ExperimentPlan, folder: Path, workers: Workers, stack: ExitStack) -> None:
         self.plan, self.folder, self.workers, self.stack = plan, folder, workers, stack
         self.cache, self.evaluator = ResultCache(folder), Evaluator(workers, plan.kmer, with_plots=True)
-        self.splits: dict[int | None, Split] = {}
+        self.splits: dict[int | None, HeldOutSplit] = {}
         corpora = {name: Corpus(entry.paths, entry.reading, [folder]) for name, entry in plan.corpora.items()}
         _check_files(corpora)
         self.pipelines = {variant.name: self._checked_pipeline(variant, corpora) for variant in plan.variants}
@@ -150,7 +150,7 @@ class _Run:
 
     def _checked_pipeline(self, variant: Variant, corpora: Mapping[str, Corpus]) -> Pipeline:
         for size in variant.sizes:
-            check_output(self._home(variant, size))
+            check_output(self._folder_of(variant, size))
         with naming(f"grid, {variant.name}"):
             return check_options(_inputs(variant, corpora), variant.sizes[0], _train_options(variant))
 
@@ -169,7 +169,7 @@ class _Run:
                 groups.append([variant])
         return groups
 
-    def _split(self, seed: int | None) -> Split:
+    def _split(self, seed: int | None) -> HeldOutSplit:
         """Made when there is first work to do on it."""
         if seed not in self.splits:
             corpora = {name: it if seed is None else it.with_options(seed=seed) for name, it in self.corpora.items()}
@@ -186,11 +186,11 @@ class _Run:
         whole = self._split(variant.seed).training
         return whole | {name: whole[name].with_options(sample=sample) for name, sample in variant.samples.items()}
 
-    def _home(self, variant: Variant, size: int) -> Path:
+    def _folder_of(self, variant: Variant, size: int) -> Path:
         return self.folder / "tokenizers" / variant.tokenizer(size)
 
     def _saved_digest(self, variant: Variant, size: int) -> str:
-        files = sorted(filter(Path.is_file, self._home(variant, size).glob("[!.]*")))
+        files = sorted(filter(Path.is_file, self._folder_of(variant, size).glob("[!.]*")))
         return digest([(path.name, file_digest(path)) for path in files])
 
     def _untrained(self, variant: Variant) -> dict[int, str]:
@@ -217,23 +217,23 @@ class _Run:
             logger.info(f"{variant.name}: training {sizes[-1]:,} tokens")
             tokenizers = train_sizes(inputs, sizes, _train_options(variant), self.workers, counts)
         else:
-            home = self._home(variant, top)
-            largest = Tokenizer(load_model(home), json.loads((home / TRAINING).read_bytes()))
+            folder = self._folder_of(variant, top)
+            largest = Tokenizer(load_model(folder), json.loads((folder / TRAINING).read_bytes()))
             tokenizers = ((size, largest.truncated(size)) for size in sizes)
         record = {
             "corpora": {it.name: {**it.reading, "held_out": it.held_out} for it in variant.corpora},
             "grid": _shown_options(variant),
         }
         for size, tokenizer in tokenizers:
-            Tokenizer(tokenizer._model, (tokenizer.training or {}) | record).save(self._home(variant, size))
+            Tokenizer(tokenizer._model, (tokenizer.training or {}) | record).save(self._folder_of(variant, size))
             self.cache.put(keys[size], self._saved_digest(variant, size))
         self.cache.save()
 
     def _measure_own(self, variant: Variant, size: int) -> Iterator[Result]:
         shown = _shown_options(variant).items()
         options = {key: json.dumps(value) if isinstance(value, list | dict) else value for key, value in shown}
-        labels, home = {"tokenizer": variant.tokenizer(size), "variant": variant.name}, self._home(variant, size)
-        for row, plot_data in self._measure(labels, home, file_digest(home / TOKENIZER), variant.seed):
+        labels, folder = {"tokenizer": variant.tokenizer(size), "variant": variant.name}, self._folder_of(variant, size)
+        for row, plot_data in self._measure(labels, folder, file_digest(folder / TOKENIZER), variant.seed):
             yield Result(row | options, plot_data)
 
     def _measure_others(self) -> Iterator[Result]:

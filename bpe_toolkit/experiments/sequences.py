@@ -36,7 +36,7 @@ def corpus_kind(corpus: Corpus, expects_sequences: bool) -> str | None:
     return residue_kind(fields) if are_sequences(fields) else None
 
 
-def without_gaps(block: Block) -> Block:
+def runs_of_bases(block: Block) -> Block:
     """A block of DNA without its N, in which each run between gaps is a document: ACNNG gives AC and G.
 
     If a gap lies at a cut between blocks, an empty document there ends or begins the run that was cut.

@@ -58,7 +58,7 @@ class Table(NamedTuple):
     baselines: list[Row]  # for sequences: the k-mers, shaped like rows
 
 
-class Cost(NamedTuple):
+class RelativeCost(NamedTuple):
     """A tokenizer's tokens on a corpus, over those of the first tokenizer."""
 
     ratio: float | None  # None if either has no tokens
@@ -70,10 +70,13 @@ class Cost(NamedTuple):
 
 
 class Overview(NamedTuple):
-    """Tokenizers by corpora. The last column is the geometric mean, whose order no choice of the first can change."""
+    """The table of each tokenizer's RelativeCost on each corpus, and last their geometric mean.
+
+    That mean ranks the tokenizers alike whichever of them is the first.
+    """
 
     headings: list[str]
-    costs: dict[str, tuple[Cost, ...]]  # by tokenizer
+    costs: dict[str, tuple[RelativeCost, ...]]  # by tokenizer
 
     @property
     def reference(self) -> str:
@@ -106,19 +109,21 @@ def _by_corpus(rows: list[Row]) -> dict[str, list[Row]]:
     return grouped
 
 
-def _cost(row: Row, reference: Row) -> Cost:
+def _cost(row: Row, reference: Row) -> RelativeCost:
     # Another seed holds out other text, which is not quite as long.
     scale = 1 if row.get("seed") == reference.get("seed") else reference["bytes"] / row["bytes"]
     ratio = scale * row["tokens"] / reference["tokens"] if row["tokens"] and reference["tokens"] else None
-    return Cost(ratio, bool(row["unknown_rate"]) or row["round_trip_rate"] < 1)
+    return RelativeCost(ratio, bool(row["unknown_rate"]) or row["round_trip_rate"] < 1)
 
 
-def _mean(costs: tuple[Cost, ...]) -> Cost:
+def _mean(costs: tuple[RelativeCost, ...]) -> RelativeCost:
     ratios = [cost.ratio for cost in costs if cost.ratio]
-    return Cost(geometric_mean(ratios) if len(ratios) == len(costs) else None, any(cost.is_lossy for cost in costs))
+    return RelativeCost(
+        geometric_mean(ratios) if len(ratios) == len(costs) else None, any(cost.is_lossy for cost in costs)
+    )
 
 
-def _with_best(costs: list[Cost]) -> list[Cost]:
+def _with_best(costs: list[RelativeCost]) -> list[RelativeCost]:
     best = min(((cost.is_lossy, cost.ratio) for cost in costs if cost.ratio), default=None)
     return [cost._replace(is_best=len(costs) > 1 and (cost.is_lossy, cost.ratio) == best) for cost in costs]
 

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from bpe_toolkit.corpus.corpus import Corpus
-from bpe_toolkit.corpus.table import Entry, joined
+from bpe_toolkit.corpus.table import CorpusEntry, joined
 from bpe_toolkit.model import Model
 from bpe_toolkit.token_files.writers.output_kinds import TokenOutput
 
@@ -15,11 +15,13 @@ class InputCorpus(NamedTuple):
     held_out: float = 0
 
 
-def input_corpora(entries: list[Entry], model: Model, output: TokenOutput, held_out: float | None) -> list[InputCorpus]:
+def input_corpora(
+    entries: list[CorpusEntry], model: Model, output: TokenOutput, held_out: float | None
+) -> list[InputCorpus]:
     """The corpora of a table, read as they were for training: under a DNA or protein tokenizer, as sequences."""
     outputs = [output.path] if output.kind == "folder" else output.files
 
-    def corpus(entry: Entry, **reading: Any) -> Corpus:
+    def corpus(entry: CorpusEntry, **reading: Any) -> Corpus:
         return Corpus(entry.paths, {**entry.reading, **reading}, outputs).for_vocabulary(model.vocab)
 
     inputs = []

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from bpe_toolkit._runtime.options import PathName
 from bpe_toolkit.corpus.corpus import Corpus
 from bpe_toolkit.corpus.read_options import parse_size
-from bpe_toolkit.corpus.table import Entry, Inputs, corpus_table, joined
+from bpe_toolkit.corpus.table import CorpusEntry, Inputs, corpus_table, joined
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.training.counting.counts_file import CountsFile, find_counts_files, is_counts_file
 
@@ -64,7 +64,9 @@ def spooled(inputs: Sequence[TrainingInput]) -> Iterator[list[TrainingInput]]:
         yield [each._replace(parts=list(map(spool, each.parts))) for each in inputs]
 
 
-def _with_key(entries: list[Entry], key: str, values: Sequence[Any], sample: str | int | None) -> list[Entry]:
+def _with_key(
+    entries: list[CorpusEntry], key: str, values: Sequence[Any], sample: str | int | None
+) -> list[CorpusEntry]:
     noun = "parallel text" if key == "parallel" else key
     if len(values) != len(entries):
         raise OptionError(f"give one {noun} for each input, in order: {len(entries)}, not {len(values)}")
@@ -75,7 +77,7 @@ def _with_key(entries: list[Entry], key: str, values: Sequence[Any], sample: str
     return [entry._replace(**{key: value}) for entry, value in zip(entries, values, strict=True)]
 
 
-def _parts(entry: Entry, outputs: Sequence[PathName]) -> list[Part]:
+def _parts(entry: CorpusEntry, outputs: Sequence[PathName]) -> list[Part]:
     counts_files = find_counts_files([path for path in entry.paths if is_counts_file(path)], entry.reading)
     if counts_files and entry.reading["sample"] is not None:
         raise OptionError(f"{counts_files[0].source.name}: counts cannot be sampled; give --sample to bpe count")
