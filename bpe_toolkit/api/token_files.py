@@ -62,6 +62,8 @@ def load_tokens(path: PathName, verify: bool = False) -> Tokens:
     tokens = open_tokens(Path(path))
     if verify:
         tokens.verify()
+        if (held_out := tokens.held_out) is not None:
+            held_out.verify()
     return tokens
 
 

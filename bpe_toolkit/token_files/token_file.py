@@ -36,6 +36,9 @@ class StoredDocuments:
     def __len__(self) -> int:
         raise NotImplementedError
 
+    def verify(self) -> None:
+        raise NotImplementedError
+
     def _document(self, index: int) -> Unsigned:
         raise NotImplementedError
 

@@ -186,6 +186,14 @@ def test_a_damaged_shard_is_refused_and_redone(encode, tmp_path, name, damage):
     assert_as_if_new(encode, tmp_path)
 
 
+def test_verifying_a_folder_covers_its_held_out_part(encode):
+    tokens = encode(held_out=0.5)
+    shard = tokens.held_out.shards[0].path
+    shard.write_bytes(shard.read_bytes()[:-2] + b"xx")
+    with pytest.raises(FormatError, match=r"held-out.00000\.npy: damaged"):
+        load_tokens(tokens.path, verify=True)
+
+
 def test_a_shard_from_elsewhere_does_not_pass(encode, tmp_path):
     encode()
     for path in encode("other", separator="<end>").path.glob("00001.*"):
