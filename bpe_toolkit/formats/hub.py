@@ -14,7 +14,7 @@ class Repository:
 
     def __init__(self, source: str) -> None:
         self._source = source.rstrip("/")
-        self._name, at, revision = self._source.removeprefix(HUB_PREFIX).partition("@")
+        self._name, at, revision = self._source.removeprefix(HUB_PREFIX).removeprefix("//").partition("@")
         if at and not revision:
             raise FormatError(f"{source}: has no revision after the @; give a branch, a tag or a commit")
         self._revision = revision or None

@@ -79,6 +79,7 @@ def test_a_revision_has_its_own_files(hub):
     main = Tokenizer.from_file("hf:a/b")
     assert (main.eos_id, templates_in(main._model.config)) == (259, {"default": "{{ 1 }}", "tool_use": "{{ 2 }}"})
     assert Tokenizer.from_file("hf:a/b@refs/pr/1").eos_id == Tokenizer.from_pretrained("a/b@refs/pr/1").eos_id == 258
+    assert Tokenizer.from_file("hf://a/b@refs/pr/1").eos_id == 258  # as an input's URL is written
     for source, message in {"hf:a/b@v9": "check the revision", "hf:a/b@": "no revision after"}.items():
         with pytest.raises(BpeError, match=f"^{source}: .*{message}"):
             Tokenizer.from_file(source)
