@@ -6,8 +6,6 @@ python scripts/dna_sweep.py [genome.fa.gz ...] [--sizes 256 4096] [-o FOLDER]
 import argparse
 from pathlib import Path
 
-from matplotlib.figure import Figure
-
 from bpe_toolkit import BpeError, run_experiment
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -15,6 +13,8 @@ PANELS = {"bases_per_token": "Bases per token", "vocab_use": "Share of the vocab
 
 
 def plot(rows: list[dict], path: Path) -> None:
+    from matplotlib.figure import Figure  # only now, so that run_experiment can name a missing extra
+
     kmers = {row["kmer"]: row for row in rows}
     figure = Figure((9, 3.4), dpi=120, layout="constrained")
     figure.suptitle(f"BPE against k-mers on {rows[0]['bytes']:,} held-out bases")
