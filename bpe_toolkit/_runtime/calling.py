@@ -178,14 +178,14 @@ def _to_object(kind: int, word: int) -> PyObject:
 
 
 @subroutine
-def _fail(state: PyObject, plan: int, outcome: int, culprit: PyObject) -> PyObject:
-    """Have the state's function raise. It takes over the reference to the culprit."""
-    details = PyTuple_New(3)
-    if details:
-        PyTuple_SetItem(details, 0, PyLong_FromLongLong(plan))
-        PyTuple_SetItem(details, 1, PyLong_FromLongLong(outcome))
-        PyTuple_SetItem(details, 2, culprit)
+def _fail(state: PyObject, plan: int, outcome: int, detail: PyObject) -> PyObject:
+    """Have the state's function raise. It takes over the reference to `detail`."""
+    arguments = PyTuple_New(3)
+    if arguments:
+        PyTuple_SetItem(arguments, 0, PyLong_FromLongLong(plan))
+        PyTuple_SetItem(arguments, 1, PyLong_FromLongLong(outcome))
+        PyTuple_SetItem(arguments, 2, detail)
         if not PyErr_Occurred():
-            PyObject_CallObject(PyTuple_GetItem(state, 1), details)
-        Py_DecRef(details)
+            PyObject_CallObject(PyTuple_GetItem(state, 1), arguments)
+        Py_DecRef(arguments)
     return 0

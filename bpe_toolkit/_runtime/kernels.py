@@ -130,12 +130,12 @@ class _CallPlan:
         located = (number for array in arrays for number in (array.ctypes.data, len(array)))
         return variant.code, variant.holds_gil, self._remaining, *located, variant.returns_tuple, id(None)
 
-    def fail(self, outcome: int, culprit: Any) -> NoReturn:
+    def fail(self, outcome: int, detail: Any) -> NoReturn:
         if outcome == calling.WRONG_COUNT:
-            raise TypeError(f"{self.variant.name}() takes {self._remaining} arguments, not {culprit}")
+            raise TypeError(f"{self.variant.name}() takes {self._remaining} arguments, not {detail}")
         if outcome == calling.RAISED:
             raise IndexError(f"{self.variant.name}() failed a bounds check or an assertion")
-        self.variant.refuse(self._first + outcome, culprit)
+        self.variant.refuse(self._first + outcome, detail)
 
     @property
     def _remaining(self) -> int:
@@ -160,7 +160,7 @@ def _method_definition() -> int:
 
 def _new_builtin(plans: list[_CallPlan]) -> Callable[..., Any]:
     rows = np.array([plan.row() for plan in plans], calling.PLAN)
-    state = rows, lambda number, outcome, culprit: plans[number].fail(outcome, culprit)
+    state = rows, lambda number, outcome, detail: plans[number].fail(outcome, detail)
     prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
     return prototype(("PyCFunction_NewEx", ctypes.pythonapi))(_method_definition(), state, None)
 

@@ -19,8 +19,8 @@ from bpe_toolkit.conversion.obstacles import (
 from bpe_toolkit.encoding.reachability import unmergeable_tokens
 from bpe_toolkit.encoding.template import Template
 from bpe_toolkit.errors import FormatError
-from bpe_toolkit.formats.byte_level import split_on
 from bpe_toolkit.formats.chat_templates import templates_in
+from bpe_toolkit.formats.component_builders import split_on
 from bpe_toolkit.formats.gguf.file import BYTE_LEVEL_KIND, ROLE_ID_KEYS, SCORED_KIND, gguf_bytes
 from bpe_toolkit.formats.llama_cpp import pre_tokenizer_name, with_same_patterns
 from bpe_toolkit.formats.roles import role_id

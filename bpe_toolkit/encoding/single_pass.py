@@ -16,7 +16,7 @@ from bpe_toolkit.encoding.bpe.word_cache import SPARE_IDS, CacheGeneration
 from bpe_toolkit.encoding.bpe.word_encoder import WordEncoder
 from bpe_toolkit.text.added_tokens import TokenTables, find_tokens
 from bpe_toolkit.text.pattern import scan
-from bpe_toolkit.text.scanning import STRIDE, byte_filter, passing
+from bpe_toolkit.text.scanning import any_passes, byte_filter
 from bpe_toolkit.text.splitter import SimplePipeline
 
 MAX_ADDED = 1 << 16  # added tokens in one call
@@ -72,7 +72,7 @@ def encode_in_one_pass(
 ) -> bool:
     """Encode each document data[documents[i] : documents[i + 1]], or else return False."""
     size, starts, ends = documents[len(documents) - 1], documents[: len(documents) - 1], documents[1:]
-    if _holds_any(tables.changing_bytes, data, size):
+    if any_passes(data, size, tables.changing_bytes):
         return False
     if len(tables.earlier_tokens.ids) and find_tokens(tables.earlier_tokens, data, starts, ends, scratch.added):
         return False
@@ -93,14 +93,6 @@ def encode_in_one_pass(
         assemble(words, tables.bpe.rules.unk, boundaries, out, END if at == size else at)
         if at == size:
             return True
-
-
-@inline
-def _holds_any(ranges: Bytes, data: Bytes, size: int) -> bool:
-    at = 0 if len(ranges) else size
-    while at < size and not passing(data, at, size, ranges):
-        at += STRIDE
-    return at < size
 
 
 @inline

@@ -3,6 +3,7 @@
 import codecs
 from dataclasses import replace
 
+from bpe_toolkit.formats.component_builders import in_sequence, replacing, split_on
 from bpe_toolkit.model import BYTE_CHARACTERS, CHARACTER_BYTES, Component, Model, steps
 from bpe_toolkit.presets import GPT2_PATTERN
 from bpe_toolkit.text.pattern.cursor import escape
@@ -32,8 +33,7 @@ def is_misread(added_token: str) -> bool:
 
 def escape_step(added_token: str) -> Component:
     """The decoder step that rewrites a misread token, and no other, as the characters of its own bytes."""
-    pattern = {"Regex": rf"\A{escape(added_token)}\z"}
-    return {"type": "Replace", "pattern": pattern, "content": to_byte_level(added_token.encode())}
+    return replacing(rf"\A{escape(added_token)}\z", to_byte_level(added_token.encode()), "Regex")
 
 
 def is_escape_step(step: Component) -> bool:
@@ -51,11 +51,6 @@ def with_escape_steps(model: Model, added_tokens: list[str]) -> Model:
     return replace(model, decoder={"type": "Sequence", "decoders": escapes + decoders})
 
 
-def split_on(pattern: dict[str, str], behavior: str = "Isolated", invert: bool = False) -> Component:
-    """A Split step. The pattern is {"String": ...} or {"Regex": ...}."""
-    return {"type": "Split", "pattern": pattern, "behavior": behavior, "invert": invert}
-
-
 def byte_level_split(pattern: str, behavior: str = "Isolated", invert: bool = False) -> Component | None:
     """The pre-tokenizer that splits by this one pattern, in the form that the most libraries load."""
     return in_sequence(with_byte_level([split_on({"Regex": pattern}, behavior, invert)]))
@@ -66,8 +61,3 @@ def with_byte_level(splits: list[Component]) -> list[Component]:
     if splits[-1:] == [split_on({"Regex": GPT2_PATTERN})]:
         return [*splits[:-1], dict(BYTE_LEVEL)]
     return [*splits, BYTE_LEVEL | {"use_regex": False}]
-
-
-def in_sequence(splits: list[Component]) -> Component | None:
-    """The pre-tokenizer that runs these steps in order."""
-    return {"type": "Sequence", "pretokenizers": splits} if len(splits) > 1 else next(iter(splits), None)

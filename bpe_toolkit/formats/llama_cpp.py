@@ -6,19 +6,17 @@ scripts/check_llama_cpp.py compares every name with `llama-tokenize`.
 from typing import NamedTuple
 
 from bpe_toolkit.model import Model, steps
-from bpe_toolkit.presets import GPT2_PATTERN, PRESETS
+from bpe_toolkit.presets import CONTRACTIONS, GPT2_PATTERN, PRESETS, SPACES
 
-_CONTRACTIONS = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
-_SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
 _DIGIT = r"\p{N}"
 _LLAMA3, _QWEN2, _QWEN35, _O200K = (str(PRESETS[name].pattern) for name in ("llama3", "qwen2", "text", "o200k"))
-_TEKKEN = _O200K.replace(f"{_CONTRACTIONS}?", "").replace(r"\p{N}{1,3}", _DIGIT)
-_SEED_CODER = _CONTRACTIONS + r"|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1}| ?[^\s\p{L}\p{N}\r\n]+|" + _SPACES
+_TEKKEN = _O200K.replace(f"{CONTRACTIONS}?", "").replace(r"\p{N}{1,3}", _DIGIT)
+_SEED_CODER = CONTRACTIONS + r"|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1}| ?[^\s\p{L}\p{N}\r\n]+|" + SPACES
 _DEEPSEEK_V3 = (
     r"\p{N}{1,3}",
     "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+",
     r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+| ?[\p{P}\p{S}]+[\r\n]*|"""
-    + _SPACES,
+    + SPACES,
 )
 _DEEPSEEK_CODER = r"[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", "[\u4e00-\u9fa5\u0800-\u4e00\uac00-\ud7ff]+", _DIGIT
 _FALCON = r"[\p{P}$+<=>^~|`]+", GPT2_PATTERN, "[0-9][0-9][0-9]"

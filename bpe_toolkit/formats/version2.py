@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from bpe_toolkit.formats.byte_level import in_sequence, split_on, with_byte_level
+from bpe_toolkit.formats.byte_level import with_byte_level
+from bpe_toolkit.formats.component_builders import in_sequence, split_on
 from bpe_toolkit.formats.components import PRE_TOKENIZER, STAGES, prepend_scheme
 from bpe_toolkit.formats.reading import naming
 from bpe_toolkit.formats.schema import (

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import dropwhile
 
-from bpe_toolkit.formats.byte_level import escape_step, is_misread, split_on
+from bpe_toolkit.formats.byte_level import escape_step, is_misread
+from bpe_toolkit.formats.component_builders import split_on
 from bpe_toolkit.formats.components import patterns
 from bpe_toolkit.formats.schema import brief
 from bpe_toolkit.model import FALLBACK_TOKENS, Component, Model, steps

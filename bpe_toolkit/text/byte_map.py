@@ -8,7 +8,7 @@ from bpe_toolkit._runtime.arrays import PADDING, Bools, Bytes, Matrix, Uint32s
 from bpe_toolkit._runtime.intrinsics import trailing_zeros
 from bpe_toolkit._runtime.kernels import kernel, signed
 from bpe_toolkit.text.pretokenized import PreTokenizedText, Replacements, Sides
-from bpe_toolkit.text.scanning import STRIDE, byte_filter, collect, passing
+from bpe_toolkit.text.scanning import STRIDE, any_passes, byte_filter, collect, passing
 
 
 class ByteMap:
@@ -27,7 +27,7 @@ class ByteMap:
             arguments = text.data, text.starts, text.ends, self._filter, self._changes
             starts, ends, choices = collect(_find_bytes, 3, text.size, *arguments)
             text.replace(starts, ends, self._table, choices)
-        elif _any_passes(text.data, text.size, self._filter):
+        elif any_passes(text.data, text.size, self._filter):
             data = np.empty(text.size + PADDING, np.uint8)
             _translate(text.data, text.size, self._filter, self._table.data, data)
             text.data = data
@@ -35,14 +35,6 @@ class ByteMap:
     def cut(self, before: str, after: str) -> list[Sides] | None:
         before, after = (b"".join(self.strings[byte] for byte in side.encode()).decode() for side in (before, after))
         return [(before[-1], after[0])] if before and after else None
-
-
-@kernel
-def _any_passes(data: Bytes, size: int, ranges: Bytes) -> bool:
-    base = 0
-    while base < size and not passing(data, base, size, ranges):
-        base += STRIDE
-    return base < size
 
 
 @kernel

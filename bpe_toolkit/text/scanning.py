@@ -8,7 +8,7 @@ import numpy as np
 
 from bpe_toolkit._runtime.arrays import Bytes, Uint32s
 from bpe_toolkit._runtime.intrinsics import below, bytes_within
-from bpe_toolkit._runtime.kernels import inline, signed
+from bpe_toolkit._runtime.kernels import inline, kernel, signed
 
 STRIDE = 64  # bytes that a filter tests at once
 INVALID = 0xD800  # what a byte that is not UTF-8 reads as: a surrogate, which no class holds and no normalizer changes
@@ -30,6 +30,16 @@ def passing(data: Bytes, at: int, end: int, ranges: Bytes) -> int:
     for i in range(0, len(ranges), 2):
         mask |= bytes_within(data, at, ranges[i], ranges[i + 1])
     return below(mask, end - at)
+
+
+@kernel
+@inline
+def any_passes(data: Bytes, size: int, ranges: Bytes) -> bool:
+    """Whether any of the first `size` bytes passes the filter, which may be empty."""
+    at = 0 if len(ranges) else size
+    while at < size and not passing(data, at, size, ranges):
+        at += STRIDE
+    return at < size
 
 
 @inline

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.corpus.block import Block
 from bpe_toolkit.errors import OptionError
-from bpe_toolkit.formats.byte_level import BYTE_LEVEL, byte_level_split, split_on
+from bpe_toolkit.formats.byte_level import BYTE_LEVEL, byte_level_split
+from bpe_toolkit.formats.component_builders import replacing, split_on
 from bpe_toolkit.model import AddedToken, Component, Model, steps
 from bpe_toolkit.presets import CODE_LINE_PATTERN, LINE_PATTERN, PRESETS, Preset
 from bpe_toolkit.text.splitter import Splitter
@@ -113,11 +114,7 @@ def by_lines(model: Model) -> Model:
 
 def _upper_casing(letters: str) -> Component:
     """Hugging Face has no normalizer for upper case, so each letter is replaced."""
-    replacements = [
-        {"type": "Replace", "pattern": {"String": letter.lower()}, "content": letter}
-        for letter in letters
-        if letter.isalpha()
-    ]
+    replacements = [replacing(letter.lower(), letter) for letter in letters if letter.isalpha()]
     return {"type": "Sequence", "normalizers": replacements}
 
 

@@ -6,7 +6,7 @@ from itertools import count, islice
 
 from bpe_toolkit.errors import OptionError
 from bpe_toolkit.formats.byte_level import from_byte_level, with_escape_steps
-from bpe_toolkit.formats.post_processors import template_around
+from bpe_toolkit.formats.component_builders import template_around
 from bpe_toolkit.formats.roles import USUAL_NAMES, Role, role_tokens
 from bpe_toolkit.formats.vocabulary import check_token_text
 from bpe_toolkit.model import FALLBACK_TOKENS, AddedToken, Model

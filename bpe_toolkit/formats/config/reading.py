@@ -11,6 +11,7 @@ from typing import Any
 
 from bpe_toolkit.errors import FormatError
 from bpe_toolkit.formats.chat_templates import DEFAULT, templates_in, with_templates
+from bpe_toolkit.formats.component_builders import template_around
 from bpe_toolkit.formats.config.classes import CLASSES, RENUMBERING_CLASSES, class_name, default_class
 from bpe_toolkit.formats.folders import (
     ADDED_TOKENS,
@@ -22,7 +23,6 @@ from bpe_toolkit.formats.folders import (
     TOKENIZER,
     Folder,
 )
-from bpe_toolkit.formats.post_processors import template_around
 from bpe_toolkit.formats.reading import naming, read_json_object, read_text
 from bpe_toolkit.formats.roles import GENERIC_CLASSES, role_tokens, token_text
 from bpe_toolkit.formats.schema import Default, any_object, brief, flag, id_key, map_of, record, token_id, token_string

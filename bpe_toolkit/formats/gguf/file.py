@@ -9,10 +9,10 @@ from typing import Any
 
 from bpe_toolkit._runtime.collector import collection_paused
 from bpe_toolkit.errors import FormatError, import_extra
-from bpe_toolkit.formats.byte_level import BYTE_LEVEL, in_sequence, split_on, with_byte_level
+from bpe_toolkit.formats.byte_level import BYTE_LEVEL, with_byte_level
 from bpe_toolkit.formats.chat_templates import DEFAULT, with_templates
+from bpe_toolkit.formats.component_builders import in_sequence, split_on, template_around
 from bpe_toolkit.formats.llama_cpp import BUILT_IN_SPLITS, BuiltInSplit
-from bpe_toolkit.formats.post_processors import template_around
 from bpe_toolkit.formats.roles import Role, roles_as_config
 from bpe_toolkit.formats.schema import Reader, brief, flag, integer_below, refuse, satisfying, string
 from bpe_toolkit.formats.sentencepiece.scores import (

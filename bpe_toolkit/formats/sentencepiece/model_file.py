@@ -9,9 +9,9 @@ from typing import Any
 
 from bpe_toolkit._runtime.collector import collection_paused
 from bpe_toolkit.errors import FormatError, import_extra
-from bpe_toolkit.formats.byte_level import in_sequence, split_on
+from bpe_toolkit.formats.component_builders import in_sequence, replacing, split_on
 from bpe_toolkit.formats.schema import brief
-from bpe_toolkit.formats.sentencepiece.rules import replacing, rule_normalizers, space_class
+from bpe_toolkit.formats.sentencepiece.rules import rule_normalizers, space_class
 from bpe_toolkit.formats.sentencepiece.safe_splits import Pair, SafeSplits, place_between, splits_before
 from bpe_toolkit.formats.sentencepiece.scores import (
     SPACE_MARK,

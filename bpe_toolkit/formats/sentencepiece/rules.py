@@ -16,6 +16,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from bpe_toolkit.errors import FormatError
+from bpe_toolkit.formats.component_builders import replacing
 from bpe_toolkit.formats.schema import brief
 from bpe_toolkit.formats.sentencepiece.safe_splits import class_of
 from bpe_toolkit.model import Component
@@ -27,11 +28,6 @@ MAX_REPLACED = 100  # texts that need a Replace step of their own
 _BARRIER, _PLACEHOLDER = "\ufdd0\ufdef", "\ufdd1{}\ufdef"
 _PRIVATE_USE = 0xF0000
 _COMPOSING_RULE_SETS = ("nmt_nfkc", "nfkc", "nmt_nfkc_cf", "nfkc_cf")  # built into SentencePiece
-
-
-def replacing(old: str, new: str, kind: str = "String") -> Component:
-    """A Replace step. The kind is "String" or "Regex"."""
-    return {"type": "Replace", "pattern": {kind: old}, "content": new}
 
 
 def rule_normalizers(name: str, data: bytes, symbols: Sequence[str], collapses_spaces: bool) -> list[Component]:

@@ -7,7 +7,7 @@ import string
 from collections.abc import Iterable
 from itertools import pairwise
 
-from bpe_toolkit.formats.byte_level import split_on
+from bpe_toolkit.formats.component_builders import split_on
 from bpe_toolkit.model import Component
 from bpe_toolkit.text import unicode
 

@@ -9,9 +9,9 @@ from itertools import groupby
 
 from bpe_toolkit._runtime.arrays import Int32s
 from bpe_toolkit.errors import FormatError
+from bpe_toolkit.formats.component_builders import replacing
 from bpe_toolkit.formats.rank_file import all_splits
 from bpe_toolkit.formats.schema import brief
-from bpe_toolkit.formats.sentencepiece.rules import replacing
 from bpe_toolkit.formats.sentencepiece.safe_splits import SafeSplits, splits_before
 from bpe_toolkit.formats.vocabulary import merge_rows, read_vocab
 from bpe_toolkit.model import Component

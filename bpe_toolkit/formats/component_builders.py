@@ -1,8 +1,23 @@
-"""Post-processors that put special tokens around a text."""
+"""Making the components of a pipeline, in the form that a tokenizer.json holds."""
 
 from collections.abc import Mapping
 
 from bpe_toolkit.model import Component
+
+
+def replacing(old: str, new: str, kind: str = "String") -> Component:
+    """A Replace step. The kind is "String" or "Regex"."""
+    return {"type": "Replace", "pattern": {kind: old}, "content": new}
+
+
+def split_on(pattern: dict[str, str], behavior: str = "Isolated", invert: bool = False) -> Component:
+    """A Split step. The pattern is {"String": ...} or {"Regex": ...}."""
+    return {"type": "Split", "pattern": pattern, "behavior": behavior, "invert": invert}
+
+
+def in_sequence(splits: list[Component]) -> Component | None:
+    """The pre-tokenizer that runs these steps in order."""
+    return {"type": "Sequence", "pretokenizers": splits} if len(splits) > 1 else next(iter(splits), None)
 
 
 def template_around(
