@@ -87,7 +87,7 @@ class Pool:
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Run short tasks, taking only a few items ahead of the results."""
-        calls = _calls(function, items)
+        calls = calls_of(function, items)
         head = list(islice(calls, 2 if self._size > 1 else 0))
         is_shared, calls = len(head) == 2, chain(_drain(head), calls)
         if not is_shared:
@@ -181,7 +181,7 @@ class Pool:
             self._has_result.notify_all()
 
 
-def _calls(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Callable[[], Result]]:
+def calls_of(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Callable[[], Result]]:
     """A call for each item. If taking one fails, a last call raises that error, so that it too comes in its turn."""
     try:
         yield from map(partial(partial, function), items)

@@ -11,7 +11,7 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Annotated, Any, Generic, Protocol, TypedDict, runtime_checkable
 
 from bpe_toolkit._runtime.options import Option, PathName, only
-from bpe_toolkit._runtime.pool import MAX_THREADS, Item, Result, ordered_map, thread_count
+from bpe_toolkit._runtime.pool import MAX_THREADS, Item, Result, calls_of, ordered_map, thread_count
 from bpe_toolkit._runtime.progress import Advance, progress_bar
 
 if TYPE_CHECKING:
@@ -55,8 +55,8 @@ class Workers:
             return
         pending: deque[Any] = deque()
         try:
-            for item in items:
-                pending.append(self.executor.submit(partial(function, item)))
+            for call in calls_of(function, items):
+                pending.append(self.executor.submit(call))
                 if len(pending) > 2 * self.slots:
                     yield self.executor.result(pending.popleft())
             while pending:

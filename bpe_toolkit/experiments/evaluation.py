@@ -22,6 +22,7 @@ from bpe_toolkit.experiments.kmers import check_kmer
 from bpe_toolkit.experiments.metrics import Row
 from bpe_toolkit.experiments.report import check_report, render_report
 from bpe_toolkit.experiments.sequences import corpus_kind
+from bpe_toolkit.notices import notify
 
 
 def evaluate(
@@ -60,6 +61,8 @@ def evaluate(
             if (kind := corpus_kind(corpus, expects_sequences)) and kmer:
                 check_kmer(kind, kmer)
             eval_sets.append(EvaluationSet(name, corpus, kind))
+        if kmer and not any(eval_set.kind for eval_set in eval_sets):
+            notify("kmer is not used, since no corpus holds DNA or proteins.")
         evaluator = Evaluator(workers, kmer, with_plots=html is not None, list_tokens=options["list_tokens"])
         results = [
             result._replace(row={"tokenizer": name} | result.row)

@@ -203,6 +203,11 @@ def lacking_g(tmp_path_factory):
     return Tokenizer.from_file(path)
 
 
+def test_a_kmer_that_applies_to_no_corpus_gets_a_notice(caplog):
+    (row,) = evaluate(FIXTURES / "code.json", on=CORPORA / "russian.txt", kmer=3)
+    assert "kmer" not in row and "kmer is not used, since no corpus holds DNA or proteins." in caplog.messages
+
+
 @pytest.mark.parametrize(("kmer", "k"), [(None, 1), (3, 3)])
 def test_proteins_have_amino_acid_kmers(kmer, k):
     proteins = CORPORA / "protein.fa"

@@ -1,12 +1,14 @@
 import itertools
 import os
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bpe_toolkit._runtime.pool import MAX_THREADS, Pool, ordered_map, thread_count
+from bpe_toolkit._runtime.workers import open_workers
 from bpe_toolkit.errors import BpeError, OptionError
 
 PATIENCE = 60  # seconds; only a failing test waits this long
@@ -51,6 +53,14 @@ def test_a_failure_to_produce_items_is_raised_in_its_turn(workers):
         next(results)
     with pytest.raises(ValueError, match="six"):
         list(ordered_map(int, ("six" * (1 // number) for number in (1, 0)), workers))
+
+
+def test_so_it_is_on_an_executor():
+    with ThreadPoolExecutor(2) as executor, open_workers({"executor": executor}) as workers:
+        with pytest.raises(ValueError, match="six"):
+            list(workers.map(int, ("six" * (1 // number) for number in (1, 0))))
+        with pytest.raises(ZeroDivisionError):
+            list(workers.map(int, ("6" * (1 // number) for number in (1, 0))))
 
 
 @pytest.mark.parametrize(("items", "workers"), [(range(1), 4), (range(5), 1)])

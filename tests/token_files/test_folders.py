@@ -322,3 +322,14 @@ def test_an_executor_needs_shared_storage(encode, tmp_path, monkeypatch):
         with pytest.raises(OutputError, match="workers cannot see"):
             encode("unseen", executor=executor)
     assert not (tmp_path / "unseen").exists()
+
+
+@pytest.mark.parametrize("out", ["out", "out.npy", "out.parquet"])
+def test_inputs_that_have_vanished_erase_no_tokens(inputs, tmp_path, out):
+    encode_files(small_tokenizer(), inputs, tmp_path / "results" / out)
+    before = contents(tmp_path / "results")
+    for file in inputs.iterdir():
+        file.unlink()
+    with pytest.raises(CorpusError, match=f"in: no file to read, so .*{out} is left as it is"):
+        encode_files(small_tokenizer(), inputs, tmp_path / "results" / out)
+    assert before and contents(tmp_path / "results") == before
