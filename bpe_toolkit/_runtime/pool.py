@@ -149,7 +149,7 @@ class Pool:
                 if first.call is None:
                     break
                 if (task := next((task for task in candidates if task in self._waiting), None)) is None:
-                    self._has_result.wait()
+                    self._has_result.wait(0.1)  # a Ctrl-C just before a wait would not end it
                     continue
                 del self._waiting[task]
             self._run(task)

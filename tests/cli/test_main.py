@@ -179,7 +179,8 @@ def test_a_signal_removes_unfinished_files_without_waiting_for_workers(tmp_path,
     def endless_kernel(item):
         if item == 1:
             click.echo("working")
-        time.sleep(3600)
+        while True:
+            time.sleep(0.05)  # like a kernel, it comes back to Python often
 
     with atomic_files(arguments[0]):
         list(ordered_map(endless_kernel, range(4), 2))
