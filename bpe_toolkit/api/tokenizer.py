@@ -26,6 +26,7 @@ if TYPE_CHECKING:  # `bpe train` needs none of these, and starts sooner without 
     from bpe_toolkit.encoding.batch import Batch
     from bpe_toolkit.encoding.compiled_model import CompiledModel
     from bpe_toolkit.encoding.rows import RowBuilders
+    from bpe_toolkit.encoding.short_calls import UsualRow
     from bpe_toolkit.encoding.spans import Token
     from bpe_toolkit.encoding.windows import Window
 
@@ -47,6 +48,7 @@ class Tokenizer:
     training: dict[str, Any] | None = None  # how it was trained, to be saved as training.json
     id_map: dict[str, Any] | None = None  # after edit, extend or prune: how its ids relate to the old ones
     _history: History = field(default_factory=History)
+    _usual_row: UsualRow | None = field(default=None, init=False)  # a plain field is quicker to read than a property
 
     @classmethod
     def from_file(cls, source: PathName) -> Tokenizer:
@@ -112,13 +114,13 @@ class Tokenizer:
         **options: Unpack[RowOptions],
     ) -> list[int]:
         """The ids of a text or a pair. Byte-level models take bytes too. EncodeOptions explains each option."""
-        rows = self._rows
-        is_usual = pair is None and not options and not split_special_tokens and unknown == "error"
-        if is_usual and (add_special_tokens is True or add_special_tokens is False):  # any other value needs checking
-            if (ids := rows.usual_row(text, add_special_tokens)) is not None:
+        if pair is None and not options and split_special_tokens is False and unknown == "error":
+            usual_row = self._usual_row
+            if usual_row is not None and (ids := usual_row(text, add_special_tokens)) is not None:
                 return ids
-            rows.renew_usual_row()
-        return rows.get(pair is not None, add_special_tokens, split_special_tokens, unknown, options).row(text, pair)
+            object.__setattr__(self, "_usual_row", self._rows.usual_row())
+        rows = self._rows.get(pair is not None, add_special_tokens, split_special_tokens, unknown, options)
+        return rows.row(text, pair)
 
     def encode_batch(
         self,

@@ -1,7 +1,7 @@
 """From texts to finished rows: encode, truncate, add the post-processor's tokens, pad."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import accumulate
 from typing import Any
@@ -19,7 +19,7 @@ from bpe_toolkit.encoding.documents import EncodedTexts, encode_documents
 from bpe_toolkit.encoding.encode_options import EncodeOptions
 from bpe_toolkit.encoding.lengths import Padding, Truncation
 from bpe_toolkit.encoding.ranges import copy_ranges
-from bpe_toolkit.encoding.short_calls import ShortCalls
+from bpe_toolkit.encoding.short_calls import ShortCalls, UsualRow
 from bpe_toolkit.encoding.spans import Token, tokens_of
 from bpe_toolkit.encoding.unknown_notice import UnknownNotice
 from bpe_toolkit.encoding.windows import Window, text_windows
@@ -36,16 +36,16 @@ class RowBuilders:
         self._compiled = compiled
         self._notices = UnknownNotice(compiled.model.unk_token), UnknownNotice(compiled.model.unk_token)
         self._known: dict[tuple[Any, ...], RowBuilder] = {}
-        # The row of one string under the default options, given add_special_tokens; or None if it declines.
-        self.usual_row: Callable[[object, bool], list[int] | None] = lambda text, add: None
+        self._usual_row: UsualRow | None = None
         self._usual_slots: object = None
 
-    def renew_usual_row(self) -> None:
-        """Bind `usual_row` to the current word cache, if it is not yet."""
+    def usual_row(self) -> UsualRow | None:
+        """The builtin for one string under the default options, bound to the current word cache."""
         encoder, template = self._compiled.encoder(), self._compiled.template
         if self._usual_slots is not (slots := encoder.words.cache.current.table.slots):
             self._usual_slots = slots
-            self.usual_row = ShortCalls(encoder).builtin(surround_of(template.before, template.after)) or self.usual_row
+            self._usual_row = ShortCalls(encoder).builtin(surround_of(template.before, template.after))
+        return self._usual_row
 
     def get(self, paired: bool, add: bool, split: bool, unknown: str, others: Mapping[str, Any]) -> "RowBuilder":
         """The three commonest options come apart, which is quicker; `others` outranks them."""

@@ -33,6 +33,9 @@ _GIL_SIZE = 1 << 10  # for fewer bytes, giving up the GIL and winning it back co
 # The flags. The last call needs Python to follow it up if the cache is full, or an id stands for unknown text.
 _BUSY, _NEEDS_PYTHON = range(2)
 
+# The ids of a string, given add_special_tokens; or None if it declines.
+UsualRow = Callable[[object, object], list[int] | None]
+
 
 class _Buffers(NamedTuple):
     """The strings as UTF-8, and their ids."""
@@ -42,6 +45,15 @@ class _Buffers(NamedTuple):
     documents: Int64s
     out: IdBuffers
     flags: Bytes
+
+
+class _Constants(NamedTuple):
+    """The objects that a kernel needs to read an option and to make its result."""
+
+    none: PyObject
+    true: PyObject
+    false: PyObject
+    ints: PyObject  # a list of every id
 
 
 class _Workspace:
@@ -56,7 +68,9 @@ class _Workspace:
         buffers = _Buffers(object_layout(), data, documents, self.out, flags)
         self.flags = flags.data  # Python reads a memoryview sooner than an array
         self.encode_texts = bound(_encode_texts, tables, scratch, buffers)
-        self._bind_text = lambda: bound(_encode_text, tables, scratch, buffers, None, encoder.ints, *arguments)
+        self._bind_text = lambda: bound(
+            _encode_text, tables, scratch, buffers, _Constants(None, True, False, encoder.ints), *arguments
+        )
 
     @cached_property
     def encode_text(self) -> Callable[..., list[int] | None]:
@@ -105,7 +119,7 @@ class ShortCalls:
         idle.append(space)
         return documents
 
-    def builtin(self, surround: Surround) -> Callable[[object, bool], list[int] | None] | None:
+    def builtin(self, surround: Surround) -> UsualRow | None:
         """A function of a string, and of whether to surround it, that runs no Python at all.
 
         It also declines while another thread is in it, if an id is for unknown text, and once its cache is replaced.
@@ -131,40 +145,41 @@ def _encode_text(
     tables: PassTables,
     scratch: PassScratch,
     buffers: _Buffers,
-    declined: PyObject,
-    ints: PyObject,
+    constants: _Constants,
     is_builtin: bool,
     surround: Surround,
     text: PyObject,
-    is_surrounded: bool,
+    is_surrounded: PyObject,
 ) -> PyObject:
-    """A list of the text's ids, or else `declined`. If `is_builtin`, it also declines whatever needs Python."""
+    """A list of the text's ids, or else None. If `is_builtin`, it also declines whatever needs Python."""
     flags = buffers.flags
     if flags[_BUSY] or 4 * characters(buffers.layout, text)[1] > _MAX_SIZE:
-        return new_reference(declined)
-    if not is_surrounded:
+        return new_reference(constants.none)
+    if is_surrounded == constants.false:
         surround = Surround(surround.before[:0], surround.after[:0], False, False)
+    elif is_surrounded != constants.true:  # any other value needs checking
+        return new_reference(constants.none)
     flags[_BUSY] = True  # other threads may run while this one encodes, and even while it makes the list
     buffers.documents[0], buffers.documents[1] = 0, write_string(buffers.layout, text, buffers.data, 0)
     is_done = buffers.documents[1] != UNREADABLE and _encode(tables, scratch, buffers, surround, 1)
     if is_done and not (is_builtin and flags[_NEEDS_PYTHON]):
-        result = _as_list(buffers.out.ids[: buffers.out.progress[0].ids], ints)
+        result = _as_list(buffers.out.ids[: buffers.out.progress[0].ids], constants.ints)
     else:
-        result = new_reference(declined)
+        result = new_reference(constants.none)
     flags[_BUSY] = False
     return result
 
 
 @inline
 def _as_list(ids: Unsigned, ints: PyObject) -> PyObject:
+    objects = list_items(ints)
+    for index in range(len(ids)):  # they arrive while the list is allocated
+        prefetch(array_at(objects[ids[index]], 1, np.int64), 0)
     result = PyList_New(len(ids))
     if result:
-        items, objects = list_items(result), list_items(ints)
+        items = list_items(result)
         for index in range(len(ids)):
-            item = items[index] = objects[ids[index]]
-            prefetch(array_at(item, 1, np.int64), 0)
-        for index in range(len(ids)):  # apart, since each count waits for the last, which may be of the same object
-            new_reference(items[index])
+            items[index] = new_reference(objects[ids[index]])
     return result
 
 
