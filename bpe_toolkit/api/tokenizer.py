@@ -135,8 +135,10 @@ class Tokenizer:
     ) -> Batch:
         """Encode each text, or each text with its pair, on all cores. With `spans`, say where each id came from."""
         rows = self._rows.get(pairs is not None, add_special_tokens, split_special_tokens, unknown, options)
-        columns = [_column(texts)] if pairs is None else [_column(texts), _column(pairs)]
-        if len(columns[0]) != len(columns[-1]):
+        if pairs is None:
+            return rows.batch([_column(texts)], spans)
+        columns = [_column(texts), _column(pairs)]
+        if len(columns[0]) != len(columns[1]):
             raise OptionError(f"{len(columns[0])} texts but {len(columns[1])} pairs; give one pair for each text")
         return rows.batch(columns, spans)
 

@@ -1,7 +1,7 @@
 """The ids of many documents."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple, SupportsIndex, overload
 
@@ -27,15 +27,22 @@ class Padded(NamedTuple):
     type_ids: Int64s
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, init=False, eq=False, repr=False)
 class Batch:
     """The ids of many texts, a row for each. Row i, `batch[i]`, is `ids[starts[i] : starts[i + 1]]`."""
 
     ids: Unsigned  # uint16 if the vocabulary allows, else uint32
     starts: Int64s
     spans: Int64s | None  # on request: a start and an end for each id, within its own text
-    _parts: list[RowPart] = field(kw_only=True)
-    _padding: Padding = field(kw_only=True)
+    _parts: list[RowPart]
+    _padding: Padding
+
+    def __init__(
+        self, ids: Unsigned, starts: Int64s, spans: Int64s | None, _parts: list[RowPart], _padding: Padding
+    ) -> None:
+        fields = self.__dict__  # three times as quick as a frozen dataclass's own way, which a small batch would notice
+        fields["ids"], fields["starts"], fields["spans"] = ids, starts, spans
+        fields["_parts"], fields["_padding"] = _parts, _padding
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -97,7 +104,7 @@ class Batch:
             for part in self._parts
         ]
         spans = None if self.spans is None else self.spans[kept]
-        return Batch(self.ids[kept], starts, spans, _parts=parts, _padding=self._padding)
+        return Batch(self.ids[kept], starts, spans, parts, self._padding)
 
     def _spread(self, values: list[int]) -> Int64s:
         """For each id, the value of the part that it is in."""

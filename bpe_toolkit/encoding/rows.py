@@ -130,20 +130,20 @@ class RowBuilder:
 
     def batch(self, columns: list[list[Any]], spans: bool, is_row: bool = False) -> Batch:
         """Row i is made of columns[0][i] and, for pairs, columns[1][i]. `is_row` says that it stands for one call."""
-        is_plain = self._is_plain and not spans
-        encoded = [self._encode(columns[0], 0, is_plain, spans)]
-        unknown = encoded[0].unknown
-        if len(columns) > 1:
-            encoded.append(self._encode(columns[1], 1, is_plain, spans))
-            unknown += encoded[1].unknown
-        if unknown:
-            if is_row:
-                self._on_unknown(unknown)
-            else:
-                self._on_unknown_in_batch(unknown, self._unknown_places(encoded))
-        if is_plain:
-            return Batch(encoded[0].ids, encoded[0].starts, None, _parts=self._plain_parts, _padding=self._padding)
+        if self._is_plain and not spans:
+            plain = self._short.encode_texts(columns[0], self._surround) or self._encode(columns[0], *self._around)
+            if plain.unknown:
+                self._report_unknown([plain], is_row)
+            return Batch(plain.ids, plain.starts, None, self._plain_parts, self._padding)
+        return self._general_batch(columns, spans, is_row)
 
+    def _general_batch(self, columns: list[list[Any]], spans: bool, is_row: bool) -> Batch:
+        may_be_short = not (spans or self._dropout)
+        encoded = [
+            (may_be_short and self._short.encode_texts(texts, _NOTHING)) or self._encode(texts, side=side, spans=spans)
+            for side, texts in enumerate(columns)
+        ]
+        self._report_unknown(encoded, is_row)
         kept = [np.diff(documents.starts) for documents in encoded]
         firsts = [documents.starts[:-1] for documents in encoded]
         if self._truncation:
@@ -155,11 +155,15 @@ class RowBuilder:
                 trimmer.trim(documents.spans, documents.ids, documents.starts, first, texts)
         return self._lay_out_batch(encoded, firsts, kept)
 
-    def _encode(self, texts: list[Any], side: int, is_plain: bool, spans: bool) -> EncodedTexts:
-        """One column's ids. Only in plain rows do they include the post-processor's."""
-        surround, (before, after) = (self._surround, self._around) if is_plain else (_NOTHING, ((), ()))
-        if not (spans or self._dropout) and (documents := self._short.encode_texts(texts, surround)):
-            return documents
+    def _encode(
+        self,
+        texts: list[Any],
+        before: tuple[int, ...] = (),
+        after: tuple[int, ...] = (),
+        side: int = 0,
+        spans: bool = False,
+    ) -> EncodedTexts:
+        """One column's ids, by the general path."""
         _check_kinds(texts, self._compiled.model.byte_level, spans)
         workers, seed = thread_count(self._options["threads"]), self._options["seed"]
         seeds = int.from_bytes(os.urandom(8)) if seed is None else seed, side
@@ -183,6 +187,13 @@ class RowBuilder:
     def _irregular_ids(self) -> set[int]:
         """The tokens that may stand for more text than their own."""
         return {self._encoder.words.rules.unk, *(token.id for token in self._compiled.model.added_tokens)}
+
+    def _report_unknown(self, encoded: list[EncodedTexts], is_row: bool) -> None:
+        unknown = sum(documents.unknown for documents in encoded)
+        if unknown and is_row:
+            self._on_unknown(unknown)
+        elif unknown:
+            self._on_unknown_in_batch(unknown, self._unknown_places(encoded))
 
     def _unknown_places(self, encoded: list[EncodedTexts]) -> Iterator[str]:
         unk = self._encoder.words.rules.unk
@@ -212,7 +223,7 @@ class RowBuilder:
         parts = [RowPart(size, item.type_id) for item, size in zip(items, sizes, strict=True)]
         parts.insert(0 if padding.left else len(parts), RowPart(pads, padding.type_id, attention=0))
         if len(items) == 1 and items[0].text == 0 and not (self._truncation or pads.any()):
-            return Batch(encoded[0].ids, encoded[0].starts, encoded[0].spans, _parts=parts, _padding=padding)
+            return Batch(encoded[0].ids, encoded[0].starts, encoded[0].spans, parts, padding)
         ids = np.full(starts[-1], padding.id, dtype) if pads.any() else np.empty(starts[-1], dtype)
         spans = None if encoded[0].spans is None else np.zeros((len(ids), 2), np.int64)
         targets, threads = starts[:-1] + pads if padding.left else starts[:-1], self._options["threads"]
@@ -225,7 +236,7 @@ class RowBuilder:
             for position, id in enumerate(item.ids):
                 ids[targets + position] = id
             targets = targets + size
-        return Batch(ids, starts, spans, _parts=parts, _padding=padding)
+        return Batch(ids, starts, spans, parts, padding)
 
 
 def _dropout(saved: float | None, option: bool | float) -> float:

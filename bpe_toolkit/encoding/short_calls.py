@@ -63,6 +63,7 @@ class _Workspace:
         scratch = new_pass_scratch(encoder.words, generation)
         ids = np.empty(_MAX_SIZE * encoder.words.growth + _MAX_SURROUND, encoder.dtype)
         documents, starts = np.empty((2, _MAX_TEXTS + 1), np.int64)
+        self.ids, self.starts = ids, starts
         self.out = IdBuffers(ids, starts, np.empty(MAX_ADDED, np.int64), np.zeros(1, PROGRESS))
         data, flags = np.empty(_MAX_SIZE + PADDING, np.uint8), np.zeros(2, np.uint8)
         buffers = _Buffers(object_layout(), data, documents, self.out, flags)
@@ -113,9 +114,9 @@ class ShortCalls:
             space, idle = self._new_workspace(self._tables)
         count, documents = space.encode_texts(surround, texts), None
         if count >= 0:
-            starts = space.out.starts[: count + 1].copy()
+            starts = space.starts[: count + 1].copy()
             unknown = self._follow_up(space) if space.flags[_NEEDS_PYTHON] else 0
-            documents = EncodedTexts(space.out.ids[: starts.item(count)].copy(), starts, None, unknown)
+            documents = EncodedTexts(space.ids[: starts.item(count)].copy(), starts, None, unknown)
         idle.append(space)
         return documents
 
