@@ -16,7 +16,7 @@ from bpe_toolkit.encoding.spans import localize
 from bpe_toolkit.errors import CorpusError, EncodingError
 
 _MAX_GUESS = 1 << 30  # ids. A generous guess is cheap, since memory that stays untouched costs nothing
-_BLOCKS_PER_THREAD = 8  # so many keep the threads evenly busy
+_BLOCKS_PER_THREAD = 32  # so many keep the threads evenly busy
 _SAMPLE = 10_000  # texts
 
 
@@ -54,7 +54,7 @@ def encode_documents(
     size = _likely_size(texts)
     ids = Joiner(min(size + len(texts) * len(before + after), _MAX_GUESS), encoder.dtype)
     if not dropout:
-        encoder.expect(size)
+        encoder.expect(size, workers)
 
     def encode(job: tuple[int, Chunk]) -> tuple[Unsigned, _BlockResult]:
         ids.copy_waiting()

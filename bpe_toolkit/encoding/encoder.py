@@ -45,9 +45,9 @@ class Encoder:
         """Every id, so that a list of ids needs no new objects."""
         return list(range(self._id_limit))
 
-    def expect(self, size: int) -> None:
+    def expect(self, size: int, threads: int = 1) -> None:
         """Say that about so many bytes of text will follow, which saves growing the word cache step by step."""
-        self.words.cache.expect(size)
+        self.words.cache.expect(size, threads)
 
     def encode(
         self,

@@ -12,6 +12,7 @@ A short word's slot *holds* its ids in `value` and `extra`, with their number in
 byte is zero and `extra` says where in the arena they are. A long word's `value` is the place of its bytes there.
 """
 
+import mmap
 import os
 import weakref
 from collections import defaultdict
@@ -25,6 +26,7 @@ from bpe_toolkit._runtime.arrays import PADDING, Bytes, Int64s, Records, Uint32s
 from bpe_toolkit._runtime.compiled import instruction, llvm
 from bpe_toolkit._runtime.intrinsics import item_size, load64, rarely, store64
 from bpe_toolkit._runtime.kernels import inline, kernel, signed, subroutine
+from bpe_toolkit._runtime.pool import ordered_map
 from bpe_toolkit._runtime.shared_memory import compare_and_swap, fetch_and_add, load_acquire, store_release
 from bpe_toolkit._runtime.word_table import (
     BATCH,
@@ -50,8 +52,9 @@ SPARE_IDS = 32  # after the last id, and after the last word's `first_ids`, for 
 LONGEST = 128  # a longer word is unlikely to come again
 
 _MAX_SLOTS = 1 << 22  # two million words in 128 MB, and half as much again in the arena
-_FEW_SLOTS = 1 << 18  # up to here a table grows fourfold, and then twofold
+_FEW_SLOTS = 1 << 17  # up to here a table grows fourfold, and then twofold
 _ARENA_PER_SLOT = 16
+_FAULTED_AT_ONCE = 1 << 23  # bytes, by one thread
 _SLOT_QUOTA, _ARENA_QUOTA = 64, 4096  # what a thread takes at a time, so that threads seldom meet at the counters
 _USED_SLOTS, _USED_ARENA = 0, 1  # the numbers of those counters in a table's `used`
 _TAKEN = -1  # the `high` of no word
@@ -100,18 +103,18 @@ class WordCache:
     def __init__(self, seed: Callable[[CacheGeneration], None], words: int, size: int) -> None:
         self._seed, self._words = seed, words
         arena = 2 * (size + 4 * words + 4 * _ARENA_QUOTA)  # up to half of a quota may stay unused
-        slots = _power_of_two(max(5 * words // 2 + 16 * _SLOT_QUOTA, arena // _ARENA_PER_SLOT))
+        slots = _power_of_two(max(3 * words + 16 * _SLOT_QUOTA, arena // _ARENA_PER_SLOT))
         self._max_slots = max(_MAX_SLOTS, 2 * slots)
         # Both are by process, since a fork leaves behind the threads that would clear them.
         self._renewers: dict[int, object] = {}
         self._retired: dict[int, weakref.ref[CacheGeneration]] = {}
         self.current = self._seeded(slots)
 
-    def expect(self, size: int) -> None:
+    def expect(self, size: int, threads: int = 1) -> None:
         """Grow at once to the size that so many bytes of text are likely to need, by Heaps' law."""
         slots = min(_power_of_two(2 * (self._words + int(7 * size**0.62))), self._max_slots)
         if slots > len(self.current.table.slots):
-            self._renew(self.current, slots)
+            self._renew(self.current, slots, threads)
 
     def make_room(self) -> None:
         """Replace the table if it is full."""
@@ -120,14 +123,14 @@ class WordCache:
             slots = len(current.table.slots)
             self._renew(current, min(slots * (4 if slots <= _FEW_SLOTS else 2), self._max_slots))
 
-    def _renew(self, old: CacheGeneration, slots: int) -> None:
+    def _renew(self, old: CacheGeneration, slots: int, threads: int = 1) -> None:
         """Grow the table to so many slots, or else start it again; unless another thread is doing either."""
         process, token = os.getpid(), object()
         try:
             if self._renewers.setdefault(process, token) is not token or self.current is not old:
                 return
             if slots > len(old.table.slots):
-                self.current = CacheGeneration(_grown(old.table, slots))
+                self.current = CacheGeneration(_grown(old.table, slots, threads))
                 old.table.used["slots"] = slots  # it now reads as full, which tells those who are bound to it
             elif process not in self._retired or self._retired[process]() is None:  # so at most two tables live
                 self._retired = {process: weakref.ref(old)}
@@ -146,13 +149,20 @@ def _power_of_two(least: int) -> int:
     return 1 << (least - 1).bit_length()
 
 
-def _grown(old: WordTable, slots: int) -> WordTable:
+def _grown(old: WordTable, slots: int, threads: int) -> WordTable:
     table = new_table(slots, slots * _ARENA_PER_SLOT, old.salt)
+    _fault_in(table.slots, threads)
     words = _copy_slots(old.slots, table)
     size = min(old.used["arena"].item(), len(old.arena) - PADDING)  # read after the slots, so it covers all they name
     table.arena[:size] = old.arena[:size]
     table.used[0] = words, size
     return table
+
+
+def _fault_in(slots: Slots, threads: int) -> None:
+    """Have the threads share the page faults of an empty table, which take up to a millisecond per megabyte."""
+    parts = np.split(slots.view(np.uint8), max(slots.nbytes // _FAULTED_AT_ONCE, 1))
+    list(ordered_map(lambda part: part[:: mmap.PAGESIZE].fill(0), parts, threads))
 
 
 @kernel

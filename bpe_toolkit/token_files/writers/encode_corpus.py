@@ -1,6 +1,7 @@
 """Encoding a corpus to any output. Each kind has its own writer, which is imported only if it is needed."""
 
-from collections.abc import Iterable, Sequence
+import operator
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,7 +38,10 @@ def write_tokens(
     with open_workers(options) as workers:
         if workers.executor is None:
             encoder = replace(encoder, threads=workers.threads)
-            encoder.expect(corpora)
+            preparations: list[Callable[[], object]] = [lambda: encoder.expect(corpora)]
+            if output.file is None and output.kind != "table":
+                preparations.append(lambda: compiled.fingerprint)
+            list(workers.map(operator.call, preparations))  # side by side, as each takes ten milliseconds or more
         if output.file is not None:
             from bpe_toolkit.token_files.writers.decimal_writer import print_decimals
 

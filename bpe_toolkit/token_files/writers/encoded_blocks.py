@@ -94,7 +94,7 @@ class BlockEncoder:
         sizes = (
             it.size or TEXT_PER_COMPRESSED_BYTE * (it.stored_size or 0) for it in corpora if not it.options["sample"]
         )
-        self._encoder(self.compiled).expect(sum(sizes))
+        self._encoder(self.compiled).expect(sum(sizes), self.threads)
 
     def find_cut(self, window: bytes) -> int | None:
         return self.compiled.splitter(self.split_special_tokens).find_cut(window)
