@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import chain, islice, repeat
-from operator import add
 from typing import Any, NoReturn
 
 import numpy as np
@@ -11,14 +10,13 @@ import numpy as np
 from bpe_toolkit._runtime.arrays import Int32s
 from bpe_toolkit.errors import FormatError, OptionError
 from bpe_toolkit.formats.byte_level import is_misread, with_escape_steps
+from bpe_toolkit.formats.merge_ids import ABSENT, merge_ids
 from bpe_toolkit.formats.schema import brief, refuse, token_id
 from bpe_toolkit.model import BYTE_CHARACTERS, FALLBACK_TOKENS, MAX_IDS, MAX_MERGES, AddedToken, Model
 from bpe_toolkit.notices import Notices, notify
 
 VERSION_LINE = "#version"  # heads a merges.txt; Hugging Face skips every "a b" merge that starts so
 UTF8_BYTES = frozenset([*range(0xC0), *range(0xC2, 0xF5)])  # the other 13 occur in no text
-
-_ABSENT = -1
 
 
 def read_vocab(vocab: dict[str, Any], path: str) -> dict[str, int]:
@@ -46,26 +44,23 @@ def read_merges(merges: list[Any], vocab: dict[str, int], prefix: str, place: Ca
     if kinds == {str} and any(map(str.startswith, merges, repeat(VERSION_LINE))):
         kept = [index for index, merge in enumerate(merges) if not merge.startswith(VERSION_LINE)]
         return read_merges([merges[index] for index in kept], vocab, prefix, lambda rank: place(kept[rank]))
-    parts = _parts(merges, kinds)
-    if parts is None:
-        rank = next(rank for rank, merge in enumerate(merges) if not _parts([merge], {type(merges[0]), type(merge)}))
+    if not _are_well_formed(merges, kinds):
+        rank = [_are_well_formed([merge], {type(merges[0]), type(merge)}) for merge in merges].index(False)
         shape = "two tokens with one space between them" if type(merges[0]) is str else "a pair of tokens"
         refuse(place(rank), f"expected {shape}, found {brief(merges[rank])}")
-    lefts, rights = parts[::2], parts[1::2]
-    endings = [right.removeprefix(prefix) for right in rights] if prefix else rights
 
     def refuse_merge(rank: int, problem: str) -> NoReturn:
-        refuse(place(rank), f"the merge of {brief(lefts[rank])} and {brief(rights[rank])} {problem}")
+        left, right = _parts(merges[rank])
+        refuse(place(rank), f"the merge of {brief(left)} and {brief(right)} {problem}")
 
-    for rank, right in enumerate(rights if prefix else ()):
-        if not right.startswith(prefix):
+    for rank, merge in enumerate(merges if prefix else ()):
+        if not _parts(merge)[1].startswith(prefix):
             refuse_merge(rank, f"lacks the prefix {brief(prefix)} on its right part; remove the merge")
-    table = np.empty((len(merges), 3), np.int32)
-    for column, tokens in enumerate((lefts, rights, map(add, lefts, endings))):
-        table[:, column] = np.fromiter(map(vocab.get, tokens, repeat(_ABSENT)), np.int32, len(table))
-    if len(absent := np.argwhere(table == _ABSENT)):
+    table = merge_ids(merges, vocab, prefix)
+    if len(absent := np.argwhere(table == ABSENT)):
         rank, column = absent[0]
-        token = (lefts[rank], rights[rank], lefts[rank] + endings[rank])[column]
+        left, right = _parts(merges[rank])
+        token = (left, right, left + right.removeprefix(prefix))[column]
         refuse_merge(rank, f"needs {brief(token)}, which is not in the vocabulary; add it")
     if (has_empty_part := (table[:, 0] == table[:, 2]) | (table[:, 1] == table[:, 2])).any():
         refuse_merge(int(has_empty_part.argmax()), "has an empty part; remove the merge")
@@ -80,14 +75,14 @@ def merge_rows(pairs: Iterable[tuple[str, str]], vocab: Mapping[str, int]) -> In
     return np.array(rows, np.int32).reshape(-1, 3)
 
 
-def _parts(merges: list[Any], kinds: set[type]) -> list[str] | None:
-    """Left, right, left, right and so on; or None if a merge is malformed."""
-    if kinds == {str} and set(map(str.count, merges, repeat(" "))) == {1}:
-        return " ".join(merges).split(" ")
-    if kinds <= {list} and set(map(len, merges)) <= {2}:
-        parts = list(chain.from_iterable(merges))
-        return parts if set(map(type, parts)) <= {str} else None
-    return None
+def _are_well_formed(merges: list[Any], kinds: set[type]) -> bool:
+    if kinds == {str}:
+        return set(map(str.count, merges, repeat(" "))) == {1}
+    return kinds <= {list} and set(map(len, merges)) <= {2} and set(map(type, chain.from_iterable(merges))) <= {str}
+
+
+def _parts(merge: str | list[str]) -> list[str]:
+    return merge.split(" ") if isinstance(merge, str) else merge
 
 
 def _without_repeats(table: Int32s) -> Int32s:
