@@ -1,15 +1,18 @@
 """A kernel's signatures, read from its annotations. The compiler and the caller both go by these."""
 
 import functools
+import inspect
 import itertools
 import zlib
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 import numpy as np
 
 from bpe_toolkit._runtime.arrays import OneOf
 from bpe_toolkit._runtime.compiled import PyObject
+
+_SCALARS = {np.dtype(code).type for code in "?bBhHiIlLqQfd"}
 
 
 class ArrayType(NamedTuple):
@@ -73,7 +76,7 @@ class Signature(NamedTuple):
 
 def signatures(function: Callable[..., Any]) -> list[Signature]:
     """A signature for each choice of dtypes that the annotations allow."""
-    hints = get_type_hints(function, include_extras=True)
+    hints = inspect.get_annotations(function, eval_str=True)
     result = hints.pop("return")
     if len(hints) != function.__code__.co_argcount or function.__defaults__:
         raise TypeError(f"each parameter of {function.__name__} needs an annotation, and none may have a default")
@@ -82,7 +85,7 @@ def signatures(function: Callable[..., Any]) -> list[Signature]:
     return [
         Signature(
             _chosen(parameters, dict(zip(open_choices, dtypes, strict=True))),
-            None if result is type(None) else _read(result),
+            None if result is None else _read(result),
         )
         for dtypes in itertools.product(*(choice.dtypes for choice in open_choices))
     ]
@@ -97,8 +100,7 @@ def _read(hint: Any) -> Type:
     if get_origin(hint) is tuple:
         return TupleType(tuple, {str(position): _read(item) for position, item in enumerate(get_args(hint))})
     if hasattr(hint, "_fields"):
-        fields = get_type_hints(hint, include_extras=True)
-        return TupleType(hint, {name: _read(field) for name, field in fields.items()})
+        return TupleType(hint, {name: _read(hint.__annotations__[name]) for name in hint._fields})
     return _read_array(hint)
 
 
@@ -110,7 +112,7 @@ def _read_array(hint: Any) -> ArrayType:
     scalar = array
     while get_args(scalar):  # NDArray[np.uint8] may stand for np.ndarray[shape, np.dtype[np.uint8]]
         scalar = get_args(scalar)[-1]
-    if scalar is array or scalar not in {np.dtype(code).type for code in "?bBhHiIlLqQfd"}:
+    if scalar is array or scalar not in _SCALARS:
         raise TypeError(f"a kernel cannot take {hint}: see _runtime/arrays.py for exact array types")
     return ArrayType(np.dtype(scalar), dimensions)
 

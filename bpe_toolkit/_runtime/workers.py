@@ -34,7 +34,7 @@ class WorkOptions(TypedDict, total=False):
     progress: Annotated[bool, Option("Show progress on standard error.", default=False, flag="")]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Workers:
     """Where a call's work runs: on so many threads here, or on an executor; and whether to show progress."""
 

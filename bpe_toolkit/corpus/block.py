@@ -62,7 +62,7 @@ class Metadata(NamedTuple):
         return Metadata([self.names[i] for i in documents.tolist()], self.positions[documents] + moved, columns)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Block:
     """A buffer of documents, of which number i is data[starts[i] : starts[i + 1]].
 

@@ -1,6 +1,5 @@
 """Globs among the inputs, expanded as a shell would."""
 
-import glob
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -25,5 +24,7 @@ def expand_globs(paths: Iterable[PathName]) -> list[PathName]:
 
 
 def _matches(pattern: str) -> list[str]:
+    import glob
+
     matches = glob.glob(pattern, recursive=True)  # noqa: PTH207 (Path.glob takes hidden files)
     return list(filter(os.path.isfile, matches)) if "**" in pattern else matches  # ** takes a folder and its files too

@@ -1,6 +1,5 @@
 """Inputs as a table of corpora, each with its own options: from paths, from dicts, or from a TOML file."""
 
-import glob
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -147,5 +146,8 @@ def _resolved(path: PathName, folder: Path | None) -> PathName:
     if folder is None or is_url(path):
         return path
     whole = str(folder / Path(path).expanduser())
-    is_glob = has_wildcards(os.fspath(path)) and not os.path.lexists(whole)
-    return str(Path(glob.escape(str(folder)), Path(path).expanduser())) if is_glob else whole
+    if not has_wildcards(os.fspath(path)) or os.path.lexists(whole):
+        return whole
+    import glob
+
+    return str(Path(glob.escape(str(folder)), Path(path).expanduser()))

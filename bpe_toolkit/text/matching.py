@@ -1,7 +1,7 @@
 """Steps that run a pattern: splitting at its matches, and replacing them."""
 
-from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.errors import FormatError
@@ -18,8 +18,7 @@ def pattern_of(component: Component) -> Pattern:
     return compile_pattern(source["Regex"]) if "Regex" in source else literal_pattern(source["String"])
 
 
-@dataclass(frozen=True)
-class Split:
+class Split(NamedTuple):
     """Split each segment at a pattern's matches."""
 
     pattern: Pattern

@@ -5,6 +5,7 @@ They are frozen in unicode.txt (by scripts/freeze_unicode.py), so that ids never
 
 import functools
 from bisect import bisect_left
+from itertools import chain
 from pathlib import Path
 
 Ranges = tuple[tuple[int, int], ...]  # (first, last) code points: ascending, and never touching
@@ -50,7 +51,7 @@ def members(spans: Ranges) -> str:
 
 def union(*sets: Ranges) -> Ranges:
     merged: list[tuple[int, int]] = []
-    for first, last in sorted(span for spans in sets for span in spans):
+    for first, last in sorted(chain(*sets)):
         if not merged or first > merged[-1][1] + 1:
             merged.append((first, last))
         elif last > merged[-1][1]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from bpe_toolkit._runtime.lazy import cached_property
 from bpe_toolkit.corpus.block import Block
@@ -19,14 +19,14 @@ _TWO_WORDS = re.compile(r"[^▁\s][▁\s]+[^▁\s]")
 _TOKENS_PER_EXCEPTION = 1000  # a large vocabulary of words may have a few tokens that span two
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Pipeline:
     """How text becomes words. Of the model, only the steps before BPE and the added tokens matter."""
 
     model: Model
     learn_special_text: bool = False
     cut_at_spaces: bool = False  # when counting only: the model itself has no split
-    source_tokens: Collection[str] = field(default=(), repr=False)  # of the tokenizer that it was taken from
+    source_tokens: Collection[str] = ()  # of the tokenizer that it was taken from
     late_tokens: Collection[str] = ()  # special tokens from --reserve and the roles, which a counts file may lack
 
     @classmethod

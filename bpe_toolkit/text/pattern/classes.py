@@ -1,6 +1,6 @@
 """The few classes of characters that a pattern can tell apart."""
 
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 
@@ -52,6 +52,7 @@ def _edges(ranges: Ranges) -> Int64s:
 def distinct_rows(table: np.ndarray) -> tuple[Int64s, Int64s]:
     """Where each distinct row first occurs, in order; and for every row, which of those it equals."""
     rows = np.ascontiguousarray(table).view(f"V{table.shape[1] * table.itemsize}").ravel()
-    _, firsts, inverse = np.unique(rows, return_index=True, return_inverse=True)
-    order = np.argsort(firsts)
-    return firsts[order], np.argsort(order)[inverse]
+    seen: dict[bytes, int] = {}  # np.unique sorts rows, which takes longer
+    first_equal = np.fromiter(map(seen.setdefault, rows.tolist(), count()), np.int64, len(rows))
+    firsts = np.array(list(seen.values()), np.int64)
+    return firsts, firsts.searchsorted(first_equal)

@@ -35,7 +35,7 @@ class PatternCursor:
         self._ranges = 0
         if len(source) > MAX_LENGTH:
             self.refuse(0, f"it has more than {MAX_LENGTH:,} characters")
-        if surrogate := re.search("[\ud800-\udfff]", source):
+        if not source.isascii() and (surrogate := re.search("[\ud800-\udfff]", source)):
             self.refuse(surrogate.start(), "a lone surrogate is not a character")
 
     def take(self, expected: str) -> re.Match[str] | None:

@@ -114,7 +114,7 @@ class PairCounts:
 
         for worker, (table, filled, ranks) in enumerate(zip(self._tables, self._filled, self._ranks, strict=True)):
             wanted = cursors[ranks] > 0
-            table["start"] = worker * BIN_SIZE
+            table["start"][filled if self._width else ...] = worker * BIN_SIZE  # a grid's empty slots are never read
             table["start"][filled[wanted]] = cursors[ranks[wanted]]
             cursors[ranks] += wanted * table["size"][filled]
 
