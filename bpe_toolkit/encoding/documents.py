@@ -1,6 +1,6 @@
 """Texts encoded block by block on many threads."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import length_hint
 from typing import NamedTuple
 
@@ -10,13 +10,14 @@ from bpe_toolkit._runtime.arrays import Int64s, Unsigned
 from bpe_toolkit._runtime.joiner import Joiner
 from bpe_toolkit._runtime.pool import ordered_map
 from bpe_toolkit.corpus.block import Chunk, block_size_for
-from bpe_toolkit.corpus.texts import text_chunks
+from bpe_toolkit.corpus.texts import TextChunk, text_chunks
 from bpe_toolkit.encoding.encoder import Encoder
 from bpe_toolkit.encoding.spans import localize
 from bpe_toolkit.errors import CorpusError, EncodingError
 
 _MAX_GUESS = 1 << 30  # ids. A generous guess is cheap, since memory that stays untouched costs nothing
 _BLOCKS_PER_THREAD = 32  # so many keep the threads evenly busy
+_LAST_SIZE = 1 << 18  # of the last few blocks
 _SAMPLE = 10_000  # texts
 
 
@@ -73,6 +74,8 @@ def encode_documents(
     largest = block_size_for(4) * (3 if encoder.takes_one_pass and not spans else 1)
     share = 0 if dropout else size // (_BLOCKS_PER_THREAD * workers)
     chunks = text_chunks(texts, encoder.splitter.find_cut, max(block_size_for(1), min(share, largest)))
+    if workers > 1 and not dropout:
+        chunks = _tapered(chunks, len(texts), workers)
     parts, starts = [], []
     try:
         for new_ids, part in ordered_map(encode, enumerate(chunks), workers):
@@ -91,6 +94,21 @@ def _likely_size(texts: Sequence[str | bytes]) -> int:
     """Their total length, estimated from a sample."""
     step = 1 + len(texts) // _SAMPLE
     return sum(map(length_hint, texts[::step])) * step
+
+
+def _tapered(chunks: Iterable[Chunk], texts: int, workers: int) -> Iterator[Chunk]:
+    """The chunks of so many texts, with the last few divided, so that the threads finish together.
+
+    Text that is full of new words takes over ten times as long as the rest.
+    """
+    for chunk in chunks:
+        if not isinstance(chunk, TextChunk) or texts - chunk.first > 2 * workers * len(chunk.items):
+            yield chunk
+            continue
+        step = len(chunk.items) // max(chunk.size // _LAST_SIZE, 1) + 1
+        for start in range(0, len(chunk.items), step):
+            items = chunk.items[start : start + step]
+            yield TextChunk(items, chunk.size * len(items) // len(chunk.items), chunk.first + start)
 
 
 def _spans(parts: list[_BlockResult]) -> Int64s:
