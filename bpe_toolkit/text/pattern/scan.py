@@ -29,7 +29,9 @@ FIRST = 512  # a flag on the first symbol of a segment
 SYMBOLS = 2 * FIRST  # how many there can be
 
 LANES = 8
+FEW_LANES = 4  # for a sentence, or the end of a longer text
 SHORT_LANE = 8  # shorter lanes would spend more on correcting their guesses than they save
+SHORTEST_LANE = 4  # the same limit for few lanes, which have fewer guesses to correct
 LONG_LANE = 264  # a power of two would crowd the lanes into the same cache sets
 SLACK = 128  # room for whole groups of 64 at the end of a buffer
 
@@ -200,6 +202,10 @@ def _run(
         length = left // (4 * LANES) * 4
         state = _run_lanes(rule, table, inputs, states, i, length, step, state)
         i, left = i + LANES * length * step, left - LANES * length
+    if left >= FEW_LANES * SHORTEST_LANE:
+        length = left // FEW_LANES
+        state = _run_few_lanes(rule, table, inputs, states, i, length, step, state)
+        i, left = i + FEW_LANES * length * step, left - FEW_LANES * length
     for _ in range(left):
         state = states[i] = rule(table, inputs, i, state)
         i += step
@@ -224,7 +230,31 @@ def _run_lanes(
         f = _four_steps(rule, table, inputs, states, at + 5 * stride, step, f)
         g = _four_steps(rule, table, inputs, states, at + 6 * stride, step, g)
         h = _four_steps(rule, table, inputs, states, at + 7 * stride, step, h)
-    for lane in range(1, LANES):
+    return _correct_guesses(rule, table, inputs, states, i, LANES, stride, step)
+
+
+@inline
+def _run_few_lanes(
+    rule: _Rule, table: Uint16s, inputs: Uint16s, states: Uint16s, i: int, length: int, step: int, state: int
+) -> int:
+    """As `_run_lanes`, over FEW_LANES lanes of any length."""
+    stride = length * step
+    a = b = c = d = state
+    for offset in range(length):
+        at = i + offset * step
+        a = states[at] = rule(table, inputs, at, a)
+        b = states[at + stride] = rule(table, inputs, at + stride, b)
+        c = states[at + 2 * stride] = rule(table, inputs, at + 2 * stride, c)
+        d = states[at + 3 * stride] = rule(table, inputs, at + 3 * stride, d)
+    return _correct_guesses(rule, table, inputs, states, i, FEW_LANES, stride, step)
+
+
+@inline
+def _correct_guesses(
+    rule: _Rule, table: Uint16s, inputs: Uint16s, states: Uint16s, i: int, lanes: int, stride: int, step: int
+) -> int:
+    """Run each lane again from its true state, until that agrees with what it stored. Returns the last state."""
+    for lane in range(1, lanes):
         at, end = i + lane * stride, i + (lane + 1) * stride
         state = states[at - step]
         while at != end:
@@ -233,7 +263,7 @@ def _run_lanes(
                 break
             states[at] = state
             at += step
-    return states[i + LANES * stride - step]
+    return states[i + lanes * stride - step]
 
 
 @inline
