@@ -1,7 +1,7 @@
 """Kernels: Python functions that are compiled when the package is built, and that Python calls as machine code.
 
 Compiled code never allocates, checks no bounds and has no negative indices: Python validates and allocates.
-docs/building.md says what a kernel may take, return and do.
+docs/architecture.md says what a kernel may take, return and do.
 """
 
 import ctypes
