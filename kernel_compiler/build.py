@@ -10,6 +10,7 @@ import os
 import re
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
@@ -28,7 +29,7 @@ from kernel_compiler.targets import BuildError, Target, host_instruction_set
 _ROOT = library.PACKAGE.parent
 _DEFINES_ENTRY = re.compile(r"^@(kernel|kernel_with_gil|exported)$", re.MULTILINE)
 _CODE_GENERATORS = ("frontend.py", "entries.py", "backend.py")
-_JOBS_PER_PROCESS = 12  # fewer are not worth importing Numba for
+_JOBS_PER_PROCESS = 4  # fewer are not worth importing Numba for
 _LIBRARIES_KEPT = 8  # in a checkout, for going back and forth between branches
 
 
@@ -115,10 +116,12 @@ def _compile_all(jobs: list[Job]) -> None:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    # A module's kernels share their steps, which a process translates only once.
-    groups = [[job for job in jobs if job.module == module] for module in dict.fromkeys(job.module for job in jobs)]
+    # For the same dtypes, a module's kernels share their steps, which a process translates only once.
+    groups = defaultdict(list)
+    for job in jobs:
+        groups[job.module, job.variant].append(job)
     with ProcessPoolExecutor(processes, get_context("spawn")) as pool:
-        list(pool.map(_compile, sorted(groups, key=len, reverse=True)))
+        list(pool.map(_compile, sorted(groups.values(), key=len, reverse=True)))
 
 
 def _compile(jobs: list[Job]) -> None:
