@@ -1,4 +1,4 @@
-"""The whole benchmark in about a quarter of an hour on two cores: which rows run on which of the standard corpora.
+"""The whole benchmark in under half an hour on two cores: which rows run on which of the standard corpora.
 
 docs/performance.md says how the corpora are made. The main rows come first, so that a run cut short has them.
 """
