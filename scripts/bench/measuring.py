@@ -44,6 +44,12 @@ def peak_megabytes(usage: resource.struct_rusage) -> float:
     return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
+def remove_tokens() -> None:
+    """Remove what a warm-up wrote, since replacing a file waits for the disk."""
+    for written in Path().glob("tokens.*"):
+        written.unlink()
+
+
 def read_texts(path: str, length: int | None = TEXT_LENGTH) -> list[str]:
     """A file as strings of so many characters, or as one string."""
     text = Path(path).read_bytes().decode()

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import bpe_toolkit
-from bench.measuring import read_texts
+from bench.measuring import read_texts, remove_tokens
 from bpe_toolkit import Tokenizer
 
 SWEEP_SIZES = 8
@@ -46,8 +46,7 @@ def encode_batch(path, tokenizer, **options):
 
 def encode_files(path, tokenizer, **options):
     loaded = Tokenizer.from_file(tokenizer)
-    for written in Path().glob("tokens.npy*"):  # replacing a file waits for the disk, and py-spy then samples in bursts
-        written.unlink()
+    remove_tokens()
     return lambda: bpe_toolkit.encode_files(loaded, [path], "tokens.npy", **options)
 
 

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from bench.libraries import LIBRARIES, ORACLE, OURS
-from bench.measuring import digest, ids_digest, read_texts, timed
+from bench.measuring import digest, ids_digest, read_texts, remove_tokens, timed
 
 CHECKED = (OURS, ORACLE)
 MOST_CALLS = 20_000  # of which the time of a short call is the mean
@@ -45,8 +45,7 @@ def encode_file(library, tokenizer, path, warm_up, call="encode_file"):
     calls, module = _import(library)
     encode = getattr(calls, call)
     encode(module, calls.load(module, tokenizer), warm_up)
-    for written in Path().glob("tokens.*"):
-        written.unlink()
+    remove_tokens()
     result, _ = timed(encode, module, calls.load(module, tokenizer), path)
     return result | ids_digest([_load_array("tokens.npy")]) if library == OURS else result
 
