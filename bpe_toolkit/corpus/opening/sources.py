@@ -226,7 +226,9 @@ class UndecodableError(CorpusError):
 
     @classmethod
     def at(cls, name: str, offset: int, encoding: str = "UTF-8", can_skip: bool = False) -> "UndecodableError":
-        remedy = "name its encoding, as in --encoding latin-1 or utf-16" + ", or pass --on-error skip" * can_skip
+        remedy = "name its encoding, as in --encoding latin-1 or utf-16"
+        if can_skip:
+            remedy += ", or pass --on-error skip"
         return cls(f"{name}, byte offset {offset}: not {encoding}; {remedy}")
 
 
